@@ -1,0 +1,16 @@
+# The hprof command. Contraction is off because gprof's layout breaks ties by exact comparison.
+ANALYZER_SOURCES = $(call sources,base/*.c gmon/*.c analyzer/*/*.c analyzer/*/*/*.c)
+ANALYZER_OBJECTS = $(ANALYZER_SOURCES:%.c=$(B)/obj/analyzer/%.o)
+ANALYZER_COMPILE = $(COMPILE) $(ANALYZER_FLAGS) -DHPROF_VERSION='"$(VERSION)"' -ffp-contract=off $(CFLAGS)
+link_gprof = mkdir -p $1/lib/hprof/bin && ln -sf ../../../bin/hprof $1/lib/hprof/bin/gprof
+
+analyzer: $(B)/bin/hprof
+
+$(B)/obj/analyzer/%.o: $(srcdir)/%.c
+	@mkdir -p $(@D)
+	$(ANALYZER_COMPILE) -c $< -o $@
+
+$(B)/bin/hprof: $(ANALYZER_OBJECTS)
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(ANALYZER_LIBS) -o $@
+	$(call link_gprof,$(B))

@@ -1,0 +1,175 @@
+#include "base/run_options.h"
+#include "base/sys.h"
+
+#include <limits.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/random.h>
+
+// Returns the text after the digits, or NULL if there are none or too many.
+static const char *read_number(const char *text, uint64_t *number)
+{
+    const char *start = text;
+    for (*number = 0; *text >= '0' && *text <= '9'; text++)
+        if (__builtin_mul_overflow(*number, 10, number) ||
+            __builtin_add_overflow(*number, *text - '0', number))
+            return NULL;
+    return text == start ? NULL : text;
+}
+
+static bool read_in_range(const char *text, uint64_t low, uint64_t high, uint64_t *out)
+{
+    uint64_t number;
+    const char *rest = read_number(text, &number);
+    if (!rest || *rest || number < low || number > high)
+        return false;
+    *out = number;
+    return true;
+}
+
+static bool set_output(struct run_settings *settings, const char *value)
+{
+    settings->output = *value ? value : NULL;
+    return *value;
+}
+
+static bool set_frequency(struct run_settings *settings, const char *value)
+{
+    return read_in_range(value, 1, 20000, &settings->frequency);
+}
+
+static bool set_clock(struct run_settings *settings, const char *value)
+{
+    static const char *const names[] = {
+        [RUN_CLOCK_CYCLES] = "cycles", [RUN_CLOCK_TASK] = "task-clock", [RUN_CLOCK_TIMER] = "timer"};
+    for (enum run_clock clock = RUN_CLOCK_CYCLES; clock <= RUN_CLOCK_TIMER; clock++)
+        if (strcmp(value, names[clock]) == 0) {
+            settings->clock = clock;
+            return true;
+        }
+    return false;
+}
+
+// Real-time signals are left out: they queue, and a full queue kills the program with SIGIO.
+static bool set_signal(struct run_settings *settings, const char *value)
+{
+    static const struct {
+        const char *name;
+        uint64_t number;
+    } signals[] = {{"URG", SIGURG},   {"WINCH", SIGWINCH},   {"USR1", SIGUSR1}, {"USR2", SIGUSR2},
+                   {"PROF", SIGPROF}, {"VTALRM", SIGVTALRM}, {"PWR", SIGPWR},   {"STKFLT", SIGSTKFLT}};
+    const char *name = strncmp(value, "SIG", 3) == 0 ? value + 3 : value;
+    for (size_t i = 0; i < sizeof signals / sizeof *signals; i++) {
+        uint64_t number = signals[i].number;
+        if (strcmp(name, signals[i].name) == 0 || read_in_range(value, number, number, &number)) {
+            settings->signal = (int)number;
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool set_checkpoint(struct run_settings *settings, const char *value)
+{
+    uint64_t seconds;
+    const char *rest = read_number(value, &seconds);
+    if (!rest || seconds > 1000000)
+        return false;
+    uint64_t ms = seconds * 1000;
+    if (*rest == '.') {
+        rest++;
+        for (uint64_t unit = 100; unit && *rest >= '0' && *rest <= '9'; unit /= 10)
+            ms += unit * (uint64_t)(*rest++ - '0');
+    }
+    if (!*rest)
+        settings->checkpoint_ms = ms;
+    return !*rest;
+}
+
+static bool set_stack_memory(struct run_settings *settings, const char *value)
+{
+    return read_in_range(value, 1, 1024, &settings->stack_memory_mib);
+}
+
+const struct run_option run_options[RUN_OPTION_COUNT] = {
+    {'o', "output", "HPROF_OUTPUT", "FILE", "write the profile to FILE instead of gmon.out", "a file name",
+     set_output},
+    {'F', "frequency", "HPROF_FREQUENCY", "HZ", "take this many samples per CPU second",
+     "a number from 1 to 20000", set_frequency},
+    {0, "clock", "HPROF_CLOCK", "NAME", "sample with cycles, task-clock or timer",
+     "cycles, task-clock or timer", set_clock},
+    {0, "signal", "HPROF_SIGNAL", "NAME", "deliver samples with this signal instead of SIGURG",
+     "URG, WINCH, USR1, USR2, PROF, VTALRM, PWR or STKFLT", set_signal},
+    {0, "checkpoint", "HPROF_CHECKPOINT", "SECONDS", "also save this often while running; 0 for never",
+     "seconds, such as 1 or 0.25", set_checkpoint},
+    {0, "stack-memory", "HPROF_STACK_MEMORY", "MIB", "shorten new stacks once they take this much memory",
+     "a number from 1 to 1024", set_stack_memory},
+};
+
+const struct run_settings run_defaults = {.signal = SIGURG, .stack_memory_mib = 64};
+
+const char *run_getenv(char *const *environment, const char *name)
+{
+    size_t length = strlen(name);
+    for (; environment && *environment; environment++)
+        if (strncmp(*environment, name, length) == 0 && (*environment)[length] == '=')
+            return (*environment)[length + 1] ? *environment + length + 1 : NULL;
+    return NULL;
+}
+
+bool run_identity_parse(const char *text, struct run_identity *out)
+{
+    text = read_number(text, &out->id);
+    if (!text || *text != ':')
+        return false;
+    text = read_number(text + 1, &out->executable);
+    if (!text || text[0] != ':' || !text[1])
+        return false;
+    out->path = text + 1;
+    return true;
+}
+
+void run_identity_format(const struct run_identity *identity, struct buffer *out)
+{
+    buffer_append_number(out, identity->id);
+    buffer_append_text(out, ":");
+    buffer_append_number(out, identity->executable);
+    buffer_append_text(out, ":");
+    buffer_append_text(out, identity->path);
+}
+
+uint64_t run_random_id(void)
+{
+    uint64_t id = 0;
+    SYS(getrandom, &id, sizeof id, GRND_NONBLOCK);
+    return (id ^ sys_clock_ns(CLOCK_REALTIME) << 1 ^ (uint64_t)SYS(getpid) << 40) | 1;
+}
+
+int32_t run_rank(char *const *environment)
+{
+    static const char *const names[] = {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID"};
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+        const char *value = run_getenv(environment, names[i]);
+        uint64_t rank;
+        if (value && read_in_range(value, 0, INT32_MAX - 1, &rank))
+            return (int32_t)rank;
+    }
+    return -1;
+}
+
+void run_output_path(const char *output, char *const *environment, struct buffer *out)
+{
+    const char *prefix = output ? NULL : run_getenv(environment, "GMON_OUT_PREFIX");
+    const char *name = output ? output : prefix ? prefix : "gmon.out";
+    char folder[PATH_MAX] = "";
+    if (*name != '/' && SYS(getcwd, folder, sizeof folder) > 0 && *folder == '/') {
+        buffer_append_text(out, folder);
+        buffer_append_text(out, folder[1] ? "/" : "");
+    }
+    buffer_append_text(out, name);
+    int32_t rank = run_rank(environment);
+    if (prefix || rank >= 0) {
+        buffer_append_text(out, ".");
+        buffer_append_number(out, prefix ? (uint64_t)SYS(getpid) : (uint64_t)rank);
+    }
+}

@@ -1,0 +1,46 @@
+// run_options.h: the one table of run options. Each is a flag of `hprof run` and a variable for plain runs.
+// Signal-safe: calls nothing but string functions.
+#pragma once
+#include "base/buffer.h"
+
+enum run_clock { RUN_CLOCK_BEST, RUN_CLOCK_CYCLES, RUN_CLOCK_TASK, RUN_CLOCK_TIMER };
+
+struct run_settings {
+    const char *output; // Borrowed from the value given; NULL if none was.
+    uint64_t frequency; // 0: faster at the start, then about 1 kHz.
+    enum run_clock clock;
+    int signal;
+    uint64_t checkpoint_ms; // 0: save only at the end.
+    uint64_t stack_memory_mib;
+};
+
+struct run_option {
+    char letter; // 0 if it has none.
+    const char *name, *variable, *argument, *help;
+    const char *expected; // What a valid value is, for error messages.
+    bool (*apply)(struct run_settings *settings, const char *value);
+};
+
+enum { RUN_OPTION_COUNT = 6 };
+extern const struct run_option run_options[RUN_OPTION_COUNT];
+extern const struct run_settings run_defaults;
+
+// Passed from process to process so that a run stays one run: "ID:EXECUTABLE:PATH". ID is the run's, in
+// decimal. EXECUTABLE is a number that tells the first executable from others; 0 until one claims it.
+// PATH is the absolute path of the profile.
+#define RUN_VARIABLE "HPROF_RUN"
+
+struct run_identity {
+    uint64_t id, executable;
+    const char *path; // Borrowed.
+};
+
+const char *run_getenv(char *const *environment, const char *name); // NULL if unset or empty.
+bool run_identity_parse(const char *text, struct run_identity *out);
+void run_identity_format(const struct run_identity *identity, struct buffer *out);
+uint64_t run_random_id(void); // Never 0.
+// The MPI or Slurm rank, or -1.
+int32_t run_rank(char *const *environment);
+// Appends the absolute path where a new run saves: `output`, GMON_OUT_PREFIX.PID or gmon.out, with ".RANK"
+// added for a rank.
+void run_output_path(const char *output, char *const *environment, struct buffer *out);

@@ -1,0 +1,34 @@
+// sys.h: raw system calls. Signal-safe: they leave errno alone, are no cancellation points, and cannot be
+// replaced by the program. A failure is returned as -errno.
+#pragma once
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/syscall.h>
+#include <time.h>
+
+#if defined __x86_64__
+#include "base/x86_64/syscall.h"
+#elif defined __aarch64__
+#include "base/aarch64/syscall.h"
+#endif
+
+#define SYS_PADDED(number, a, b, c, d, e, f, ...) \
+    sys_call6(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
+// SYS(close, fd)
+#define SYS(name, ...) SYS_PADDED(SYS_##name, ##__VA_ARGS__, 0, 0, 0, 0, 0, 0)
+
+#define NS_PER_SECOND UINT64_C(1000000000)
+#define NS_PER_MS UINT64_C(1000000)
+
+static inline bool sys_failed(long result)
+{
+    return (unsigned long)result > -4096UL;
+}
+
+// 0 if the clock is gone, as a finished thread's is.
+static inline uint64_t sys_clock_ns(clockid_t clock)
+{
+    struct timespec now = {0, 0};
+    SYS(clock_gettime, clock, &now);
+    return (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
+}

@@ -1,0 +1,121 @@
+// file.h: a profile file as plain data, exactly as it was recorded. Knows nothing of symbols or reports.
+// After a successful read every index in it is in range, and every string ends in NUL.
+#pragma once
+#include "gmon/format.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+
+struct gmon_module {
+    char *path;
+    uint8_t *build_id;
+    size_t build_id_size;
+    uint32_t flags;
+};
+
+struct gmon_thread {
+    char *name;
+    struct gmon_address start_routine;
+    uint32_t tid; // 0 for a pool of finished threads.
+    uint64_t thread_count;
+    enum gmon_clock clock;
+    uint64_t start_ns, elapsed_ns, cpu_ns, own_ns, unsampled_ns;
+};
+
+struct gmon_arc {
+    uint32_t thread;
+    struct gmon_address site, hook, function;
+    uint64_t count;
+};
+
+struct gmon_node {
+    uint32_t parent; // Less than this node's own number; 0 is the root.
+    enum gmon_node_kind kind;
+    struct gmon_address address;
+};
+
+struct gmon_sample {
+    uint32_t thread, node;
+    uint64_t count, user_ns, system_ns;
+};
+
+struct gmon_symbol {
+    struct gmon_address start;
+    uint64_t size;
+    char *name;
+    uint32_t flags;
+};
+
+struct gmon_location {
+    struct gmon_address address;
+    char *function, *file, *function_file; // Empty where unknown.
+    uint32_t line, function_line;
+};
+
+// One segment. `modules[0]` and `nodes[0]` are blank and are counted, so that numbers index directly.
+struct gmon_process {
+    uint64_t key, parent_key;
+    char *command; // Words, each ended by NUL.
+    size_t command_size;
+    char *host;
+    uint32_t pid;
+    int32_t rank; // -1 outside MPI and Slurm.
+    uint64_t start_ns, elapsed_ns, cpu_ns, helper_ns;
+    uint32_t frequency, flags;
+    uint64_t forks;
+    enum gmon_ending ending;
+    uint32_t ending_code, ending_node;
+    uint64_t lost_calls, lost_samples, memory_bytes;
+
+    struct gmon_module *modules;
+    struct gmon_thread *threads;
+    struct gmon_arc *arcs;
+    struct gmon_node *nodes;
+    struct gmon_sample *samples;
+    struct gmon_symbol *symbols;
+    struct gmon_location *locations;
+    size_t module_count, thread_count, arc_count, node_count, sample_count, symbol_count, location_count;
+};
+
+struct gmon_outcome {
+    uint32_t pid; // 0 if the file has no outcome.
+    enum gmon_ending ending;
+    uint32_t ending_code;
+    uint64_t elapsed_ns;
+};
+
+// Classic records, in file order and unmerged. Carriers are not among the arcs.
+struct gmon_histogram {
+    uint64_t low, high;
+    uint32_t rate, bin_count;
+    char unit[16], abbreviation;
+    uint16_t *bins;
+};
+
+struct gmon_classic_arc {
+    uint64_t from, to, count;
+};
+
+struct gmon_block {
+    uint64_t address, count;
+};
+
+enum gmon_layout { GMON_LAYOUT_AUTO, GMON_LAYOUT_GNU, GMON_LAYOUT_BSD44, GMON_LAYOUT_OLD_BSD };
+
+struct gmon_file {
+    enum gmon_layout layout;
+    uint32_t version;
+    struct gmon_histogram *histograms;
+    struct gmon_classic_arc *arcs;
+    struct gmon_block *blocks;
+    size_t histogram_count, arc_count, block_count;
+    size_t block_record_count, carrier_count;
+
+    bool from_hprof;
+    uint64_t run_id;
+    struct gmon_process *processes;
+    size_t process_count;
+    struct gmon_outcome outcome;
+
+    char *damage; // NULL, or what was cut short or corrupt, with its offset. The rest is whole.
+};

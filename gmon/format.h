@@ -1,0 +1,68 @@
+// format.h: the constants of the profile file, which docs/format.md describes.
+#pragma once
+#include <stdint.h>
+
+enum {
+    GMON_HEADER_SIZE = 20,
+    GMON_VERSION = 1,
+    GMON_TAG_HISTOGRAM = 0,
+    GMON_TAG_ARC = 1,
+    GMON_TAG_BLOCKS = 2,
+    GMON_CARRIER_SIZE = 21,
+    GMON_CARRIER_PAYLOAD = 12,
+    GMON_CHUNK_VERSION = 1,
+    GMON_CHUNK_DEFLATED = 1,
+};
+
+// The header up to the run id.
+#define GMON_HPROF_MAGIC "gmon\1\0\0\0hp\10\0"
+enum { GMON_HPROF_MAGIC_SIZE = 12 };
+
+#define GMON_CARRIER_SEGMENT UINT64_C(0xfffffffffffffffd)
+#define GMON_CARRIER_HEAD UINT64_C(0xfffffffffffffffe)
+#define GMON_CARRIER_DATA UINT64_C(0xffffffffffffffff)
+
+enum gmon_chunk_kind {
+    GMON_CHUNK_MODULES = 1,
+    GMON_CHUNK_PROCESS,
+    GMON_CHUNK_THREADS,
+    GMON_CHUNK_ARCS,
+    GMON_CHUNK_NODES,
+    GMON_CHUNK_SAMPLES,
+    GMON_CHUNK_SYMBOLS,
+    GMON_CHUNK_LOCATIONS,
+    GMON_CHUNK_OUTCOME,
+};
+
+// Fields in a row of each table.
+enum {
+    GMON_MODULE_FIELDS = 3,
+    GMON_PROCESS_FIELDS = 18,
+    GMON_THREAD_FIELDS = 10,
+    GMON_ARC_FIELDS = 5,
+    GMON_NODE_FIELDS = 3,
+    GMON_SAMPLE_FIELDS = 5,
+    GMON_SYMBOL_FIELDS = 4,
+    GMON_LOCATION_FIELDS = 6,
+    GMON_OUTCOME_FIELDS = 4,
+};
+
+enum { GMON_MODULE_EXECUTABLE = 1, GMON_MODULE_VDSO = 2, GMON_MODULE_ID_IS_CRC = 4 };
+
+enum {
+    GMON_PROCESS_FRAME_POINTERS = 1,
+    GMON_PROCESS_SHORTENED = 2,
+    GMON_PROCESS_FORKED = 4,
+    GMON_PROCESS_PAUSED = 8,
+};
+
+enum { GMON_SYMBOL_GLOBAL = 1 };
+
+enum gmon_ending { GMON_RUNNING, GMON_EXITED, GMON_SIGNALLED, GMON_EXECUTED, GMON_CLEANED_UP };
+enum gmon_clock { GMON_CLOCK_NONE, GMON_CLOCK_CYCLES, GMON_CLOCK_TASK, GMON_CLOCK_TIMER };
+enum gmon_node_kind { GMON_NODE_RETURN, GMON_NODE_INSTRUCTION, GMON_NODE_GAP };
+
+struct gmon_address {
+    uint32_t module; // From 1. With 0, `offset` is a run-time address, or 0 for nowhere.
+    uint64_t offset; // The link-time address.
+};
