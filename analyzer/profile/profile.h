@@ -1,0 +1,132 @@
+// profile.h: the one model of a program's run, in source terms: functions, a tree of stacks with their
+// time, and counted calls. Files are merged into it as they are read. It holds no totals and no order;
+// those belong to a view. Every string in it is printable UTF-8 that lives as long as the profile.
+#pragma once
+#include "analyzer/util/memory.h"
+#include "base/error.h"
+#include "gmon/read.h"
+
+#define PROFILE_NONE UINT32_MAX
+
+enum profile_module_state {
+    PROFILE_MODULE_FOUND,
+    PROFILE_MODULE_MISSING, // In these two states, only the names recorded in the profile file are used.
+    PROFILE_MODULE_REBUILT,
+};
+
+struct profile_module {
+    const char *path;
+    const char *compiler; // Such as "gcc 12.2 -O2", or NULL.
+    enum profile_module_state state;
+    bool is_executable, is_system;
+};
+
+enum profile_function_kind {
+    PROFILE_NAMED,
+    PROFILE_UNNAMED,   // "module+0x1234": code that no symbol covers.
+    PROFILE_UNKNOWN,   // "[unknown]": code outside every module, and frames that could not be found.
+    PROFILE_UNSAMPLED, // "[unsampled]": CPU time for which there is no stack.
+};
+
+// The least, the sum and the greatest of a time, over ranks.
+struct profile_spread {
+    double min_ns, sum_ns, max_ns;
+};
+
+// One source function, with its clones, cold parts, OpenMP bodies and inlined copies.
+struct profile_function {
+    enum profile_function_kind kind;
+    const char *name;   // No parameters and no clone suffix; not unique.
+    const char *symbol; // As the linker knows it, or NULL.
+    const char *file;   // NULL if unknown. Equal paths are equal pointers throughout the profile.
+    uint32_t line;
+    uint32_t module;  // PROFILE_NONE for [unknown] and [unsampled].
+    uint64_t address; // Link-time start of its first copy that is not inlined, or 0.
+    uint64_t calls;   // Recursive calls included.
+    bool counted;     // Whether `calls` means anything.
+    bool calls_exact; // False where inlined copies ran uncounted.
+    bool is_library;  // From a system library or a system header.
+    struct profile_spread rank_self, rank_total;
+};
+
+struct profile_cost {
+    double ns, system_ns; // `ns` includes `system_ns`.
+    double samples;
+    double square_ns; // The sum of the samples' squared weights, from which their error follows.
+};
+
+// A frame in the tree of stacks. nodes[0] is the root and has no function; a parent precedes its children.
+struct profile_node {
+    uint32_t parent, function;
+    const char *file; // Where the function stood: the call of the next frame, or the sampled line.
+    uint32_t line;
+    struct profile_cost self;
+};
+
+// The counted calls from one source line to one function.
+struct profile_arc {
+    uint32_t caller, callee; // The caller is PROFILE_NONE if it is not known.
+    const char *file;
+    uint32_t line;
+    uint64_t calls;
+};
+
+struct profile_thread {
+    uint32_t process, tid; // tid is 0 for a pool of `count` finished threads.
+    uint64_t count;
+    const char *name, *start_routine; // The routine may be NULL.
+    double cpu_ns, elapsed_ns;
+};
+
+struct profile_process {
+    uint32_t pid;
+    int32_t rank; // -1 outside MPI and Slurm.
+    const char *command, *host;
+    uint64_t thread_count;
+    double cpu_ns, elapsed_ns;
+    enum gmon_ending ending;
+    uint32_t ending_code, ending_node; // The node is the stack that a signal struck, or 0.
+};
+
+struct profile {
+    ARRAY(struct profile_module) modules;
+    ARRAY(struct profile_function) functions;
+    ARRAY(struct profile_node) nodes;
+    ARRAY(struct profile_arc) arcs;
+    ARRAY(struct profile_process) processes;
+    ARRAY(struct profile_thread) threads;
+    ARRAY(const char *) warnings; // Each gives a cause and, where there is one, a remedy.
+
+    uint32_t program;      // The module that the report is about, or PROFILE_NONE.
+    uint32_t main_process; // The one whose ending is the run's, or PROFILE_NONE.
+    bool estimated;        // From classic files: stacks are one frame deep, and totals must be estimated.
+    enum gmon_clock clock; // The one with most time.
+    size_t file_count, rank_count;
+    uint64_t samples;
+    double cpu_ns, overhead_ns; // The nodes' times sum to the difference.
+    double elapsed_ns;
+
+    struct profile_storage *storage;
+};
+
+struct profile_request {
+    const char *program;      // NULL for the executable that the first file names.
+    const char *const *paths; // At least one. "-" is standard input.
+    size_t path_count;
+    enum gmon_layout layout; // Of classic files.
+    bool no_inlines;         // Charge inlined code to the function that contains it.
+    // An id or a name, or NULL for all. Applied while reading, so that samples need not be kept by thread.
+    const char *thread, *process;
+};
+
+// On success the caller owns *out. On failure `err` gives the file, the cause and the remedy.
+MUST_CHECK bool profile_load(const struct profile_request *request, struct profile **out, struct error *err);
+void profile_free(struct profile *profile); // Accepts NULL.
+
+static inline void profile_cost_add(struct profile_cost *sum, const struct profile_cost *part)
+{
+    sum->ns += part->ns;
+    sum->system_ns += part->system_ns;
+    sum->samples += part->samples;
+    sum->square_ns += part->square_ns;
+}

@@ -1,0 +1,57 @@
+// view.h: a profile with its totals worked out, folded, filtered and ordered once, so that every format
+// agrees. A view borrows its profile.
+#pragma once
+#include "analyzer/profile/profile.h"
+
+struct view_options {
+    bool fold;          // Charge library code to the user's function and line that called it.
+    double min_percent; // Rows whose total is below this share are marked hidden.
+};
+
+struct view_row {
+    const struct profile_function *function;
+    uint32_t id;               // Its index in the profile; rows that folding adds follow on.
+    struct profile_cost self;  // In its own code.
+    struct profile_cost own;   // `self`, and the library code that was folded into it.
+    struct profile_cost total; // With everything it called; a sample counts once.
+    uint64_t recursive_calls;  // Those of its calls that it made itself.
+    uint32_t cycle;            // From 1, for functions that call each other; else 0.
+    bool hidden;
+};
+
+struct view_arc {
+    uint32_t caller, callee; // Rows.
+    uint64_t calls;
+    bool counted;         // False for an arc that only samples show.
+    bool through_library; // Folded library code lies between the two.
+    double total_ns;      // While the caller was waiting for the callee; a sample counts once.
+    double own_ns;        // The part of it in the callee's `own`.
+};
+
+struct view_line {
+    uint32_t row;
+    const char *file;
+    uint32_t line;
+    struct profile_cost own;
+    const struct profile_function *library; // The folded callee with the most time here, or NULL.
+    double library_ns;                      // That callee's time.
+};
+
+struct view {
+    const struct profile *profile;
+    struct view_options options;
+    struct profile_cost whole;     // All the rows' `own`: CPU time less the profiler's.
+    ARRAY(struct view_row) rows;   // By falling `own`, then total, then calls.
+    ARRAY(struct view_arc) arcs;   // By caller, then falling time.
+    ARRAY(struct view_line) lines; // By falling `own`.
+    uint32_t *row_of_function;     // PROFILE_NONE for a function that was folded away or never ran.
+    uint32_t cycle_count;
+    struct profile_function *module_rows; // Library time under none of the user's functions, by module.
+};
+
+struct view *view_create(const struct profile *profile, struct view_options options);
+void view_free(struct view *view); // Accepts NULL.
+
+double view_percent(const struct view *view, double ns);
+// Half the width of a 95% interval around the share of `part`, in points.
+double view_margin(const struct view *view, const struct profile_cost *part);
