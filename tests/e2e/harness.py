@@ -53,10 +53,11 @@ def across_compilers(cls):
 
         return test
 
+    installed = [cell for cell in CELLS if shutil.which(cell[0])] or CELLS
     for turn, name in enumerate([name for name in vars(cls) if name.startswith("test")]):
         method = getattr(cls, name)
         delattr(cls, name)
-        for cc, opt in CELLS if FULL else [CELLS[turn % len(CELLS)]]:
+        for cc, opt in CELLS if FULL else [installed[turn % len(installed)]]:
             setattr(cls, f"{name}_{cc}_{opt[1:]}", in_cell(method, cc, opt))
     return cls
 
