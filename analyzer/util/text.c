@@ -1,0 +1,117 @@
+#include "analyzer/util/text.h"
+#include "analyzer/util/memory.h"
+#include "gmon/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <iconv.h>
+#include <stdarg.h>
+
+static const char replacement[] = "\xef\xbf\xbd";
+static const char byte_order_mark[] = "\xef\xbb\xbf";
+
+// The size of the printable character beyond ASCII at `text`, negated if it must not be printed.
+static int measure_character(const char *text)
+{
+    wchar_t code = 0;
+    char *in = (char *)text, *out = (char *)&code;
+    size_t in_left = strnlen(text, 4), out_left = sizeof code;
+    iconv_t decoder = iconv_open("WCHAR_T", "UTF-8");
+    iconv(decoder, &in, &in_left, &out, &out_left);
+    iconv_close(decoder);
+    if (out_left || code > 0x10ffff)
+        return -1;
+    bool reorders = (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+    return code < 0xa0 || reorders ? (int)(text - in) : (int)(in - text);
+}
+
+static char *clean(const char *text, bool keep_lines)
+{
+    char *cleaned = xmalloc(strlen(text) * strlen(replacement) + 1), *end = cleaned;
+    while (*text) {
+        unsigned char byte = (unsigned char)*text;
+        int size = byte >= 0x80 ? measure_character(text) : byte < ' ' || byte == 0x7f ? -1 : 1;
+        if (size > 0)
+            end = mempcpy(end, text, (size_t)size);
+        else if (keep_lines && (byte == '\t' || byte == '\n'))
+            *end++ = *text;
+        else if (strchr("\t\n\v\f\r", byte))
+            *end++ = ' ';
+        else
+            end = stpcpy(end, replacement);
+        text += abs(size);
+    }
+    *end++ = 0;
+    return xrealloc(cleaned, (size_t)(end - cleaned));
+}
+
+char *text_clean(const char *text)
+{
+    return clean(text, false);
+}
+
+char *text_clean_lines(const char *text)
+{
+    return clean(text, true);
+}
+
+char *text_shell_word(const char *text)
+{
+    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+.,/:@";
+    if (*text && !text[strspn(text, plain)])
+        return xstrdup(text);
+    char *word = xmalloc(4 * strlen(text) + 3), *end = word;
+    *end++ = '\'';
+    for (; *text; text++)
+        end = *text == '\'' ? stpcpy(end, "'\\''") : mempcpy(end, text, 1);
+    stpcpy(end, "'");
+    return word;
+}
+
+void text_warn(const char *format, ...)
+{
+    va_list values;
+    va_start(values, format);
+    AUTO_FREE char *message = xvasprintf(format, values);
+    va_end(values);
+    AUTO_FREE char *cleaned = text_clean_lines(message);
+    fprintf(stderr, "hprof: %s\n", cleaned);
+}
+
+static struct text_file split_lines(char *bytes, size_t size)
+{
+    ARRAY(char *) lines = {0};
+    char *end = bytes + size, *line = bytes;
+    for (char *nul = bytes; (nul = memchr(nul, 0, (size_t)(end - nul)));)
+        *nul = ' ';
+    if (strncmp(line, byte_order_mark, strlen(byte_order_mark)) == 0)
+        line += strlen(byte_order_mark);
+    while (line < end) {
+        char *stop = strchrnul(line, '\n');
+        *stop = 0;
+        if (stop > line && stop[-1] == '\r')
+            stop[-1] = 0;
+        ARRAY_PUSH(lines, line);
+        line = stop + 1;
+    }
+    return (struct text_file){lines.items, lines.count, bytes};
+}
+
+bool text_file_read(const char *path, struct text_file *out, struct error *err)
+{
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return error_set(err, "%s: %s", path, strerror(errno));
+    struct file_bytes bytes;
+    if (!file_read_all(fd, TEXT_FILE_LIMIT_MIB, &bytes, err))
+        return error_prefix(err, path);
+    *out = split_lines((char *)bytes.data, bytes.size);
+    return true;
+}
+
+void text_file_free(struct text_file *file)
+{
+    free(file->lines);
+    free(file->bytes);
+    *file = (struct text_file){0};
+}

@@ -1,0 +1,30 @@
+// text.h: text that comes from outside: names, paths, source lines and tables. The caller frees every result.
+#pragma once
+#include "base/error.h"
+
+#include <stddef.h>
+
+// One line of valid UTF-8 that a terminal only prints. Tabs and line breaks become spaces; other control
+// characters, marks that reorder text and bytes that are not UTF-8 become U+FFFD.
+char *text_clean(const char *text);
+// The same, but tabs and newlines stay.
+char *text_clean_lines(const char *text);
+// One word for a POSIX shell, quoted only if it needs to be. Keeps every byte.
+char *text_shell_word(const char *text);
+
+// "hprof: MESSAGE" on standard error, cleaned.
+PRINTF_LIKE(1, 2) void text_warn(const char *format, ...);
+
+enum { TEXT_FILE_LIMIT_MIB = 256 };
+
+// The lines of a file, without a byte order mark or line ends (LF or CRLF). A NUL within a line becomes a
+// space.
+struct text_file {
+    char **lines; // Line 1 is lines[0]. They point into `bytes`, and are not cleaned.
+    size_t count;
+    char *bytes;
+};
+
+// Errors start with the path. Refuses a file over the limit.
+MUST_CHECK bool text_file_read(const char *path, struct text_file *out, struct error *err);
+void text_file_free(struct text_file *file); // Accepts a zeroed one.
