@@ -42,23 +42,25 @@ def require(*tools):
             raise unittest.SkipTest(f"{tool} is not installed")
 
 
+def in_cell(method, cc, opt):
+    """A test's name and method for one compiler and optimisation level."""
+
+    @functools.wraps(method)
+    def test(self):
+        method(self)
+
+    test.cell = cc, opt
+    return f"{method.__name__}_{cc}_{opt[1:]}", test
+
+
 def across_compilers(cls):
     """Class decorator: each test runs in every cell of CELLS, or in one of them by turns unless FULL."""
-
-    def in_cell(method, cc, opt):
-        @functools.wraps(method)
-        def test(self):
-            self.cc, self.opt = cc, opt
-            method(self)
-
-        return test
-
     installed = [cell for cell in CELLS if shutil.which(cell[0])] or CELLS
-    for turn, name in enumerate([name for name in vars(cls) if name.startswith("test")]):
-        method = getattr(cls, name)
+    cls.plain_tests = {name: method for name, method in vars(cls).items() if name.startswith("test")}
+    for turn, (name, method) in enumerate(cls.plain_tests.items()):
         delattr(cls, name)
-        for cc, opt in CELLS if FULL else [installed[turn % len(installed)]]:
-            setattr(cls, f"{name}_{cc}_{opt[1:]}", in_cell(method, cc, opt))
+        for cell in CELLS if FULL else [installed[turn % len(installed)]]:
+            setattr(cls, *in_cell(method, *cell))
     return cls
 
 
@@ -149,6 +151,10 @@ class Profile(dict):
 class Case(unittest.TestCase):
     cc, opt = "gcc", "-O2"
     maxDiff = None
+
+    def __init__(self, name="runTest"):
+        super().__init__(name)
+        self.cc, self.opt = getattr(getattr(self, name, None), "cell", (self.cc, self.opt))
 
     @functools.cached_property
     def dir(self):
