@@ -10,7 +10,7 @@ static void *account(long result, size_t added)
 {
     if (sys_failed(result))
         return NULL;
-    size_t held = held_bytes += added;
+    size_t held = atomic_fetch_add(&held_bytes, added) + added;
     if (held > peak_bytes)
         peak_bytes = held;
     return (void *)result;
@@ -31,7 +31,7 @@ void *pages_grow(void *pages, size_t old_size, size_t new_size)
 void pages_put(void *pages, size_t size)
 {
     if (pages && SYS(munmap, pages, size) == 0)
-        held_bytes -= size;
+        atomic_fetch_sub(&held_bytes, size);
 }
 
 size_t pages_peak_bytes(void)
