@@ -75,6 +75,8 @@ struct gmon_process {
     struct gmon_symbol *symbols;
     struct gmon_location *locations;
     size_t module_count, thread_count, arc_count, node_count, sample_count, symbol_count, location_count;
+    // How many of the file's classic records stand in this segment and those before it.
+    size_t histograms_end, classic_arcs_end;
 };
 
 struct gmon_outcome {
@@ -82,6 +84,7 @@ struct gmon_outcome {
     enum gmon_ending ending;
     uint32_t ending_code;
     uint64_t elapsed_ns;
+    uint64_t process_count; // When the outcome was written; more may follow.
 };
 
 // Classic records, in file order and unmerged. Carriers are not among the arcs.
@@ -116,6 +119,7 @@ struct gmon_file {
     struct gmon_process *processes;
     size_t process_count;
     struct gmon_outcome outcome;
+    bool has_newer_parts; // A later release added chunks or fields, which were skipped.
 
     char *damage; // NULL, or what was cut short or corrupt, with its offset. The rest is whole.
 };

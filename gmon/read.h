@@ -3,11 +3,20 @@
 #include "base/error.h"
 #include "gmon/file.h"
 
+// A file past any of these is refused. docs/format.md gives the reasons.
+enum {
+    GMON_LIMIT_MIB = 1024,      // Of the file, and of all its chunks once inflated.
+    GMON_LIMIT_INFLATION = 100, // A chunk's size over its stored size.
+    GMON_LIMIT_ROWS = 50000000, // In all tables together.
+    GMON_LIMIT_DEPTH = 250000,  // Frames in a stack.
+};
+
 // What a classic file does not say of itself; it comes from the executable. hprof's own files ignore it.
 struct gmon_target {
     unsigned pointer_size; // 4 or 8.
     bool big_endian;
     enum gmon_layout layout;
+    bool windows; // A BSD arc's count has 32 bits there; on 64-bit Windows, stray bytes pad it.
 };
 
 // `data` is untrusted and borrowed for this call only. On success the caller owns *out, whose `damage` may

@@ -1,0 +1,146 @@
+#include "gmon/encode.h"
+#include "base/run_options.h"
+#include "gmon/files.h"
+#include "gmon/read.h"
+#include "gmon/write.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <zlib.h>
+
+struct encoder {
+    struct buffer *out;
+    struct buffer table, deflated; // Used again for every chunk.
+    size_t histograms_done, arcs_done;
+};
+
+// False if deflating gains nothing, or so much that the reader would refuse the chunk.
+static bool deflate_table(const struct buffer *table, struct buffer *deflated)
+{
+    deflated->size = 0;
+    gmon_put_varint(deflated, table->size);
+    size_t start = deflated->size;
+    uLongf size = table->size;
+    uint8_t *room = buffer_extend(deflated, size);
+    if (deflated->failed || compress(room, &size, table->data, table->size) != Z_OK)
+        return false;
+    deflated->size = start + size;
+    return deflated->size < table->size && table->size <= deflated->size * GMON_LIMIT_INFLATION;
+}
+
+static void end_table(struct encoder *encoder, enum gmon_chunk_kind kind)
+{
+    bool deflated = deflate_table(&encoder->table, &encoder->deflated);
+    const struct buffer *stored = deflated ? &encoder->deflated : &encoder->table;
+    gmon_put_chunk(encoder->out, kind, deflated ? GMON_CHUNK_DEFLATED : 0, stored->data, stored->size);
+    encoder->out->failed |= encoder->table.failed;
+    encoder->table.size = 0;
+}
+
+// `put_row` is a statement about row `i`.
+#define PUT_TABLE(encoder, kind, first, end, put_row)         \
+    do {                                                      \
+        size_t count = (end) > (first) ? (end) - (first) : 0; \
+        gmon_put_table(&(encoder)->table, kind, count);       \
+        for (size_t i = (first); i < (first) + count; i++)    \
+            put_row;                                          \
+        end_table(encoder, kind);                             \
+    } while (0)
+
+static void put_chunks(struct encoder *encoder, const struct gmon_process *p)
+{
+    struct buffer *table = &encoder->table;
+    PUT_TABLE(encoder, GMON_CHUNK_MODULES, 1, p->module_count, gmon_put_module(table, &p->modules[i]));
+    PUT_TABLE(encoder, GMON_CHUNK_PROCESS, 0, 1, gmon_put_process(table, p));
+    PUT_TABLE(encoder, GMON_CHUNK_THREADS, 0, p->thread_count, gmon_put_thread(table, &p->threads[i]));
+    PUT_TABLE(encoder, GMON_CHUNK_ARCS, 0, p->arc_count, gmon_put_arc(table, &p->arcs[i]));
+    PUT_TABLE(encoder, GMON_CHUNK_NODES, 1, p->node_count, gmon_put_node(table, (uint32_t)i, &p->nodes[i]));
+    PUT_TABLE(encoder, GMON_CHUNK_SAMPLES, 0, p->sample_count, gmon_put_sample(table, &p->samples[i]));
+    PUT_TABLE(encoder, GMON_CHUNK_SYMBOLS, 0, p->symbol_count, gmon_put_symbol(table, &p->symbols[i]));
+    if (p->location_count)
+        PUT_TABLE(encoder, GMON_CHUNK_LOCATIONS, 0, p->location_count,
+                  gmon_put_location(table, &p->locations[i]));
+}
+
+// Classic records stay in their segment, which a process that is still running will replace whole.
+static void put_process(struct encoder *encoder, const struct gmon_file *file, size_t index)
+{
+    const struct gmon_process *process = &file->processes[index];
+    bool is_last = index + 1 == file->process_count;
+    size_t begun = gmon_begin_segment(encoder->out, process->key);
+    while (encoder->histograms_done < file->histogram_count &&
+           (is_last || encoder->histograms_done < process->histograms_end))
+        gmon_put_histogram(encoder->out, &file->histograms[encoder->histograms_done++]);
+    while (encoder->arcs_done < file->arc_count &&
+           (is_last || encoder->arcs_done < process->classic_arcs_end))
+        gmon_put_classic_arc(encoder->out, &file->arcs[encoder->arcs_done++]);
+    put_chunks(encoder, process);
+    gmon_end_segment(encoder->out, begun);
+}
+
+void gmon_encode(const struct gmon_file *file, struct buffer *out)
+{
+    struct encoder encoder = {.out = out};
+    gmon_put_header(out, file->run_id);
+    // The outcome comes first because its count of processes reveals a cut between two segments.
+    if (file->outcome.pid) {
+        struct gmon_outcome outcome = file->outcome;
+        outcome.process_count = file->process_count;
+        size_t begun = gmon_begin_segment(out, 0);
+        PUT_TABLE(&encoder, GMON_CHUNK_OUTCOME, 0, 1, gmon_put_outcome(&encoder.table, &outcome));
+        gmon_end_segment(out, begun);
+    }
+    for (size_t i = 0; i < file->process_count; i++)
+        put_process(&encoder, file, i);
+    buffer_free(&encoder.table);
+    buffer_free(&encoder.deflated);
+}
+
+bool gmon_save(const char *path, const struct gmon_file *file, struct error *err)
+{
+    struct buffer bytes = {0};
+    gmon_encode(file, &bytes);
+    bool saved = bytes.failed ? error_set(err, "%s: cannot write: out of memory", path)
+                              : file_replace(path, bytes.data, bytes.size, err);
+    buffer_free(&bytes);
+    return saved;
+}
+
+// `array` points at the pointer to the items. Empties the source.
+static bool move_items(void *array, size_t *count, const void *source, size_t *source_count, size_t item_size)
+{
+    if (*source_count == 0)
+        return true;
+    char *items;
+    memcpy(&items, array, sizeof items);
+    items = reallocarray(items, *count + *source_count, item_size);
+    if (!items)
+        return false;
+    memcpy(items + *count * item_size, source, *source_count * item_size);
+    memcpy(array, &items, sizeof items);
+    *count += *source_count;
+    *source_count = 0;
+    return true;
+}
+
+#define MOVE_ITEMS(into, from, array, count) \
+    move_items(&(into)->array, &(into)->count, (from)->array, &(from)->count, sizeof *(into)->array)
+
+bool gmon_absorb(struct gmon_file *into, struct gmon_file *from, struct error *err)
+{
+    // Keys change, because the same run may be added twice.
+    uint64_t salt = run_random_id();
+    for (size_t i = 0; i < from->process_count; i++) {
+        struct gmon_process *process = &from->processes[i];
+        process->key ^= salt;
+        process->parent_key ^= process->parent_key ? salt : 0;
+        process->histograms_end += into->histogram_count;
+        process->classic_arcs_end += into->arc_count;
+    }
+    into->run_id = run_random_id();
+    into->outcome = (struct gmon_outcome){0};
+    bool moved = MOVE_ITEMS(into, from, histograms, histogram_count) &&
+                 MOVE_ITEMS(into, from, arcs, arc_count) && MOVE_ITEMS(into, from, processes, process_count);
+    gmon_file_free(from);
+    return moved || error_set(err, "out of memory");
+}
