@@ -1,0 +1,41 @@
+// debug.h: a module's DWARF, through libdw. Each compilation unit is indexed when an address in it is wanted.
+#pragma once
+#include "analyzer/symbols/internal.h"
+
+#include <elfutils/libdw.h>
+
+struct debug_frame {
+    Dwarf_Die function; // Its abstract instance if it has one, which all copies within a unit share.
+    const char *file;
+    uint32_t line;
+};
+
+struct debug_function {
+    const char *name, *linkage_name, *file; // Each may be NULL.
+    uint32_t line, column;
+    bool is_external, is_cpp;
+    uint64_t code; // An address in an out-of-line copy, or 0.
+};
+
+// The functions at an address, innermost first. Where there are none, frames[0] still gets any known line.
+size_t debug_frames(struct module *module, uint64_t address, struct debug_frame frames[MODULE_MAX_FRAMES]);
+struct debug_function debug_describe(struct module *module, Dwarf_Die *function);
+// The name with its name spaces, classes and enclosing functions. The caller frees it.
+char *debug_qualified_name(struct module *module, Dwarf_Die *function);
+// Replaces an OpenMP body by the function in whose source it stands. False if there is none.
+bool debug_find_host(struct module *module, Dwarf_Die *function);
+
+// Calls `visit` for each address at which a line or a function may begin or end, in no order.
+void debug_each_boundary(struct module *module, void (*visit)(void *context, uint64_t address),
+                         void *context);
+
+// NULL if the module has no readable debug information.
+Dwarf *debug_dwarf(struct module *module);
+bool debug_elf_has_dwarf(Elf *elf);
+void debug_free(struct debug_info *debug);
+
+// debug_image.c: the DWARF sections of another format, wrapped as an ELF file in memory. The caller frees it.
+char *debug_image(struct module *module, size_t *size);
+
+// debug_path.c: a source file's path, absolute if `folder` is, without "." and "..". The caller frees it.
+char *debug_full_path(const char *folder, const char *path);

@@ -1,0 +1,314 @@
+// functions.c: decides which pieces of code are one source function, from symbols, DWARF or a recording.
+#include "analyzer/symbols/code.h"
+#include "analyzer/symbols/debug.h"
+#include "analyzer/symbols/names.h"
+
+// Constructors and destructors come in several mangled variants, which demangle alike.
+static const char *identity_of(struct module *module, const char *symbol)
+{
+    return starts_with(symbol, "_Z") ? pool_take(&module->strings, name_demangled(symbol))
+                                     : pool_copy(&module->strings, symbol);
+}
+
+// `identity` and `place` together tell a function from all others. A new one has no name yet.
+static struct source_function *intern(struct module *module, const char *identity, uint64_t place)
+{
+    struct function_table *table = &module->functions;
+    uint32_t index = pair_map_intern(&table->by_identity, key_of(identity), place, table->all.count);
+    if (index == table->all.count) {
+        ARRAY_PUSH(table->all, xcalloc(1, sizeof(struct source_function)));
+        table->all.items[index]->index = index;
+    }
+    return table->all.items[index];
+}
+
+// A number for a place in the source, as part of an identity. Never 0, and odd, so never a pooled string.
+static uint64_t place_of(struct module *module, const char *file, uint32_t line, uint32_t column)
+{
+    struct pair_map *places = &module->functions.places;
+    return 2 * (uint64_t)pair_map_intern(places, key_of(file), (uint64_t)line << 32 | column, places->count) +
+           1;
+}
+
+static bool in_system_file(struct module *module, const char *file)
+{
+    struct pair_map *verdicts = &module->functions.system_files;
+    uint32_t verdict = pair_map_find(verdicts, key_of(file), 0);
+    return verdict != PAIR_MAP_ABSENT
+               ? verdict
+               : pair_map_intern(verdicts, key_of(file), 0, path_is_system_source(file));
+}
+
+static bool is_system(struct module *module, const struct source_function *function)
+{
+    if (module->info.is_system || ends_with(function->symbol, "@plt"))
+        return true;
+    return function->file ? in_system_file(module, function->file) : name_is_reserved(function->name);
+}
+
+static bool is_resolver(const struct module *module, const char *name)
+{
+    return pair_map_find(&module->table.resolvers, key_of(pool_find(&module->strings, name)), 0) !=
+           PAIR_MAP_ABSENT;
+}
+
+// glibc names the variants of an IFUNC after it, as in __strlen_avx2, and its internal aliases __GI_name.
+static char *public_name(struct module *module, const struct symbol *symbol)
+{
+    char *name =
+        name_without_clone_suffix(symbol->name + (starts_with(symbol->name, "__GI_") ? strlen("__GI_") : 0));
+    if (symbol->is_global || !starts_with(name, "__") || module->table.resolvers.count == 0)
+        return name;
+    AUTO_FREE char *stem = xstrdup(name);
+    const char *bare = stem + strlen(starts_with(stem, "__ieee754_") ? "__ieee754_" : "__");
+    for (char *cut; (cut = strrchr(stem, '_')) > bare;) {
+        *cut = '\0';
+        if (is_resolver(module, bare) || is_resolver(module, stem)) {
+            free(name);
+            return xstrdup(is_resolver(module, bare) || bare != stem + 2 ? bare : stem);
+        }
+    }
+    return name;
+}
+
+// A static program holds the C library, with nothing to mark it but what it lacks: hooks and debug
+// information.
+static bool is_linked_in_library(struct module *module, const struct symbol *symbol)
+{
+    if (!module->info.is_static || strcmp(symbol->name, "main") == 0 ||
+        code_is_instrumented(module, symbol) != CODE_NO)
+        return false;
+    struct debug_frame frames[MODULE_MAX_FRAMES];
+    const struct symbol *entry = module_symbol_named(module, "main");
+    return module->info.calls_mcount || module->info.calls_cyg_hooks ||
+           (entry && debug_frames(module, entry->start, frames) > 0);
+}
+
+// The symbol that this one is a clone of, or itself.
+static const struct symbol *original_of(struct module *module, const struct symbol *symbol, const char *name)
+{
+    if (strcmp(name, symbol->name) == 0)
+        return symbol;
+    const struct symbol *original = table_find(module, name, symbol->file);
+    if (!original && (original = table_find(module, name, NULL)) && original->file && symbol->file)
+        original = NULL; // Another file's static function.
+    // Nested functions and LTO's renamed statics are numbered, but are no copies of their namesakes.
+    const char *suffix = starts_with(symbol->name, name) ? symbol->name + strlen(name) : "";
+    bool is_namesake =
+        starts_with(suffix, ".lto_priv") || (suffix[0] == '.' && suffix[1] >= '0' && suffix[1] <= '9');
+    return original && !is_namesake ? original : symbol;
+}
+
+static struct source_function *function_of_symbol(struct module *module, const struct symbol *symbol)
+{
+    struct function_table *table = &module->functions;
+    uint32_t index = pair_map_find(&table->by_symbol, symbol->start, 0);
+    if (index != PAIR_MAP_ABSENT)
+        return table->all.items[index];
+    const char *name = pool_take(&module->strings, public_name(module, symbol));
+    const struct symbol *original = original_of(module, symbol, name);
+    if (original != symbol && !is_resolver(module, name))
+        name = pool_take(&module->strings, public_name(module, original));
+    // clang's OpenMP bodies all have one name, and only debug information says whose they are.
+    uint64_t place =
+        name[0] == '.' ? place_of(module, name, symbol->start >> 32, symbol->start) : key_of(original->file);
+    struct source_function *function =
+        intern(module, identity_of(module, name), is_resolver(module, name) ? 0 : place);
+    if (!function->name) {
+        function->symbol = name;
+        function->name = pool_take(&module->strings, name_short(name, module->is_fortran));
+        function->is_system = is_system(module, function) || is_linked_in_library(module, original);
+    }
+    pair_map_intern(&table->by_symbol, symbol->start, 0, function->index);
+    return function;
+}
+
+// gcc records no linkage name for a function that is local to its file, but an out-of-line copy has one.
+static const char *symbol_of_entry(struct module *module, const struct debug_function *entry)
+{
+    if (entry->linkage_name)
+        return pool_take(&module->strings, name_without_clone_suffix(entry->linkage_name));
+    const struct symbol *copy = entry->code ? module_symbol_at(module, entry->code) : NULL;
+    // In C the name is the symbol, and the copy may be shared with an identical function.
+    if (copy && (!entry->name || (entry->is_cpp && starts_with(copy->name, "_Z")) ||
+                 starts_with(copy->name, "MAIN__")))
+        return pool_take(&module->strings, name_without_clone_suffix(copy->name));
+    return NULL;
+}
+
+static struct source_function *intern_entry(struct module *module, Dwarf_Die *die,
+                                            const struct debug_function *entry)
+{
+    struct string_pool *strings = &module->strings;
+    const char *symbol = symbol_of_entry(module, entry);
+    if (!symbol && !entry->name)
+        return NULL;
+    const char *source_name = !entry->name ? symbol
+                              : entry->is_cpp && !entry->linkage_name
+                                  ? pool_take(strings, debug_qualified_name(module, die))
+                                  : pool_take(strings, name_without_clone_suffix(entry->name));
+    bool is_unique = entry->is_external && (entry->linkage_name || !entry->is_cpp);
+    struct source_function *function =
+        intern(module, entry->linkage_name ? identity_of(module, symbol) : source_name,
+               is_unique ? 0 : place_of(module, entry->file, entry->line, entry->column));
+    if (function->name)
+        return function;
+    function->name = symbol && starts_with(symbol, "_Z") ? pool_take(strings, name_short(symbol, false))
+                     : entry->is_cpp                     ? pool_take(strings, name_shorten(source_name))
+                                                         : source_name;
+    function->symbol = symbol ? symbol : function->name;
+    function->file = entry->file;
+    function->line = entry->line;
+    function->is_system = is_system(module, function);
+    return function;
+}
+
+static bool is_openmp_entry(const struct debug_function *entry)
+{
+    const char *name = entry->name ? entry->name : entry->linkage_name;
+    return name && name_is_openmp_body(name);
+}
+
+// NULL if the entry has no name. `by_entry` holds twice the function's index, plus 1 for an OpenMP body.
+static const struct source_function *function_of_entry(struct module *module, Dwarf_Die die, bool *is_body)
+{
+    enum { DEEPEST_REGION = 16 };
+    struct function_table *table = &module->functions;
+    uint64_t key = key_of(die.addr);
+    uint32_t known = pair_map_find(&table->by_entry, key, 0);
+    if (known == PAIR_MAP_ABSENT) {
+        struct debug_function entry = debug_describe(module, &die);
+        bool is_openmp = is_openmp_entry(&entry);
+        for (int i = 0; i < DEEPEST_REGION && is_openmp_entry(&entry) && debug_find_host(module, &die); i++)
+            entry = debug_describe(module, &die);
+        const struct source_function *function = intern_entry(module, &die, &entry);
+        if (!function)
+            return NULL;
+        known = pair_map_intern(&table->by_entry, key, 0, 2 * function->index + is_openmp);
+    }
+    *is_body = known & 1;
+    return table->all.items[known / 2];
+}
+
+// A function that was split and then put together again looks as if it had been inlined into itself, at
+// its first line. That is no recursion.
+static bool is_own_part(const struct source_frame *inner, const struct source_frame *outer,
+                        bool inner_is_body)
+{
+    return inner->function == outer->function &&
+           (inner_is_body || outer->line == 0 || outer->line == outer->function->line);
+}
+
+// In a library of the system the exported name is the familiar one, whatever its source calls the function.
+static const struct source_function *exported_function(struct module *module, const struct symbol *symbol,
+                                                       Dwarf_Die *die)
+{
+    struct source_function *function = function_of_symbol(module, symbol);
+    if (!function->file) {
+        struct debug_function entry = debug_describe(module, die);
+        function->file = entry.file;
+        function->line = entry.line;
+    }
+    return function;
+}
+
+static size_t frames_from_dwarf(struct module *module, uint64_t address, const struct symbol *symbol,
+                                struct source_frame *frames)
+{
+    struct debug_frame found[MODULE_MAX_FRAMES];
+    size_t found_count = debug_frames(module, address, found), count = 0;
+    bool inner_is_body = false, is_body = false;
+    for (size_t i = 0; i < found_count; i++, inner_is_body = is_body) {
+        struct source_frame frame = {NULL, found[i].file, found[i].line};
+        bool is_last = i + 1 == found_count;
+        frame.function = is_last && symbol && module->info.is_system
+                             ? exported_function(module, symbol, &found[i].function)
+                             : function_of_entry(module, found[i].function, &is_body);
+        if (!frame.function && is_last && symbol)
+            frame.function = function_of_symbol(module, symbol);
+        if (frame.function && !(count > 0 && is_own_part(&frames[count - 1], &frame, inner_is_body)))
+            frames[count++] = frame;
+    }
+    if (count == 0 && symbol)
+        frames[count++] =
+            (struct source_frame){function_of_symbol(module, symbol), found[0].file, found[0].line};
+    return count;
+}
+
+static const struct source_function *function_of_record(struct module *module,
+                                                        const struct recorded_frame *frame)
+{
+    const char *file = frame->function_file;
+    struct source_function *function = intern(module, identity_of(module, frame->function),
+                                              file ? place_of(module, file, frame->function_line, 0) : 0);
+    if (!function->name) {
+        function->symbol = frame->function;
+        function->name = pool_take(&module->strings, name_short(frame->function, module->is_fortran));
+        function->file = file;
+        function->line = frame->function_line;
+        function->is_system = is_system(module, function);
+    }
+    return function;
+}
+
+static size_t frames_from_recording(struct module *module, uint32_t first, struct source_frame *frames)
+{
+    size_t count = 0;
+    for (uint32_t at = first; at != 0; at = module->recording.frames.items[at].outer) {
+        const struct recorded_frame *frame = &module->recording.frames.items[at];
+        count -= count == MODULE_MAX_FRAMES;
+        frames[count++] = (struct source_frame){function_of_record(module, frame), frame->file, frame->line};
+    }
+    return count;
+}
+
+// So that an address with a symbol but no recorded location joins the same function as its neighbours.
+static void tie_symbols_to_recording(struct module *module)
+{
+    struct recording *recording = &module->recording;
+    recording->is_tied = true;
+    ARRAY_EACH (frame, recording->frames) {
+        const struct symbol *symbol =
+            frame->function && !frame->outer ? module_symbol_at(module, frame->address) : NULL;
+        if (symbol)
+            pair_map_intern(&module->functions.by_symbol, symbol->start, 0,
+                            function_of_record(module, frame)->index);
+    }
+}
+
+size_t module_frames(struct module *module, uint64_t address, struct source_frame frames[MODULE_MAX_FRAMES])
+{
+    const struct module_info *info = &module->info;
+    const struct symbol *symbol = module_symbol_at(module, address);
+    if (info->is_recorded) {
+        if (!module->recording.is_tied)
+            tie_symbols_to_recording(module);
+        uint32_t first = pair_map_find(&module->recording.by_address, address, 0);
+        if (first != PAIR_MAP_ABSENT)
+            return frames_from_recording(module, first, frames);
+    } else if (info->has_debug_info && (!info->is_system || module->wants_system_lines)) {
+        return frames_from_dwarf(module, address, symbol, frames);
+    }
+    if (symbol)
+        frames[0] = (struct source_frame){function_of_symbol(module, symbol), NULL, 0};
+    return symbol != NULL;
+}
+
+const struct source_function *module_function_at(struct module *module, uint64_t address)
+{
+    struct source_frame frames[MODULE_MAX_FRAMES];
+    size_t count = module_frames(module, address, frames);
+    return count ? frames[count - 1].function : NULL;
+}
+
+void functions_free(struct function_table *table)
+{
+    ARRAY_EACH (function, table->all)
+        free(*function);
+    free(table->all.items);
+    pair_map_free(&table->by_identity);
+    pair_map_free(&table->by_symbol);
+    pair_map_free(&table->by_entry);
+    pair_map_free(&table->places);
+    pair_map_free(&table->system_files);
+}

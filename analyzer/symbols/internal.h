@@ -1,0 +1,125 @@
+// internal.h: what the files of this folder share. Nothing outside it includes this.
+//
+// libbfd opens every format and gives its sections. It keeps to itself the sizes of ELF symbols and most of
+// what DWARF says, so those come from libelf and libdw.
+#pragma once
+#include "analyzer/symbols/module.h"
+#include "analyzer/symbols/pool.h"
+#include "analyzer/util/pair_map.h"
+
+#define PACKAGE "hprof" // bfd.h insists on one.
+#include <bfd.h>
+#include <gelf.h>
+
+struct code_section {
+    asection *section;
+    uint64_t start, end;
+    uint8_t *bytes; // Read on first use.
+};
+
+// One name for a stretch of code, before aliases and overlaps are settled.
+struct candidate {
+    struct symbol symbol; // With size 0 if the file gives none.
+    uint64_t limit;       // How far it may then reach.
+    bool is_function, is_weak, is_thumb;
+    bool is_resolver; // An IFUNC: the code that picks one of several variants.
+};
+
+struct symbol_table {
+    ARRAY(struct candidate) candidates;
+    ARRAY(struct symbol) symbols;
+    bool *is_thumb;            // For each symbol.
+    struct pair_map by_name;   // (name, file) and (name, 0) to a symbol's index.
+    struct pair_map resolvers; // (name, 0) for each IFUNC.
+    struct pair_map imports;   // (name, 0) for each undefined symbol.
+    struct pair_map slots;     // (address of a GOT entry, 0) to an index in slot_names.
+    ARRAY(const char *) slot_names;
+    bool is_settled;
+};
+
+struct function_table {
+    ARRAY(struct source_function *) all;
+    struct pair_map by_identity, by_symbol, by_entry; // To an index in `all`.
+    struct pair_map places, system_files;
+};
+
+struct recorded_frame {
+    uint64_t address;
+    const char *function, *function_file, *file;
+    uint32_t function_line, line;
+    uint32_t outer; // The index of the next frame at this address, or 0.
+};
+
+struct recording {
+    ARRAY(struct recorded_frame) frames;
+    struct pair_map by_address; // To the innermost frame.
+    bool is_tied;
+};
+
+struct module {
+    struct module_info info;
+    struct string_pool strings; // Holds every name and path that the module hands out.
+    bfd *file;                  // NULL if it was made from a recording.
+    Elf *elf, *debug_elf;       // NULL for other formats, and where there is no separate debug file.
+    ARRAY(struct code_section) sections;
+    bool is_fortran, wants_system_lines;
+
+    struct symbol_table table;
+    struct function_table functions;
+    struct recording recording;
+    struct debug_info *debug;
+    struct raw_view *raw;
+};
+
+// A pooled string as a key of a pair_map.
+static inline uint64_t key_of(const void *pointer)
+{
+    return (uintptr_t)pointer;
+}
+
+// How many of the sorted items, each of which begins with a uint64_t address, begin at or below `address`.
+static inline size_t count_up_to(const void *items, size_t count, size_t item_size, uint64_t address)
+{
+    size_t low = 0, high = count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (*(const uint64_t *)((const char *)items + middle * item_size) <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+#define COUNT_UP_TO(array, address) count_up_to((array).items, (array).count, sizeof *(array).items, address)
+#define SORT(array, compare) \
+    ((array).count ? qsort((array).items, (array).count, sizeof *(array).items, compare) : (void)0)
+
+// module.c
+struct code_section *module_section_at(const struct module *module, uint64_t address);
+
+// load.c: fills the table with candidates from the file.
+void load_symbols(struct module *module);
+Elf_Scn *elf_section_of_type(Elf *elf, uint32_t type);
+
+// stubs.c: adds the candidates that no symbol table lists.
+void stubs_add_plt(struct module *module);
+void stubs_add_variants(struct module *module);
+
+// table.c
+void table_add(struct module *module, struct candidate candidate); // Copies the strings.
+void table_settle(struct module *module);
+const struct symbol *table_find(struct module *module, const char *name, const char *file);
+bool table_imports(const struct module *module, const char *name);
+const char *table_slot_name(const struct module *module, uint64_t slot);
+void table_free(struct symbol_table *table);
+
+// code.c
+bool code_calls_any(struct module *module, bool (*is_wanted)(const char *name));
+bool is_mcount_name(const char *name);
+bool is_cyg_hook_name(const char *name);
+
+// functions.c
+void functions_free(struct function_table *table);
+
+// raw.c
+void raw_free(struct raw_view *raw);
