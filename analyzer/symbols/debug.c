@@ -26,6 +26,11 @@ struct definition {
     uint32_t line, scope;
 };
 
+struct inlined {
+    Dwarf_Die function;
+    uint32_t next; // The next one declared at the same place, or NONE.
+};
+
 struct unit {
     Dwarf_Die lines, tree;      // They differ under -gsplit-dwarf.
     ARRAY(struct scope) scopes; // By offset.
@@ -43,6 +48,9 @@ struct debug_info {
     struct pair_map unit_by_cu, path_by_text, code_by_function;
     ARRAY(const char *) paths;
     ARRAY(uint64_t) codes;
+    ARRAY(struct inlined) inlined;
+    struct pair_map inlined_by_place;
+    bool has_inlined;
 };
 
 // The linker leaves the ranges of the code that it dropped, moved to address 0 or thereabouts.
@@ -140,6 +148,8 @@ void debug_free(struct debug_info *debug)
     free(debug->ranges.items);
     free(debug->paths.items);
     free(debug->codes.items);
+    free(debug->inlined.items);
+    pair_map_free(&debug->inlined_by_place);
     pair_map_free(&debug->unit_by_cu);
     pair_map_free(&debug->path_by_text);
     pair_map_free(&debug->code_by_function);
@@ -302,22 +312,6 @@ static bool is_cpp(Dwarf_Die *die)
            language == DW_LANG_C_plus_plus_11 || language == DW_LANG_C_plus_plus_14;
 }
 
-struct debug_function debug_describe(struct module *module, Dwarf_Die *function)
-{
-    const char *linkage_name = string_of(function, DW_AT_linkage_name);
-    uint32_t code = pair_map_find(&module->debug->code_by_function, key_of(function->addr), 0);
-    return (struct debug_function){
-        .name = string_of(function, DW_AT_name),
-        .linkage_name = linkage_name ? linkage_name : string_of(function, DW_AT_MIPS_linkage_name),
-        .file = file_of(module, function, DW_AT_decl_file),
-        .line = number_of(function, DW_AT_decl_line),
-        .column = number_of(function, DW_AT_decl_column),
-        .is_external = dwarf_hasattr_integrate(function, DW_AT_external),
-        .is_cpp = is_cpp(function),
-        .code = code == NONE ? 0 : module->debug->codes.items[code],
-    };
-}
-
 // Moves to the scope in which `die` was declared. False at the top.
 static bool enter_parent(struct module *module, Dwarf_Die *die)
 {
@@ -328,6 +322,31 @@ static bool enter_parent(struct module *module, Dwarf_Die *die)
         return false;
     *die = die_of(unit, unit->scopes.items[count - 1].parent);
     return true;
+}
+
+// gcc gives a lambda's place only on its class.
+static void find_place(struct module *module, Dwarf_Die die, struct debug_function *function)
+{
+    if (!dwarf_hasattr_integrate(&die, DW_AT_decl_line) && function->name && starts_with(function->name, "operator"))
+        enter_parent(module, &die);
+    function->file = file_of(module, &die, DW_AT_decl_file);
+    function->line = number_of(&die, DW_AT_decl_line);
+    function->column = number_of(&die, DW_AT_decl_column);
+}
+
+struct debug_function debug_describe(struct module *module, Dwarf_Die *die)
+{
+    const char *linkage_name = string_of(die, DW_AT_linkage_name);
+    uint32_t code = pair_map_find(&module->debug->code_by_function, key_of(die->addr), 0);
+    struct debug_function function = {
+        .name = string_of(die, DW_AT_name),
+        .linkage_name = linkage_name ? linkage_name : string_of(die, DW_AT_MIPS_linkage_name),
+        .is_external = dwarf_hasattr_integrate(die, DW_AT_external),
+        .is_cpp = is_cpp(die),
+        .code = code == NONE ? 0 : module->debug->codes.items[code],
+    };
+    find_place(module, *die, &function);
+    return function;
 }
 
 char *debug_qualified_name(struct module *module, Dwarf_Die *function)
@@ -382,6 +401,63 @@ bool debug_find_host(struct module *module, Dwarf_Die *function)
     if (host)
         *function = follow(die_of(unit, host->scope), DW_AT_abstract_origin);
     return host;
+}
+
+static void add_inlined(struct module *module, Dwarf_Die function)
+{
+    struct debug_info *debug = module->debug;
+    uint32_t index = debug->inlined.count;
+    struct debug_function entry = debug_describe(module, &function);
+    uint32_t first = pair_map_intern(&debug->inlined_by_place, key_of(entry.file), entry.line, index);
+    ARRAY_PUSH(debug->inlined,
+               (struct inlined){function, first == index ? NONE : debug->inlined.items[first].next});
+    if (first != index)
+        debug->inlined.items[first].next = index;
+}
+
+// gcc splits a function, and may then inline the part where it came from. No call is lost by that.
+static bool is_rejoined_part(const struct unit *unit, uint32_t scope, Dwarf_Die *copy, Dwarf_Die *function)
+{
+    uint32_t parent = unit->scopes.items[scope].parent, line = number_of(copy, DW_AT_call_line);
+    return parent != NONE && follow(die_of(unit, parent), DW_AT_abstract_origin).addr == function->addr &&
+           (line == 0 || line == number_of(function, DW_AT_decl_line));
+}
+
+static void list_inlined(struct module *module)
+{
+    struct pair_map seen = {0};
+    module->debug->has_inlined = true;
+    for (uint32_t i = 0; i < module->debug->units.count; i++) {
+        const struct unit *unit = indexed_unit(module, i);
+        for (uint32_t scope = 0; scope < unit->scopes.count; scope++) {
+            if (unit->scopes.items[scope].tag != DW_TAG_inlined_subroutine)
+                continue;
+            Dwarf_Die copy = die_of(unit, scope), function = follow(copy, DW_AT_abstract_origin);
+            if (pair_map_find(&seen, key_of(function.addr), 0) == NONE &&
+                !is_rejoined_part(unit, scope, &copy, &function)) {
+                pair_map_intern(&seen, key_of(function.addr), 0, 0);
+                add_inlined(module, function);
+            }
+        }
+    }
+    pair_map_free(&seen);
+}
+
+bool debug_next_inlined(struct module *module, const char *file, uint32_t line, uint32_t *cursor,
+                        Dwarf_Die *function)
+{
+    if (!debug_dwarf(module))
+        return false;
+    const struct debug_info *debug = module->debug;
+    if (!debug->has_inlined)
+        list_inlined(module);
+    uint32_t index = *cursor ? debug->inlined.items[*cursor - 1].next
+                             : pair_map_find(&debug->inlined_by_place, key_of(file), line);
+    if (index == NONE)
+        return false;
+    *cursor = index + 1;
+    *function = debug->inlined.items[index].function;
+    return true;
 }
 
 void debug_each_boundary(struct module *module, void (*visit)(void *context, uint64_t address), void *context)

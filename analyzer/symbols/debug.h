@@ -19,11 +19,14 @@ struct debug_function {
 
 // The functions at an address, innermost first. Where there are none, frames[0] still gets any known line.
 size_t debug_frames(struct module *module, uint64_t address, struct debug_frame frames[MODULE_MAX_FRAMES]);
-struct debug_function debug_describe(struct module *module, Dwarf_Die *function);
+struct debug_function debug_describe(struct module *module, Dwarf_Die *die);
 // The name with its name spaces, classes and enclosing functions. The caller frees it.
 char *debug_qualified_name(struct module *module, Dwarf_Die *function);
 // Replaces an OpenMP body by the function in whose source it stands. False if there is none.
 bool debug_find_host(struct module *module, Dwarf_Die *function);
+// Steps through the functions declared at a place of which some copy was inlined. Start with `cursor` 0.
+bool debug_next_inlined(struct module *module, const char *file, uint32_t line, uint32_t *cursor,
+                        Dwarf_Die *function);
 
 // Calls `visit` for each address at which a line or a function may begin or end, in no order.
 void debug_each_boundary(struct module *module, void (*visit)(void *context, uint64_t address),

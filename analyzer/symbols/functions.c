@@ -71,11 +71,11 @@ static char *public_name(struct module *module, const struct symbol *symbol)
     return name;
 }
 
-// A static program holds the C library, with nothing to mark it but what it lacks: hooks and debug
+// A static or Windows program holds the C library, with nothing to mark it but what it lacks: hooks and debug
 // information.
 static bool is_linked_in_library(struct module *module, const struct symbol *symbol)
 {
-    if (!module->info.is_static || strcmp(symbol->name, "main") == 0 ||
+    if ((module->info.is_elf && !module->info.is_static) || strcmp(symbol->name, "main") == 0 ||
         code_is_instrumented(module, symbol) != CODE_NO)
         return false;
     struct debug_frame frames[MODULE_MAX_FRAMES];
@@ -268,6 +268,8 @@ static void tie_symbols_to_recording(struct module *module)
     struct recording *recording = &module->recording;
     recording->is_tied = true;
     ARRAY_EACH (frame, recording->frames) {
+        if (frame->outer)
+            pair_map_intern(&module->functions.inlined, function_of_record(module, frame)->index, 0, 0);
         const struct symbol *symbol =
             frame->function && !frame->outer ? module_symbol_at(module, frame->address) : NULL;
         if (symbol)
@@ -301,6 +303,23 @@ const struct source_function *module_function_at(struct module *module, uint64_t
     return count ? frames[count - 1].function : NULL;
 }
 
+bool module_function_was_inlined(struct module *module, const struct source_function *function)
+{
+    struct function_table *table = &module->functions;
+    if (!function->file || (module->info.is_system && !module->wants_system_lines))
+        return false;
+    // All the instances of a template share a place, so each place is gone through only once.
+    uint32_t places = table->checked_places.count, cursor = 0;
+    if (pair_map_intern(&table->checked_places, key_of(function->file), function->line, places) == places)
+        for (Dwarf_Die die; debug_next_inlined(module, function->file, function->line, &cursor, &die);) {
+            bool is_body;
+            const struct source_function *inlined = function_of_entry(module, die, &is_body);
+            if (inlined && !is_body)
+                pair_map_intern(&table->inlined, inlined->index, 0, 0);
+        }
+    return pair_map_find(&table->inlined, function->index, 0) != PAIR_MAP_ABSENT;
+}
+
 void functions_free(struct function_table *table)
 {
     ARRAY_EACH (function, table->all)
@@ -310,5 +329,7 @@ void functions_free(struct function_table *table)
     pair_map_free(&table->by_symbol);
     pair_map_free(&table->by_entry);
     pair_map_free(&table->places);
+    pair_map_free(&table->checked_places);
+    pair_map_free(&table->inlined);
     pair_map_free(&table->system_files);
 }

@@ -12,8 +12,8 @@
 #include <gelf.h>
 
 struct code_section {
-    asection *section;
     uint64_t start, end;
+    asection *section;
     uint8_t *bytes; // Read on first use.
 };
 
@@ -40,7 +40,7 @@ struct symbol_table {
 struct function_table {
     ARRAY(struct source_function *) all;
     struct pair_map by_identity, by_symbol, by_entry; // To an index in `all`.
-    struct pair_map places, system_files;
+    struct pair_map places, system_files, checked_places, inlined;
 };
 
 struct recorded_frame {

@@ -28,10 +28,11 @@ static void add_elf_symbol(struct module *module, const GElf_Sym *entry, const c
         (!is_function && (type != STT_NOTYPE || is_mere_label(name))))
         return;
     uint64_t start = entry->st_value - is_thumb;
+    // PowerPC's linker names its stubs itself, as in "00008000.got2.plt_pic32.puts".
+    AUTO_FREE char *stub = strstr(name, ".plt_") ? concat(strrchr(name, '.') + 1, "@plt", NULL) : NULL;
     // Among exported symbols alone, the next one may lie beyond any number of unnamed functions.
     uint64_t limit = module->info.is_stripped ? start + 1 : section->end;
-    table_add(module, (struct candidate){.symbol = {start, MIN(entry->st_size, section->end - start), name,
-                                                    is_global ? NULL : file, is_global, false},
+    table_add(module, (struct candidate){.symbol = {start, MIN(entry->st_size, section->end - start), stub ? stub : name, is_global ? NULL : file, is_global, stub != NULL},
                                          .limit = limit,
                                          .is_function = is_function,
                                          .is_weak = GELF_ST_BIND(entry->st_info) == STB_WEAK,

@@ -94,7 +94,7 @@ static void find_code(struct module *module)
             info->text_end = end;
         }
         if ((section->flags & SEC_CODE) && (section->flags & SEC_ALLOC) && start < end) {
-            ARRAY_PUSH(module->sections, (struct code_section){section, start, end, NULL});
+            ARRAY_PUSH(module->sections, (struct code_section){start, end, section, NULL});
             info->code_end = MAX(info->code_end, end);
         }
     }

@@ -117,7 +117,10 @@ static const char *shorten_lambda(const char *text, const char *at, FILE *out)
 {
     at = *at == '{' ? skip_brackets(text, at) : at + 2 + strspn(at + 2, "0123456789");
     fputs("{lambda}", out);
-    return starts_with(at, "::operator()") ? at + strlen("::operator()") : at;
+    if (!starts_with(at, "::operator()"))
+        return at;
+    at += strlen("::operator()");
+    return *at == '<' ? skip_brackets(text, at) : at;
 }
 
 char *name_shorten(const char *qualified)
