@@ -327,7 +327,8 @@ static bool enter_parent(struct module *module, Dwarf_Die *die)
 // gcc gives a lambda's place only on its class.
 static void find_place(struct module *module, Dwarf_Die die, struct debug_function *function)
 {
-    if (!dwarf_hasattr_integrate(&die, DW_AT_decl_line) && function->name && starts_with(function->name, "operator"))
+    if (!dwarf_hasattr_integrate(&die, DW_AT_decl_line) && function->name &&
+        starts_with(function->name, "operator"))
         enter_parent(module, &die);
     function->file = file_of(module, &die, DW_AT_decl_file);
     function->line = number_of(&die, DW_AT_decl_line);

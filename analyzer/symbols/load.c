@@ -32,7 +32,9 @@ static void add_elf_symbol(struct module *module, const GElf_Sym *entry, const c
     AUTO_FREE char *stub = strstr(name, ".plt_") ? concat(strrchr(name, '.') + 1, "@plt", NULL) : NULL;
     // Among exported symbols alone, the next one may lie beyond any number of unnamed functions.
     uint64_t limit = module->info.is_stripped ? start + 1 : section->end;
-    table_add(module, (struct candidate){.symbol = {start, MIN(entry->st_size, section->end - start), stub ? stub : name, is_global ? NULL : file, is_global, stub != NULL},
+    table_add(module, (struct candidate){.symbol = {start, MIN(entry->st_size, section->end - start),
+                                                    stub ? stub : name, is_global ? NULL : file, is_global,
+                                                    stub != NULL},
                                          .limit = limit,
                                          .is_function = is_function,
                                          .is_weak = GELF_ST_BIND(entry->st_info) == STB_WEAK,

@@ -263,7 +263,7 @@ struct module *module_open_vdso(void)
     // The kernel maps the whole file, which ends with its section headers.
     ssize_t size = (ssize_t)image->e_shoff + (ssize_t)image->e_shnum * image->e_shentsize;
     AUTO_CLOSE int fd = memfd_create(name, MFD_CLOEXEC);
-    if (fd < 0 || write(fd, image, size) != size)
+    if (fd < 0 || pwrite(fd, image, size, 0) != size)
         return NULL;
     start_libraries();
     bfd *file = bfd_fdopenr(name, NULL, fcntl(fd, F_DUPFD_CLOEXEC, 0));
