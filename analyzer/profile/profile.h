@@ -31,6 +31,8 @@ enum profile_function_kind {
 // The least, the sum and the greatest of a time, over ranks.
 struct profile_spread {
     double min_ns, sum_ns, max_ns;
+    int32_t max_rank; // The rank that took longest.
+    uint32_t ranks;   // Those that ran the function.
 };
 
 // One source function, with its clones, cold parts, OpenMP bodies and inlined copies.
@@ -45,6 +47,7 @@ struct profile_function {
     uint64_t calls;   // Recursive calls included.
     bool counted;     // Whether `calls` means anything.
     bool calls_exact; // False where inlined copies ran uncounted.
+    bool counted_inline; // Its inlined copies are counted too, by -finstrument-functions.
     bool is_library;  // From a system library or a system header.
     struct profile_spread rank_self, rank_total;
 };
@@ -81,6 +84,7 @@ struct profile_thread {
 struct profile_process {
     uint32_t pid;
     int32_t rank; // -1 outside MPI and Slurm.
+    uint32_t program; // Its executable's module, or PROFILE_NONE.
     const char *command, *host;
     uint64_t thread_count;
     double cpu_ns, elapsed_ns;
@@ -129,4 +133,10 @@ static inline void profile_cost_add(struct profile_cost *sum, const struct profi
     sum->system_ns += part->system_ns;
     sum->samples += part->samples;
     sum->square_ns += part->square_ns;
+}
+
+// Counts stop at the largest number instead of wrapping to a small one.
+static inline uint64_t profile_count_sum(uint64_t a, uint64_t b)
+{
+    return a > UINT64_MAX - b ? UINT64_MAX : a + b;
 }

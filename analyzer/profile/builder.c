@@ -1,0 +1,168 @@
+#include "analyzer/profile/builder.h"
+#include "analyzer/profile/ranks.h"
+#include "analyzer/util/text.h"
+
+#include <hashtab.h>
+#include <stdarg.h>
+
+struct profile_storage {
+    htab_t texts;
+    struct pair_map warnings;
+};
+
+static int texts_equal(const void *a, const void *b)
+{
+    return strcmp(a, b) == 0;
+}
+
+void builder_start(struct builder *builder, const struct profile_request *request)
+{
+    struct profile *profile = xcalloc(1, sizeof *profile);
+    profile->program = profile->main_process = PROFILE_NONE;
+    profile->storage = xcalloc(1, sizeof *profile->storage);
+    profile->storage->texts = htab_create(256, htab_hash_string, texts_equal, free);
+    ARRAY_PUSH(profile->nodes, (struct profile_node){.function = PROFILE_NONE});
+    *builder = (struct builder){
+        .profile = profile, .request = request, .named_program = PROFILE_NONE, .unknown = PROFILE_NONE, .unsampled = PROFILE_NONE};
+}
+
+void builder_end(struct builder *builder)
+{
+    ARRAY_EACH (image, builder->images) {
+        module_free(image->code);
+        pair_map_free(&image->place_of_address);
+        pair_map_free(&image->function_of_source);
+        pair_map_free(&image->tail_call_at);
+    }
+    free(builder->images.items);
+    free(builder->module_of_build.items);
+    free(builder->recordings.items);
+    free(builder->lifetimes.items);
+    free(builder->jumps.items);
+    free(builder->jump_spans.items);
+    free(builder->frames.items);
+    free(builder->places.items);
+    free(builder->tail_calls.items);
+    pair_map_free(&builder->positions);
+    pair_map_free(&builder->jumps_by_symbol);
+    pair_map_free(&builder->function_by_name);
+    pair_map_free(&builder->node_by_frame);
+    pair_map_free(&builder->arc_by_site);
+    pair_map_free(&builder->build_by_id);
+}
+
+void profile_free(struct profile *profile)
+{
+    if (!profile)
+        return;
+    free(profile->modules.items);
+    free(profile->functions.items);
+    free(profile->nodes.items);
+    free(profile->arcs.items);
+    free(profile->processes.items);
+    free(profile->threads.items);
+    free(profile->warnings.items);
+    htab_delete(profile->storage->texts);
+    pair_map_free(&profile->storage->warnings);
+    free(profile->storage);
+    free(profile);
+}
+
+const char *builder_text(struct builder *builder, const char *text)
+{
+    if (!text)
+        return NULL;
+    htab_t texts = builder->profile->storage->texts;
+    const char *known = htab_find(texts, text);
+    if (known)
+        return known;
+    char *printable = text_printable(text);
+    void **slot = htab_find_slot(texts, printable, INSERT);
+    if (*slot)
+        free(printable);
+    else
+        *slot = printable;
+    return *slot;
+}
+
+void builder_warn(struct builder *builder, const char *format, ...)
+{
+    va_list values;
+    va_start(values, format);
+    AUTO_FREE char *raw = xvasprintf(format, values);
+    va_end(values);
+
+    struct profile *profile = builder->profile;
+    const char *text = builder_text(builder, raw);
+    uint32_t fresh = profile->warnings.count;
+    if (pair_map_intern(&profile->storage->warnings, (uintptr_t)text, 0, fresh) == fresh)
+        ARRAY_PUSH(profile->warnings, text);
+}
+
+uint32_t builder_function(struct builder *builder, struct profile_function function)
+{
+    ARRAY_PUSH(builder->profile->functions, function);
+    return builder->profile->functions.count - 1;
+}
+
+static uint32_t placeholder(struct builder *builder, uint32_t *id, enum profile_function_kind kind,
+                            const char *name)
+{
+    if (*id == PROFILE_NONE)
+        *id = builder_function(builder, (struct profile_function){
+                                            .kind = kind, .name = name, .module = PROFILE_NONE, .is_library = true});
+    return *id;
+}
+
+uint32_t builder_unknown(struct builder *builder)
+{
+    return placeholder(builder, &builder->unknown, PROFILE_UNKNOWN, "[unknown]");
+}
+
+uint32_t builder_unsampled(struct builder *builder)
+{
+    return placeholder(builder, &builder->unsampled, PROFILE_UNSAMPLED, "[unsampled]");
+}
+
+// Numbers each file and line, so that a frame fits into half a key.
+static uint32_t position_of(struct builder *builder, struct frame frame)
+{
+    return pair_map_intern(&builder->positions, (uintptr_t)frame.file, frame.line, builder->positions.count);
+}
+
+uint32_t builder_node(struct builder *builder, uint32_t parent, struct frame frame)
+{
+    struct profile *profile = builder->profile;
+    uint32_t fresh = profile->nodes.count;
+    uint32_t node = pair_map_intern(&builder->node_by_frame, (uint64_t)parent << 32 | frame.function,
+                                    position_of(builder, frame), fresh);
+    if (node == fresh)
+        ARRAY_PUSH(profile->nodes,
+                   (struct profile_node){
+                       .parent = parent, .function = frame.function, .file = frame.file, .line = frame.line});
+    if (builder->rank)
+        rank_visit(builder->rank, node, &profile->nodes.items[node]);
+    return node;
+}
+
+void builder_charge(struct builder *builder, uint32_t node, struct profile_cost cost)
+{
+    profile_cost_add(&builder->profile->nodes.items[node].self, &cost);
+    if (builder->rank)
+        rank_charge(builder->rank, node, cost.ns);
+}
+
+void builder_count(struct builder *builder, struct frame caller, uint32_t callee, uint64_t calls)
+{
+    struct profile *profile = builder->profile;
+    uint32_t fresh = profile->arcs.count;
+    uint32_t index = pair_map_intern(&builder->arc_by_site, (uint64_t)caller.function << 32 | callee,
+                                     position_of(builder, caller), fresh);
+    if (index == fresh)
+        ARRAY_PUSH(profile->arcs, (struct profile_arc){caller.function, callee, caller.file, caller.line, 0});
+    profile->arcs.items[index].calls = profile_count_sum(profile->arcs.items[index].calls, calls);
+
+    struct profile_function *function = &profile->functions.items[callee];
+    function->calls = profile_count_sum(function->calls, calls);
+    function->counted = true;
+}

@@ -1,0 +1,83 @@
+// builder.h: a profile while it is being filled. Private to this folder.
+#pragma once
+#include "analyzer/profile/profile.h"
+#include "analyzer/symbols/code.h"
+#include "analyzer/util/pair_map.h"
+
+// A function, and the line in it.
+struct frame {
+    uint32_t function;
+    const char *file;
+    uint32_t line;
+};
+
+// A run of the builder's frames, outermost first, or of its jumps.
+struct span {
+    uint32_t first, count;
+};
+
+// What an address is. The first frame holds the machine code; the others were inlined into it.
+struct place {
+    struct span frames;
+    uint32_t module;
+    const struct symbol *symbol; // Or NULL.
+    bool is_part;                // In a piece that the compiler split off its function.
+    bool is_hook;                // In a counting hook, or in the stub that leads to one.
+};
+
+// A module's code, beside its entry in the profile.
+struct image {
+    struct module *code; // NULL while a missing or rebuilt module has no recording.
+    struct pair_map place_of_address, function_of_source, tail_call_at;
+    bool is_used, is_vdso;
+};
+
+struct lifetime {
+    uint64_t start_ns, end_ns;
+};
+
+struct builder {
+    struct profile *profile;
+    const struct profile_request *request;
+    ARRAY(struct image) images; // As the profile's modules.
+    ARRAY(uint32_t) module_of_build, recordings;
+    uint32_t named_program; // The module that the user gave, or PROFILE_NONE.
+    ARRAY(struct frame) frames;
+    ARRAY(struct place) places;
+    ARRAY(struct code_branch) jumps;
+    ARRAY(struct span) tail_calls, jump_spans;
+    ARRAY(struct lifetime) lifetimes;
+    struct pair_map positions, function_by_name, node_by_frame, arc_by_site, build_by_id, jumps_by_symbol;
+    uint32_t unknown, unsampled; // Functions, made on first use.
+    struct place unknown_place;
+
+    // The process being read: the profile's module for each of its own, and which threads are wanted.
+    const struct gmon_process *process;
+    uint32_t *modules;
+    bool *wanted_threads;
+
+    struct rank_tally *rank; // NULL unless a rank is being read.
+
+    // What the closing advice is drawn from.
+    double clock_ns[GMON_CLOCK_TIMER + 1], incomplete_ns;
+    uint64_t lost_calls, lost_samples, forks, forked;
+    uint32_t process_flags;
+    bool told_of_rebuild;
+};
+
+void builder_start(struct builder *builder, const struct profile_request *request);
+// Releases everything but the profile.
+void builder_end(struct builder *builder);
+
+// The profile's own printable copy of the text. NULL gives NULL.
+const char *builder_text(struct builder *builder, const char *text);
+// Adds a warning, unless the profile has the same one.
+PRINTF_LIKE(2, 3) void builder_warn(struct builder *builder, const char *format, ...);
+
+uint32_t builder_function(struct builder *builder, struct profile_function function);
+uint32_t builder_unknown(struct builder *builder);
+uint32_t builder_unsampled(struct builder *builder);
+uint32_t builder_node(struct builder *builder, uint32_t parent, struct frame frame);
+void builder_charge(struct builder *builder, uint32_t node, struct profile_cost cost);
+// `caller.function` may be PROFILE_NONE.
+void builder_count(struct builder *builder, struct frame caller, uint32_t callee, uint64_t calls);

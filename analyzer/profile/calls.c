@@ -1,0 +1,111 @@
+#include "analyzer/profile/calls.h"
+#include "analyzer/profile/places.h"
+#include "analyzer/profile/tail_calls.h"
+#include "analyzer/symbols/code.h"
+
+static struct frame caller_of(struct builder *builder, uint32_t module, uint64_t site, struct place callee)
+{
+    if (module == PROFILE_NONE)
+        return (struct frame){.function = PROFILE_NONE};
+    struct span hidden = tail_calls_between(builder, module, site, callee);
+    if (hidden.count)
+        return builder->frames.items[hidden.first + hidden.count - 1];
+    return place_innermost(builder, place_at(builder, module, site - 1));
+}
+
+// gcc splits a function into a head, often a quick test, and a ".part" with a hook of its own. Entering the
+// part stands for a call only where the head was inlined, since otherwise the head has counted it.
+static void add_calls_of_part(struct builder *builder, uint32_t module, uint64_t site, struct place part,
+                              uint64_t count)
+{
+    if (module != part.module || !strstr(part.symbol->name, ".part."))
+        return;
+    uint32_t function = place_function(builder, part);
+    struct place from = place_at(builder, module, site - 1);
+    struct span frames = tail_calls_between(builder, module, site, part);
+    if (!frames.count) {
+        struct code_target call = code_call_before(builder->images.items[module].code, site);
+        if (call.kind != CODE_TARGET_LOCAL || call.address != part.symbol->start)
+            return;
+        if (place_function(builder, from) == function && !from.is_part && from.frames.count == 1)
+            return;
+        frames = from.frames;
+    }
+    const struct frame *caller = &builder->frames.items[frames.first + frames.count - 1];
+    if (frames.count > 1 && caller->function == function)
+        caller--;
+    builder_count(builder, *caller, function, count);
+    builder->profile->functions.items[function].calls_exact = false;
+}
+
+void calls_add(struct builder *builder, uint32_t module, uint64_t site, struct place callee, uint64_t count)
+{
+    if (callee.is_part)
+        add_calls_of_part(builder, module, site, callee, count);
+    else
+        builder_count(builder, caller_of(builder, module, site, callee), place_function(builder, callee), count);
+}
+
+// The address that the hook is given may be a library's copy of an inline function, or its PLT stub.
+static bool is_copy_of(const struct builder *builder, uint32_t copy, uint32_t function)
+{
+    const struct profile_function *a = &builder->profile->functions.items[copy];
+    const struct profile_function *b = &builder->profile->functions.items[function];
+    if (copy == function || !a->symbol || !b->symbol)
+        return copy == function;
+    size_t length = strlen(a->symbol);
+    return strncmp(a->symbol, b->symbol, length) == 0 && (!b->symbol[length] || b->symbol[length] == '@');
+}
+
+// Returns the function that the arc counts.
+static uint32_t add_entry_calls(struct builder *builder, const struct gmon_arc *arc)
+{
+    struct place entered = place_of(builder, arc->function, 0), hook = place_of(builder, arc->hook, 1);
+    uint32_t function = place_function(builder, entered);
+    if (entered.is_part)
+        return function;
+
+    uint32_t depth = hook.frames.count;
+    while (depth > 0 && !is_copy_of(builder, place_frame(builder, hook, depth - 1).function, function))
+        depth--;
+    bool is_inlined = depth != 1 && hook.symbol;
+    if (depth > 0)
+        function = place_frame(builder, hook, depth - 1).function;
+    if (!arc->count || (is_inlined && builder->request->no_inlines))
+        return function;
+
+    struct frame caller;
+    if (!is_inlined)
+        caller = caller_of(builder, builder->modules[arc->site.module], arc->site.offset, hook);
+    else
+        caller = depth ? place_frame(builder, hook, depth - 2) : place_innermost(builder, hook);
+    builder_count(builder, caller, function, arc->count);
+    builder->profile->functions.items[function].counted_inline = !builder->request->no_inlines;
+    return function;
+}
+
+static bool is_entry_arc(const struct gmon_arc *arc)
+{
+    return arc->function.module || arc->function.offset;
+}
+
+void calls_add_process(struct builder *builder)
+{
+    const struct gmon_arc *arcs = builder->process->arcs;
+    size_t count = builder->process->arc_count;
+
+    // Where a function has both kinds of hook, -finstrument-functions knows more: it sees inlined copies.
+    struct pair_map entered = {0};
+    for (size_t i = 0; i < count; i++)
+        if (is_entry_arc(&arcs[i]) && builder->wanted_threads[arcs[i].thread])
+            pair_map_intern(&entered, add_entry_calls(builder, &arcs[i]), 0, 0);
+
+    for (size_t i = 0; i < count; i++) {
+        if (is_entry_arc(&arcs[i]) || !builder->wanted_threads[arcs[i].thread] || !arcs[i].count)
+            continue;
+        struct place callee = place_of(builder, arcs[i].hook, 1);
+        if (pair_map_find(&entered, place_function(builder, callee), 0) == PAIR_MAP_ABSENT)
+            calls_add(builder, builder->modules[arcs[i].site.module], arcs[i].site.offset, callee, arcs[i].count);
+    }
+    pair_map_free(&entered);
+}

@@ -1,0 +1,171 @@
+#include "analyzer/profile/advice.h"
+#include "analyzer/profile/classic.h"
+#include "analyzer/profile/modules.h"
+#include "analyzer/profile/processes.h"
+#include "analyzer/profile/ranks.h"
+
+#include <errno.h>
+
+static bool open_program(struct builder *builder, const char *path, struct error *err)
+{
+    struct module *code;
+    if (!module_open(path, &code, err))
+        return false;
+    modules_add_program(builder, code);
+    return true;
+}
+
+static const struct module_info *program_info(const struct builder *builder)
+{
+    uint32_t program = builder->named_program;
+    return program == PROFILE_NONE ? NULL : module_info(builder->images.items[program].code);
+}
+
+static bool explain_missing_file(const struct builder *builder, const char *path, struct error *err)
+{
+    const struct module_info *info = program_info(builder);
+    if (!info)
+        return error_set(err,
+                         "%s: no such file, so no profiled program has run in this folder\n"
+                         "Compile and link with -pg and run the program, or use: hprof run ./PROGRAM",
+                         path);
+    const char *program = builder->request->program, *folder = strchr(program, '/') ? "" : "./";
+    if (info->starts_profiling || info->has_runtime)
+        return error_set(err,
+                         "%s: no such file; %s writes it when it ends, in the folder where it was run\n"
+                         "Run %s%s first.%s",
+                         path, program, folder, program,
+                         info->has_runtime ? "" : " If it ends by a signal or _exit, start it with `hprof run`.");
+    return error_set(err,
+                     "%s: no such file; %s was %s\n"
+                     "Give -pg both when compiling and when linking, and run it again; or use: hprof run %s%s",
+                     path, program, info->calls_mcount ? "compiled with -pg but linked without it" : "not built with -pg",
+                     folder, program);
+}
+
+static bool read_file(const struct builder *builder, const char *path, struct gmon_file **file, struct error *err)
+{
+    if (strcmp(path, "-") != 0 && access(path, F_OK) != 0 && errno == ENOENT)
+        return explain_missing_file(builder, path, err);
+    const struct module_info *info = program_info(builder);
+    struct gmon_target target = {info ? info->pointer_size : sizeof(void *), info && info->big_endian,
+                                 builder->request->layout};
+    return gmon_load(path, target, file, err);
+}
+
+static bool add_file(struct builder *builder, const struct gmon_file *file, const char *path, struct error *err)
+{
+    struct profile *profile = builder->profile;
+    if (profile->file_count++ && profile->estimated == file->from_hprof) {
+        const char *first = builder->request->paths[0];
+        return error_set(err,
+                         "%s has measured stacks and %s is a classic gprof file, so their times do not add up\n"
+                         "Report on each kind by itself.",
+                         file->from_hprof ? path : first, file->from_hprof ? first : path);
+    }
+    profile->estimated = !file->from_hprof;
+    if (file->damage)
+        builder_warn(builder, "%s is damaged (%s), so only its complete parts are shown. Run the program again.",
+                     path, file->damage);
+    if (file->from_hprof)
+        return processes_add_file(builder, file, path, err);
+
+    if (builder->request->thread || builder->request->process)
+        return error_set(err, "%s is a classic gprof file, which records no threads or processes\n"
+                              "Record the program with `hprof run`.", path);
+    if (builder->named_program == PROFILE_NONE)
+        return error_set(err, "%s is a classic gprof file, which does not name its program\n"
+                              "Name the program first: hprof PROGRAM %s", path, path);
+    classic_add_file(builder, file, path);
+    return true;
+}
+
+static bool check_anything_was_read(const struct builder *builder, struct error *err)
+{
+    const struct profile_request *request = builder->request;
+    if (builder->profile->estimated || builder->profile->processes.count)
+        return true;
+    if (request->thread)
+        return error_set(err, "%s has no thread \"%s\"%s\nList the threads with --threads.", request->paths[0],
+                         request->thread, request->process ? " in that process" : "");
+    if (request->process)
+        return error_set(err, "%s has no process \"%s\"\nList the processes with --processes.", request->paths[0],
+                         request->process);
+    return error_set(err, "%s holds no process: it was cut short, or the program was killed before it first "
+                          "saved\nRun the program again.", request->paths[0]);
+}
+
+// Without a program from the user, or with one of another build, the report is about the busiest executable.
+static void choose_program(struct builder *builder)
+{
+    struct profile *profile = builder->profile;
+    if (profile->program != PROFILE_NONE && builder->images.items[profile->program].is_used)
+        return;
+    double most_ns = -1;
+    ARRAY_EACH (process, profile->processes)
+        if (process->program != PROFILE_NONE && process->cpu_ns > most_ns) {
+            most_ns = process->cpu_ns;
+            profile->program = process->program;
+        }
+}
+
+static void describe_build(struct builder *builder)
+{
+    if (builder->profile->program == PROFILE_NONE)
+        return;
+    struct profile_module *module = &builder->profile->modules.items[builder->profile->program];
+    if (module->state != PROFILE_MODULE_FOUND || module->is_system)
+        return;
+    struct module_build build = module_build(builder->images.items[builder->profile->program].code);
+    if (build.compiler) {
+        AUTO_FREE char *text = concat(build.compiler, build.optimization ? " " : NULL, build.optimization, NULL);
+        module->compiler = builder_text(builder, text);
+    }
+}
+
+static void finish(struct builder *builder)
+{
+    struct profile *profile = builder->profile;
+    ARRAY_EACH (function, profile->functions)
+        function->calls_exact =
+            function->counted && (function->calls_exact || function->counted_inline) && !builder->lost_calls;
+    for (enum gmon_clock clock = GMON_CLOCK_CYCLES; clock <= GMON_CLOCK_TIMER; clock++)
+        if (builder->clock_ns[clock] > (profile->clock ? builder->clock_ns[profile->clock] : 0))
+            profile->clock = clock;
+    profile->elapsed_ns = processes_elapsed_ns(builder);
+    ranks_finish(profile);
+    choose_program(builder);
+    describe_build(builder);
+    advice_add(builder);
+}
+
+static bool fill(struct builder *builder, struct error *err)
+{
+    const struct profile_request *request = builder->request;
+    if (request->program && !open_program(builder, request->program, err))
+        return false;
+    for (size_t i = 0; i < request->path_count; i++) {
+        struct gmon_file *file = NULL;
+        bool ok = read_file(builder, request->paths[i], &file, err) && add_file(builder, file, request->paths[i], err);
+        gmon_file_free(file);
+        if (!ok)
+            return false;
+    }
+    if (!check_anything_was_read(builder, err))
+        return false;
+    finish(builder);
+    return true;
+}
+
+bool profile_load(const struct profile_request *request, struct profile **out, struct error *err)
+{
+    struct builder builder;
+    builder_start(&builder, request);
+    bool ok = fill(&builder, err);
+    builder_end(&builder);
+    if (ok)
+        *out = builder.profile;
+    else
+        profile_free(builder.profile);
+    return ok;
+}

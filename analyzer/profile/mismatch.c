@@ -1,0 +1,42 @@
+#include "analyzer/profile/mismatch.h"
+#include "analyzer/symbols/code.h"
+#include "analyzer/util/memory.h"
+
+// An arc ends just after a call of the hook or, in a sum that gprof wrote, at the start of a function.
+static bool is_stray(struct module *program, uint64_t callee)
+{
+    if (module_info(program)->cpu == MODULE_CPU_ARM)
+        callee &= ~UINT64_C(1);
+    const struct symbol *symbol = module_symbol_at(program, callee);
+    return !(symbol && symbol->start == callee) && code_follows_hook(program, callee) == CODE_NO;
+}
+
+// glibc's histogram runs from the first page of the file to the end of its code.
+static bool ends_elsewhere(const struct gmon_file *file, const struct module_info *info)
+{
+    enum { PAGE = 4096, ROUNDING = 16 };
+    if (file->from_hprof || file->histogram_count != 1 || !info->is_elf || !info->starts_profiling)
+        return false;
+    const struct gmon_histogram *histogram = file->histograms;
+    return histogram->low % PAGE == 0 && histogram->low < info->code_start &&
+           (histogram->high + ROUNDING < info->code_end || histogram->high > info->code_end + ROUNDING);
+}
+
+char *mismatch_of_classic_file(const struct gmon_file *file, const char *path, struct module *program)
+{
+    const struct module_info *info = module_info(program);
+    size_t strays = 0;
+    for (size_t i = 0; i < file->arc_count; i++)
+        strays += is_stray(program, file->arcs[i].to);
+
+    AUTO_FREE char *evidence = NULL;
+    if (strays)
+        evidence = xasprintf("%zu of its %zu call records do not fit the code", strays, file->arc_count);
+    else if (ends_elsewhere(file, info))
+        evidence = xstrdup("it was recorded over a different amount of code");
+    else
+        return NULL;
+    return xasprintf("%s seems to be from another program or an older build of %s: %s, so the names in this "
+                     "report may be wrong. Run the program again.",
+                     path, info->path, evidence);
+}

@@ -1,0 +1,171 @@
+#include "analyzer/profile/modules.h"
+#include "analyzer/symbols/names.h"
+
+static uint32_t add_module(struct builder *builder, struct profile_module module, struct module *code)
+{
+    module.path = builder_text(builder, module.path);
+    ARRAY_PUSH(builder->profile->modules, module);
+    ARRAY_PUSH(builder->images, (struct image){.code = code});
+    return builder->images.count - 1;
+}
+
+void modules_add_program(struct builder *builder, struct module *code)
+{
+    const struct module_info *info = module_info(code);
+    AUTO_FREE char *path = lrealpath(info->path);
+    struct profile_module module = {.path = path, .is_executable = info->is_program};
+    builder->named_program = builder->profile->program = add_module(builder, module, code);
+}
+
+// A build is known by its id wherever it lies, so ranks that ran copies of one program share a module.
+static uint32_t *module_slot(struct builder *builder, const struct gmon_module *recorded)
+{
+    AUTO_FREE char *id = xcalloc(recorded->build_id_size + 1, 2);
+    for (size_t i = 0; i < recorded->build_id_size; i++)
+        snprintf(id + 2 * i, 3, "%02x", recorded->build_id[i]);
+    const char *path = recorded->build_id_size ? NULL : builder_text(builder, recorded->path);
+    uint32_t index = pair_map_intern(&builder->build_by_id, (uintptr_t)builder_text(builder, id), (uintptr_t)path,
+                                     builder->module_of_build.count);
+    if (index == builder->module_of_build.count)
+        ARRAY_PUSH(builder->module_of_build, PROFILE_NONE);
+    return &builder->module_of_build.items[index];
+}
+
+static bool has_programs_name(const struct builder *builder, const struct gmon_module *recorded)
+{
+    const char *name = lbasename(recorded->path);
+    return strcmp(name, lbasename(builder->request->program)) == 0 ||
+           strcmp(name, lbasename(builder->profile->modules.items[builder->named_program].path)) == 0;
+}
+
+static bool is_named_program(struct builder *builder, const struct gmon_module *recorded)
+{
+    if (builder->named_program == PROFILE_NONE)
+        return false;
+    enum module_match match = module_matches(builder->images.items[builder->named_program].code, recorded);
+    return match == MODULE_SAME_BUILD || (match == MODULE_UNKNOWN_BUILD && has_programs_name(builder, recorded));
+}
+
+bool modules_check_program(struct builder *builder, const struct gmon_file *file, const char *path,
+                           struct error *err)
+{
+    if (builder->named_program == PROFILE_NONE)
+        return true;
+    const struct gmon_module *other = NULL, *namesake = NULL;
+    for (const struct gmon_process *process = file->processes; process < file->processes + file->process_count;
+         process++)
+        for (size_t i = 1; i < process->module_count; i++) {
+            const struct gmon_module *recorded = &process->modules[i];
+            if (is_named_program(builder, recorded))
+                return true;
+            if (has_programs_name(builder, recorded))
+                namesake = recorded;
+            else if (!other && recorded->flags & GMON_MODULE_EXECUTABLE)
+                other = recorded;
+        }
+
+    const char *program = builder->request->program;
+    if (namesake) {
+        builder_warn(builder,
+                     "%s is from another build of %s, and this report describes that build. Run the program "
+                     "again for a profile of the present one.",
+                     path, program);
+        builder->told_of_rebuild = true;
+    } else if (other) {
+        return error_set(err,
+                         "%s was written by another program, %s, not by %s\n"
+                         "Run %s again to replace it, or see the other program's profile with: hprof %s",
+                         path, builder_text(builder, other->path), program, program, path);
+    }
+    return true;
+}
+
+static struct module *open_build(const char *path, const struct gmon_module *recorded, bool *saw_other_build)
+{
+    struct module *code = NULL;
+    struct error ignored;
+    if (recorded->flags & GMON_MODULE_VDSO)
+        code = module_open_vdso();
+    else if (!module_open(path, &code, &ignored))
+        return NULL;
+    if (!code || module_matches(code, recorded) != MODULE_OTHER_BUILD)
+        return code;
+    *saw_other_build = true;
+    module_free(code);
+    return NULL;
+}
+
+// Folders are moved and copied to other machines whole, so a build may lie beside the profile or the program.
+static struct module *open_beside(const char *neighbour, const struct gmon_module *recorded)
+{
+    if (!neighbour || !recorded->build_id_size)
+        return NULL;
+    AUTO_FREE char *path =
+        xasprintf("%.*s%s", (int)(lbasename(neighbour) - neighbour), neighbour, lbasename(recorded->path));
+    bool saw_other_build;
+    return open_build(path, recorded, &saw_other_build);
+}
+
+static uint32_t find_module(struct builder *builder, const struct gmon_module *recorded, const char *profile_path)
+{
+    if (is_named_program(builder, recorded))
+        return builder->named_program;
+
+    bool saw_other_build = false;
+    struct module *code = open_build(recorded->path, recorded, &saw_other_build);
+    code = code ? code : open_beside(builder->request->program, recorded);
+    code = code ? code : open_beside(profile_path, recorded);
+
+    struct profile_module module = {.path = recorded->path,
+                                    .is_executable = recorded->flags & GMON_MODULE_EXECUTABLE};
+    if (code)
+        module.is_system = module_info(code)->is_system;
+    else
+        module.state = saw_other_build ? PROFILE_MODULE_REBUILT : PROFILE_MODULE_MISSING;
+    module.is_system |= recorded->flags & GMON_MODULE_VDSO || path_is_system_library(recorded->path);
+    uint32_t number = add_module(builder, module, code);
+    builder->images.items[number].is_vdso = recorded->flags & GMON_MODULE_VDSO;
+    return number;
+}
+
+// A recording cannot take more names once it has been looked into, so each file gets a new one.
+static void drop_recordings(struct builder *builder)
+{
+    ARRAY_EACH (number, builder->recordings) {
+        struct image *image = &builder->images.items[*number];
+        module_free(image->code);
+        image->code = NULL;
+        pair_map_free(&image->place_of_address);
+        pair_map_free(&image->function_of_source);
+    }
+    builder->recordings.count = 0;
+}
+
+void modules_prepare(struct builder *builder, const struct gmon_file *file, const char *path)
+{
+    drop_recordings(builder);
+    for (const struct gmon_process *process = file->processes; process < file->processes + file->process_count;
+         process++)
+        for (uint32_t i = 1; i < process->module_count; i++) {
+            uint32_t *number = module_slot(builder, &process->modules[i]);
+            if (*number == PROFILE_NONE)
+                *number = find_module(builder, &process->modules[i], path);
+            if (builder->profile->modules.items[*number].state == PROFILE_MODULE_FOUND)
+                continue;
+            struct image *image = &builder->images.items[*number];
+            if (!image->code) {
+                image->code = module_from_recording(&process->modules[i]);
+                ARRAY_PUSH(builder->recordings, *number);
+            }
+            module_add_recording(image->code, process, i);
+        }
+}
+
+uint32_t *modules_of_process(struct builder *builder, const struct gmon_process *process)
+{
+    uint32_t *modules = xcalloc(process->module_count + 1, sizeof *modules);
+    modules[0] = PROFILE_NONE;
+    for (size_t i = 1; i < process->module_count; i++)
+        modules[i] = *module_slot(builder, &process->modules[i]);
+    return modules;
+}

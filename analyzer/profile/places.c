@@ -1,0 +1,135 @@
+#include "analyzer/profile/places.h"
+
+#include <inttypes.h>
+
+// Compilers split these off a function. Entering one is not a call of the function.
+static bool names_a_part(const char *symbol)
+{
+    static const char *const marks[] = {".part.", ".cold", "._omp_fn.", "._omp_cpyfn.", ".omp_outlined",
+                                        "._loopfn.", ".omp_task_entry."};
+    if (!strchr(symbol, '.'))
+        return false;
+    for (size_t i = 0; i < sizeof marks / sizeof *marks; i++)
+        if (strstr(symbol, marks[i]))
+            return true;
+    return false;
+}
+
+static bool names_a_hook(const char *symbol)
+{
+    static const char *const hooks[] = {"mcount",          "mcount_internal",        "mcount_private",
+                                        "fentry__",        "cyg_profile_func_enter", "gnu_mcount_nc",
+                                        "cyg_profile_func_exit"};
+    symbol += strspn(symbol, "_");
+    size_t length = strcspn(symbol, "@");
+    for (size_t i = 0; i < sizeof hooks / sizeof *hooks; i++)
+        if (strncmp(symbol, hooks[i], length) == 0 && !hooks[i][length])
+            return true;
+    return false;
+}
+
+// A recording is made anew for each file, so its functions are recognised by what they are called.
+static uint32_t recorded_function(struct builder *builder, const struct profile_function *function)
+{
+    uint32_t position = pair_map_intern(&builder->positions, (uintptr_t)function->file, function->line,
+                                        builder->positions.count);
+    return pair_map_intern(&builder->function_by_name, (uintptr_t)function->symbol,
+                           (uint64_t)function->module << 32 | position, builder->profile->functions.count);
+}
+
+static uint32_t function_of(struct builder *builder, uint32_t module, const struct source_function *source)
+{
+    struct image *image = &builder->images.items[module];
+    uint32_t id = pair_map_find(&image->function_of_source, source->index, 0);
+    if (id != PAIR_MAP_ABSENT)
+        return id;
+
+    struct profile_function function = {
+        .name = builder_text(builder, source->name),
+        .symbol = builder_text(builder, source->symbol),
+        .file = builder_text(builder, source->file),
+        .line = source->line,
+        .module = module,
+        .calls_exact = !module_function_was_inlined(image->code, source),
+        .is_library = source->is_system || builder->profile->modules.items[module].is_system,
+    };
+    uint32_t fresh = builder->profile->functions.count;
+    id = module_info(image->code)->is_recorded ? recorded_function(builder, &function) : fresh;
+    if (id == fresh)
+        builder_function(builder, function);
+    return pair_map_intern(&image->function_of_source, source->index, 0, id);
+}
+
+static uint32_t unnamed_function(struct builder *builder, uint32_t module, uint64_t address)
+{
+    const struct profile_module *entry = &builder->profile->modules.items[module];
+    AUTO_FREE char *name = xasprintf("%s+0x%" PRIx64, lbasename(entry->path), address);
+    struct profile_function function = {.kind = PROFILE_UNNAMED,
+                                        .name = builder_text(builder, name),
+                                        .module = module,
+                                        .address = address,
+                                        .calls_exact = true,
+                                        .is_library = entry->is_system};
+    uint32_t fresh = builder->profile->functions.count;
+    uint32_t id = pair_map_intern(&builder->function_by_name, (uintptr_t)function.name, ~(uint64_t)module, fresh);
+    return id == fresh ? builder_function(builder, function) : id;
+}
+
+static void add_frames(struct builder *builder, uint32_t module, uint64_t address)
+{
+    struct source_frame found[MODULE_MAX_FRAMES];
+    size_t count = module_frames(builder->images.items[module].code, address, found);
+    if (!count) {
+        ARRAY_PUSH(builder->frames, (struct frame){.function = unnamed_function(builder, module, address)});
+        return;
+    }
+    // A classic file has no stacks to tie an inlined function to its container's calls.
+    size_t innermost = builder->request->no_inlines || builder->profile->estimated ? count - 1 : 0;
+    for (size_t i = count; i-- > innermost;) {
+        struct frame frame = {function_of(builder, module, found[i].function),
+                              builder_text(builder, found[i].file), found[i].line};
+        ARRAY_PUSH(builder->frames, frame);
+    }
+}
+
+static struct place find_place(struct builder *builder, uint32_t module, uint64_t address)
+{
+    struct place place = {.frames.first = builder->frames.count, .module = module};
+    add_frames(builder, module, address);
+    place.frames.count = builder->frames.count - place.frames.first;
+    place.symbol = module_symbol_at(builder->images.items[module].code, address);
+    if (place.symbol) {
+        place.is_part = names_a_part(place.symbol->name);
+        place.is_hook = names_a_hook(place.symbol->name);
+        struct profile_function *function = &builder->profile->functions.items[place_function(builder, place)];
+        if (!place.is_part && (!function->address || place.symbol->start < function->address))
+            function->address = place.symbol->start;
+    }
+    return place;
+}
+
+static struct place unknown_place(struct builder *builder)
+{
+    if (builder->unknown_place.frames.count == 0) {
+        builder->unknown_place = (struct place){.frames = {builder->frames.count, 1}, .module = PROFILE_NONE};
+        ARRAY_PUSH(builder->frames, (struct frame){.function = builder_unknown(builder)});
+    }
+    return builder->unknown_place;
+}
+
+struct place place_at(struct builder *builder, uint32_t module, uint64_t address)
+{
+    if (module == PROFILE_NONE)
+        return unknown_place(builder);
+    struct image *image = &builder->images.items[module];
+    image->is_used = true;
+    uint32_t index = pair_map_intern(&image->place_of_address, address, 0, builder->places.count);
+    if (index == builder->places.count)
+        ARRAY_PUSH(builder->places, find_place(builder, module, address));
+    return builder->places.items[index];
+}
+
+struct place place_of(struct builder *builder, struct gmon_address address, unsigned back)
+{
+    return place_at(builder, builder->modules[address.module], address.offset - back);
+}

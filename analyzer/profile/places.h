@@ -1,0 +1,24 @@
+// places.h: from addresses to the profile's functions and lines.
+#pragma once
+#include "analyzer/profile/builder.h"
+
+// `module` is the profile's, or PROFILE_NONE. Look a return address up one byte earlier.
+struct place place_at(struct builder *builder, uint32_t module, uint64_t address);
+// The same for an address of the process being read, less `back` bytes.
+struct place place_of(struct builder *builder, struct gmon_address address, unsigned back);
+
+static inline struct frame place_frame(const struct builder *builder, struct place place, uint32_t depth)
+{
+    return builder->frames.items[place.frames.first + depth];
+}
+
+// The function that holds the machine code.
+static inline uint32_t place_function(const struct builder *builder, struct place place)
+{
+    return place_frame(builder, place, 0).function;
+}
+
+static inline struct frame place_innermost(const struct builder *builder, struct place place)
+{
+    return place_frame(builder, place, place.frames.count - 1);
+}

@@ -1,0 +1,191 @@
+#include "analyzer/profile/tail_calls.h"
+#include "analyzer/profile/places.h"
+#include "analyzer/symbols/code.h"
+
+// An interpreter may jump among thousands of handlers. Such a search would end in doubt anyway.
+enum { MAX_SYMBOLS = 64, MAX_JUMPS = 256 };
+
+struct jump {
+    uint32_t from, to; // Functions.
+    uint64_t address;
+};
+
+// The jumps that can follow from one call.
+struct search {
+    uint32_t module;
+    const struct symbol *symbols[MAX_SYMBOLS];
+    struct jump jumps[MAX_JUMPS];
+    size_t symbol_count, jump_count;
+    bool gave_up;
+};
+
+static void reach(struct search *search, const struct symbol *symbol)
+{
+    for (size_t i = 0; i < search->symbol_count; i++)
+        if (search->symbols[i] == symbol)
+            return;
+    if (search->symbol_count == MAX_SYMBOLS)
+        search->gave_up = true;
+    else
+        search->symbols[search->symbol_count++] = symbol;
+}
+
+static bool is_named(struct builder *builder, struct place place, const char *name)
+{
+    if (!place.symbol || !name)
+        return false;
+    return strcmp(place.symbol->name, name) == 0 ||
+           module_symbol_named(builder->images.items[place.module].code, name) == place.symbol;
+}
+
+// Each symbol is disassembled once, however many calls lead to it.
+static struct span jumps_of(struct builder *builder, uint32_t module, const struct symbol *symbol)
+{
+    uint32_t index = pair_map_intern(&builder->jumps_by_symbol, module, symbol->start, builder->jump_spans.count);
+    if (index == builder->jump_spans.count) {
+        size_t count = 0, first = builder->jumps.count;
+        AUTO_FREE struct code_branch *branches = code_branches(builder->images.items[module].code, symbol, &count);
+        for (size_t i = 0; i < count; i++)
+            if (!branches[i].is_call)
+                ARRAY_PUSH(builder->jumps, branches[i]);
+        ARRAY_PUSH(builder->jump_spans, (struct span){first, builder->jumps.count - first});
+    }
+    return builder->jump_spans.items[index];
+}
+
+static void follow_jumps(struct builder *builder, struct search *search, const struct symbol *symbol,
+                         struct place callee)
+{
+    uint32_t from = place_function(builder, place_at(builder, search->module, symbol->start));
+    struct span jumps = jumps_of(builder, search->module, symbol);
+    const struct code_branch *branches = builder->jumps.items;
+    for (size_t i = jumps.first; i < jumps.first + jumps.count && !search->gave_up; i++) {
+        struct code_target target = branches[i].target;
+        struct place place = callee;
+        if (target.kind == CODE_TARGET_LOCAL)
+            place = place_at(builder, search->module, target.address);
+        else if (!is_named(builder, callee, target.name))
+            continue;
+
+        uint32_t to = place_function(builder, place);
+        if (place.symbol && to != place_function(builder, callee))
+            reach(search, place.symbol);
+        if (search->jump_count == MAX_JUMPS)
+            search->gave_up = true;
+        else if (to != from)
+            search->jumps[search->jump_count++] = (struct jump){from, to, branches[i].address};
+    }
+}
+
+static void explore(struct builder *builder, struct search *search, const struct symbol *start, struct place callee)
+{
+    reach(search, start);
+    for (size_t i = 0; i < search->symbol_count && !search->gave_up; i++)
+        follow_jumps(builder, search, search->symbols[i], callee);
+}
+
+bool tail_calls_lead_to(struct builder *builder, uint32_t module, const struct symbol *from, struct place callee)
+{
+    struct search search = {.module = module};
+    explore(builder, &search, from, callee);
+    for (size_t i = 0; i < search.jump_count; i++)
+        if (search.jumps[i].to == place_function(builder, callee))
+            return true;
+    return false;
+}
+
+// A jump into the function, if all of them come from one other function.
+static const struct jump *only_way_into(const struct search *search, uint32_t function)
+{
+    const struct jump *found = NULL;
+    for (size_t i = 0; i < search->jump_count && !search->gave_up; i++) {
+        if (search->jumps[i].to != function)
+            continue;
+        if (found && found->from != search->jumps[i].from)
+            return NULL;
+        found = found ? found : &search->jumps[i];
+    }
+    return found;
+}
+
+static struct span restore(struct builder *builder, struct place target, struct place callee)
+{
+    struct search search = {.module = target.module};
+    uint32_t first = place_function(builder, target);
+    if (!builder->profile->modules.items[target.module].is_system)
+        explore(builder, &search, target.symbol, callee);
+
+    struct place steps[MAX_SYMBOLS];
+    size_t count = 0;
+    uint32_t function = place_function(builder, callee);
+    for (const struct jump *jump;
+         function != first && count < MAX_SYMBOLS && (jump = only_way_into(&search, function));) {
+        steps[count++] = place_at(builder, target.module, jump->address);
+        function = jump->from;
+    }
+
+    struct span span = {.first = builder->frames.count};
+    if (function != first)
+        ARRAY_PUSH(builder->frames, (struct frame){.function = first});
+    while (count--)
+        for (uint32_t depth = 0; depth < steps[count].frames.count; depth++)
+            ARRAY_PUSH(builder->frames, place_frame(builder, steps[count], depth));
+    span.count = builder->frames.count - span.first;
+    return span;
+}
+
+static bool find_export(struct builder *builder, uint32_t module, const char *name, struct place *out)
+{
+    if (module == PROFILE_NONE)
+        return false;
+    const struct symbol *symbol = module_symbol_named(builder->images.items[module].code, name);
+    if (!symbol || symbol->is_plt)
+        return false;
+    *out = place_at(builder, module, symbol->start);
+    return true;
+}
+
+// Most often the name is in the callee's module: libc's strlen, say, for the variant that it chose.
+static bool find_import(struct builder *builder, uint32_t importer, const char *name, struct place callee,
+                        struct place *out)
+{
+    if (callee.module != importer && find_export(builder, callee.module, name, out))
+        return true;
+    for (size_t i = 1; builder->process && i < builder->process->module_count; i++)
+        if (builder->modules[i] != importer && find_export(builder, builder->modules[i], name, out))
+            return true;
+    return false;
+}
+
+static struct span find_tail_calls(struct builder *builder, uint32_t module, uint64_t return_address,
+                                   struct place callee)
+{
+    struct span none = {0};
+    struct code_target call = code_call_before(builder->images.items[module].code, return_address);
+    if (call.kind == CODE_TARGET_UNKNOWN || !call.name || is_named(builder, callee, call.name))
+        return none;
+    if (callee.symbol && callee.symbol->is_plt && callee.module == module && callee.symbol->start == call.address)
+        return none;
+
+    struct place target;
+    if (call.kind == CODE_TARGET_LOCAL)
+        target = place_at(builder, module, call.address);
+    else if (!find_import(builder, module, call.name, callee, &target))
+        return none;
+    if (!target.symbol || target.symbol->is_plt ||
+        place_function(builder, target) == place_function(builder, callee))
+        return none;
+    return restore(builder, target, callee);
+}
+
+struct span tail_calls_between(struct builder *builder, uint32_t module, uint64_t return_address,
+                               struct place callee)
+{
+    if (module == PROFILE_NONE || callee.module == PROFILE_NONE)
+        return (struct span){0};
+    uint32_t index = pair_map_intern(&builder->images.items[module].tail_call_at, return_address,
+                                     place_function(builder, callee), builder->tail_calls.count);
+    if (index == builder->tail_calls.count)
+        ARRAY_PUSH(builder->tail_calls, find_tail_calls(builder, module, return_address, callee));
+    return builder->tail_calls.items[index];
+}
