@@ -1,0 +1,169 @@
+// Drops the rows that have nothing to say, orders the rest, and numbers the cycles.
+#include "analyzer/view/draft.h"
+
+static void sort(void *items, size_t count, size_t size, int (*compare)(const void *, const void *))
+{
+    if (count)
+        qsort(items, count, size, compare);
+}
+
+static int by_own_time(const void *left, const void *right)
+{
+    const struct view_row *a = left, *b = right;
+    if (a->own.ns != b->own.ns)
+        return COMPARE(b->own.ns, a->own.ns);
+    if (a->total.ns != b->total.ns)
+        return COMPARE(b->total.ns, a->total.ns);
+    if (a->function->calls != b->function->calls)
+        return COMPARE(b->function->calls, a->function->calls);
+    int order = strcmp(a->function->name, b->function->name);
+    return order ? order : COMPARE(a->id, b->id);
+}
+
+// Among equal totals the one with less time of its own is the caller, and comes first.
+static int by_total_time(const void *left, const void *right)
+{
+    const struct view_row *a = *(const struct view_row *const *)left, *b = *(const struct view_row *const *)right;
+    if (a->total.ns != b->total.ns)
+        return COMPARE(b->total.ns, a->total.ns);
+    return a->own.ns != b->own.ns ? COMPARE(a->own.ns, b->own.ns) : COMPARE(a, b);
+}
+
+static int compare_arc_costs(const struct view_arc *a, const struct view_arc *b)
+{
+    return a->total_ns != b->total_ns ? COMPARE(a->total_ns, b->total_ns) : COMPARE(a->calls, b->calls);
+}
+
+static int by_caller(const void *left, const void *right)
+{
+    const struct view_arc *a = left, *b = right;
+    int order = a->caller != b->caller ? COMPARE(a->caller, b->caller) : compare_arc_costs(b, a);
+    return order ? order : COMPARE(a->callee, b->callee);
+}
+
+static int by_callee(const void *left, const void *right)
+{
+    const struct view_arc *a = *(const struct view_arc *const *)left, *b = *(const struct view_arc *const *)right;
+    int order = a->callee != b->callee ? COMPARE(a->callee, b->callee) : compare_arc_costs(a, b);
+    return order ? order : COMPARE(a->caller, b->caller);
+}
+
+static int by_line_time(const void *left, const void *right)
+{
+    const struct view_line *a = left, *b = right;
+    if (a->own.ns != b->own.ns)
+        return COMPARE(b->own.ns, a->own.ns);
+    if (a->row != b->row)
+        return COMPARE(a->row, b->row);
+    return a->line != b->line ? COMPARE(a->line, b->line) : strcmp(a->file, b->file);
+}
+
+static void order_rows(struct view *view, const bool *is_kept)
+{
+    size_t id_count = view->rows.count;
+    AUTO_FREE bool *has_arc = xcalloc(id_count, sizeof *has_arc);
+    ARRAY_EACH (arc, view->arcs)
+        has_arc[arc->caller] = has_arc[arc->callee] = true;
+    view->rows.count = 0;
+    for (size_t id = 0; id < id_count; id++) {
+        const struct view_row *row = &view->rows.items[id];
+        if (has_arc[id] || row->total.ns > 0 || row->total.samples > 0 || (is_kept[id] && row->function->counted))
+            view->rows.items[view->rows.count++] = *row;
+    }
+    sort(view->rows.items, view->rows.count, sizeof *view->rows.items, by_own_time);
+
+    view->row_of_function = memset(xcalloc(id_count, sizeof(uint32_t)), 0xff, id_count * sizeof(uint32_t));
+    for (uint32_t i = 0; i < view->rows.count; i++)
+        view->row_of_function[view->rows.items[i].id] = i;
+}
+
+static void order_by_total(struct view *view)
+{
+    AUTO_FREE struct view_row **order = xcalloc(view->rows.count, sizeof(void *));
+    for (size_t i = 0; i < view->rows.count; i++)
+        order[i] = &view->rows.items[i];
+    sort(order, view->rows.count, sizeof(void *), by_total_time);
+    view->rows_by_total = xcalloc(view->rows.count, sizeof(uint32_t));
+    for (uint32_t i = 0; i < view->rows.count; i++) {
+        view->rows_by_total[i] = order[i] - view->rows.items;
+        order[i]->graph_index = i + 1;
+    }
+}
+
+static void extend(struct view_range *range, uint32_t position)
+{
+    if (!range->count++)
+        range->first = position;
+}
+
+static void order_arcs(struct view *view)
+{
+    ARRAY_EACH (arc, view->arcs) {
+        arc->caller = view->row_of_function[arc->caller];
+        arc->callee = view->row_of_function[arc->callee];
+    }
+    sort(view->arcs.items, view->arcs.count, sizeof *view->arcs.items, by_caller);
+
+    AUTO_FREE struct view_arc **order = xcalloc(view->arcs.count, sizeof(void *));
+    for (uint32_t i = 0; i < view->arcs.count; i++) {
+        order[i] = &view->arcs.items[i];
+        extend(&view->rows.items[order[i]->caller].callees, i);
+    }
+    sort(order, view->arcs.count, sizeof(void *), by_callee);
+    view->arcs_by_callee = xcalloc(view->arcs.count, sizeof(uint32_t));
+    for (uint32_t i = 0; i < view->arcs.count; i++) {
+        view->arcs_by_callee[i] = order[i] - view->arcs.items;
+        extend(&view->rows.items[order[i]->callee].callers, i);
+    }
+}
+
+static void number_cycles(struct view *view)
+{
+    AUTO_FREE uint32_t *first = xcalloc(view->rows.count + 1, sizeof *first);
+    AUTO_FREE uint32_t *targets = xcalloc(view->arcs.count, sizeof *targets);
+    for (size_t i = 0; i < view->rows.count; i++)
+        first[i + 1] = first[i] + view->rows.items[i].callees.count;
+    for (size_t i = 0; i < view->arcs.count; i++)
+        targets[i] = view->arcs.items[i].callee;
+
+    struct components components = components_find((struct digraph){view->rows.count, first, targets});
+    AUTO_FREE uint32_t *cycle = xcalloc(components.count, sizeof *cycle);
+    for (size_t i = 0; i < view->rows.count; i++) {
+        uint32_t row = view->rows_by_total[i], component = components.of_node[row];
+        if (!cycle[component] && components.first_member[component + 1] - components.first_member[component] > 1)
+            cycle[component] = ++view->cycle_count;
+        view->rows.items[row].cycle = cycle[component];
+    }
+    components_free(&components);
+}
+
+static void mark_rows(struct view *view)
+{
+    struct pair_map row_by_name = {0};
+    for (uint32_t i = 0; i < view->rows.count; i++) {
+        struct view_row *row = &view->rows.items[i];
+        // The least of the rows that belong to no function would only crowd out the user's.
+        bool is_filler = row->graph_index <= view->options.min_rows && !row->function->is_library;
+        row->hidden = !is_filler && view_percent(view, row->total.ns) < view->options.min_percent;
+        uint32_t namesake = pair_map_intern(&row_by_name, (uintptr_t)row->function->name, 0, i);
+        if (namesake != i)
+            row->has_namesake = view->rows.items[namesake].has_namesake = true;
+    }
+    pair_map_free(&row_by_name);
+}
+
+void draft_order(struct draft *draft)
+{
+    struct view *view = draft->view;
+    AUTO_FREE bool *is_kept = xcalloc(view->rows.count, sizeof *is_kept);
+    for (uint32_t function = 0; function < draft->profile->functions.count; function++)
+        is_kept[function] = draft_keeps(draft, function);
+    order_rows(view, is_kept);
+    order_by_total(view);
+    order_arcs(view);
+    number_cycles(view);
+    mark_rows(view);
+    ARRAY_EACH (line, view->lines)
+        line->row = view->row_of_function[line->row];
+    sort(view->lines.items, view->lines.count, sizeof *view->lines.items, by_line_time);
+}
