@@ -76,7 +76,7 @@ const char *builder_text(struct builder *builder, const char *text)
     const char *known = htab_find(texts, text);
     if (known)
         return known;
-    char *printable = text_printable(text);
+    char *printable = text_clean(text);
     void **slot = htab_find_slot(texts, printable, INSERT);
     if (*slot)
         free(printable);

@@ -5,6 +5,7 @@
 #include "analyzer/profile/ranks.h"
 
 #include <errno.h>
+#include <glob.h>
 
 static bool open_program(struct builder *builder, const char *path, struct error *err)
 {
@@ -21,8 +22,23 @@ static const struct module_info *program_info(const struct builder *builder)
     return program == PROFILE_NONE ? NULL : module_info(builder->images.items[program].code);
 }
 
+static bool has_numbered_files(const char *path)
+{
+    AUTO_FREE char *pattern = concat(path, ".[0-9]*", NULL);
+    glob_t found = {0};
+    bool any = glob(pattern, GLOB_NOSORT, NULL, &found) == 0;
+    globfree(&found);
+    return any;
+}
+
 static bool explain_missing_file(const struct builder *builder, const char *path, struct error *err)
 {
+    if (strcmp(lbasename(path), "gmon.out") != 0)
+        return error_set(err, "%s: no such file\nName a profile, such as gmon.out; to run a program and record "
+                              "one, use: hprof run ./PROGRAM ARGUMENTS", path);
+    if (has_numbered_files(path))
+        return error_set(err, "%s: no such file, but there is one for each rank or process\nName them all: %s.*",
+                         path, path);
     const struct module_info *info = program_info(builder);
     if (!info)
         return error_set(err,

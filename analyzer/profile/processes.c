@@ -173,6 +173,17 @@ static void apply_outcome(struct profile *profile, size_t first, const struct gm
     }
 }
 
+static void link_execs(struct profile *profile, size_t first)
+{
+    struct pair_map seen = {0};
+    for (uint32_t i = first; i < profile->processes.count; i++) {
+        struct profile_process *process = &profile->processes.items[i];
+        uint32_t earlier = pair_map_intern(&seen, process->pid, (uintptr_t)process->host, i);
+        process->follows_exec = earlier != i && profile->processes.items[earlier].ending == GMON_EXECUTED;
+    }
+    pair_map_free(&seen);
+}
+
 // A file's main process is its first, followed through exec. Among files, one that was killed matters most.
 static void choose_main_process(struct profile *profile, size_t first)
 {
@@ -218,6 +229,7 @@ bool processes_add_file(struct builder *builder, const struct gmon_file *file, c
     switch_rank(builder, -1);
     if (builder->profile->processes.count > first) {
         apply_outcome(builder->profile, first, &file->outcome);
+        link_execs(builder->profile, first);
         choose_main_process(builder->profile, first);
     }
     return true;

@@ -88,6 +88,7 @@ struct profile_process {
     const char *command, *host;
     uint64_t thread_count;
     double cpu_ns, elapsed_ns;
+    bool follows_exec; // An earlier entry is the same process, running another program.
     enum gmon_ending ending;
     uint32_t ending_code, ending_node; // The node is the stack that a signal struck, or 0.
 };

@@ -2,45 +2,25 @@
 #include "analyzer/util/text.h"
 #include "analyzer/view/draft.h"
 
-#include <ctype.h>
 #include <sys/stat.h>
 
-enum { MAX_TEXT = 400 }; // More than a report has room for.
-
-// The next byte, with each kind of line ending that compilers accept turned into '\n'.
-static int next_byte(FILE *stream)
+static char *text_of_line(const char *path, uint32_t number)
 {
-    int byte = getc_unlocked(stream);
-    if (byte != '\r')
-        return byte;
-    byte = getc_unlocked(stream);
-    if (byte != '\n')
-        ungetc(byte, stream);
-    return '\n';
-}
+    struct text_file file = {0};
+    struct error ignored;
+    char *text = NULL;
+    if (text_file_read(path, &file, &ignored) && number <= file.count)
+        text = text_clean(file.lines[number - 1]);
+    text_file_free(&file);
+    if (!text)
+        return NULL;
 
-static char *read_line(FILE *stream, uint32_t number)
-{
-    char mark[3];
-    if (fread(mark, 1, sizeof mark, stream) != sizeof mark || memcmp(mark, "\xef\xbb\xbf", sizeof mark) != 0)
-        rewind(stream);
-    int byte = 0;
-    for (uint32_t line = 1; line < number && (byte = next_byte(stream)) != EOF;)
-        line += byte == '\n';
-
-    char text[MAX_TEXT + 1];
-    size_t length = 0;
-    bool after_space = false;
-    while (length + 2 <= MAX_TEXT && byte != EOF && (byte = next_byte(stream)) != EOF && byte != '\n') {
-        if (!isspace(byte)) {
-            if (after_space && length)
-                text[length++] = ' ';
-            text[length++] = (char)byte;
-        }
-        after_space = isspace(byte);
-    }
-    text[length] = '\0';
-    return length ? text_printable(text) : NULL;
+    char *end = text;
+    for (const char *at = text; *at; at++)
+        if (*at != ' ' || (end > text && at[1] && at[1] != ' '))
+            *end++ = *at;
+    *end = '\0';
+    return text;
 }
 
 static void read_source(const struct profile_module *module, struct view_line *line)
@@ -49,10 +29,7 @@ static void read_source(const struct profile_module *module, struct view_line *l
     struct stat source, code;
     if (module->state == PROFILE_MODULE_REBUILT || stat(line->file, &source) != 0 || !S_ISREG(source.st_mode))
         return;
-    AUTO_FCLOSE FILE *stream = fopen(line->file, "re");
-    if (!stream)
-        return;
-    line->text = read_line(stream, line->line);
+    line->text = text_of_line(line->file, line->line);
     line->is_stale = line->text && stat(module->path, &code) == 0 && source.st_mtime > code.st_mtime;
 }
 

@@ -1,0 +1,96 @@
+// The flat profile's table, and the costliest lines.
+#include "analyzer/report/sections.h"
+
+#include <limits.h>
+
+void section_put_function(const struct view *view, const struct view_row *row, int column, bool all, FILE *out)
+{
+    const struct profile_function *function = row->function;
+    AUTO_FREE char *place = words_place(view, function, function->file, function->line);
+    int room = all ? INT_MAX : REPORT_WIDTH - column, place_width = 2 + words_width(place);
+    // Only its place tells a function from its namesake.
+    bool with_place = *place && (row->has_namesake || words_width(function->name) <= room - place_width);
+    room -= words_put_name(out, function->name, with_place ? room - place_width : room);
+    if (with_place) {
+        fputs("  ", out);
+        words_put_name(out, place, room - 2);
+    }
+    fputc('\n', out);
+}
+
+static int calls_width(const struct view *view, size_t limit)
+{
+    size_t width = strlen("calls"), shown = 0;
+    ARRAY_EACH (row, view->rows)
+        if (!row->hidden && shown++ < limit)
+            width = MAX(width, strlen(word_count(row->function->calls).text));
+    return (int)width;
+}
+
+static void put_calls(const struct view_row *row, int width, FILE *out)
+{
+    const struct profile_function *function = row->function;
+    if (!function->counted) {
+        fprintf(out, " %*s %8s  ", width, "", "");
+        return;
+    }
+    // Time per call would be too high where some calls are missing from the count.
+    bool has_average = function->calls_exact && row->total.ns > 0;
+    fprintf(out, " %*s%c%8s  ", width, word_count(function->calls).text, function->calls_exact ? ' ' : '+',
+            has_average ? word_duration(row->total.ns / (double)function->calls).text : "");
+}
+
+static void put_row(const struct view *view, const struct view_row *row, int width, FILE *out)
+{
+    bool estimated = view->profile->estimated, has_library = row->own.ns > row->self.ns;
+    fprintf(out, " %s %7s", word_share(view, &row->own, estimated && has_library).text,
+            word_duration(row->self.ns).text);
+    if (view->options.fold)
+        fprintf(out, " %9s", has_library ? word_duration(row->own.ns - row->self.ns).text : "");
+    fprintf(out, "  %7s %s", word_duration(row->total.ns).text, word_share(view, &row->total, estimated).text);
+    put_calls(row, width, out);
+}
+
+size_t section_flat_table(const struct view *view, size_t limit, bool all, FILE *out)
+{
+    int width = calls_width(view, limit);
+    bool estimated = view->profile->estimated;
+    const char *libraries = !view->options.fold ? "" : estimated ? "~libraries" : " libraries";
+    int column = fprintf(out, " share        self%s  %7s share     %*s  per call  ", libraries,
+                         estimated ? "~total" : "total", width, "calls");
+    fputs("function\n", out);
+
+    size_t shown = 0;
+    ARRAY_EACH (row, view->rows) {
+        if (row->hidden || shown == limit)
+            continue;
+        put_row(view, row, width, out);
+        section_put_function(view, row, column, all, out);
+        shown++;
+    }
+    return shown;
+}
+
+void section_line(const struct view *view, const struct view_line *line, int place_width, FILE *out)
+{
+    enum { SHARE_WIDTH = 11, MOST_FOR_LIBRARY = 26 };
+    const struct profile_function *function = view->rows.items[line->row].function;
+    fprintf(out, " %s ", word_share(view, &line->own, view->profile->estimated && line->library).text);
+    AUTO_FREE char *place = words_place(view, function, line->file, line->line);
+    int width = words_put_name(out, place, place_width);
+    fprintf(out, "%*s", MAX(place_width - width, 0) + 2, "");
+
+    const char *library = line->library && line->library_ns >= line->own.ns / 3 ? line->library->name : NULL;
+    int room = REPORT_WIDTH - SHARE_WIDTH - MAX(place_width, width) - 2;
+    if (library)
+        room -= MIN(words_width(library), MOST_FOR_LIBRARY) + (int)strlen("  in ");
+    if (line->text)
+        words_put_cut(out, line->text, room);
+    else
+        words_put_name(out, function->name, room);
+    if (library) {
+        fputs("  in ", out);
+        words_put_name(out, library, MOST_FOR_LIBRARY);
+    }
+    fputc('\n', out);
+}

@@ -1,0 +1,17 @@
+// report.h: the formats. Each reads a view and nothing else. The caller checks the stream for errors.
+#pragma once
+#include "analyzer/view/view.h"
+
+struct report_options {
+    bool all; // Every function, with its whole name.
+    bool threads, processes;
+};
+
+// What each format needs of its view.
+struct view_options report_text_view(bool all, bool expand);
+struct view_options report_summary_view(void);
+
+void report_text(const struct view *view, struct report_options options, FILE *out);
+// A few lines for the end of `hprof run`.
+void report_summary(const struct view *view, FILE *out);
+void report_json(const struct view *view, FILE *out);

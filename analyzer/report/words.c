@@ -1,0 +1,162 @@
+#include "analyzer/report/words.h"
+
+#include <inttypes.h>
+#include <limits.h>
+#include <stdarg.h>
+
+PRINTF_LIKE(1, 2) static struct word word(const char *format, ...)
+{
+    struct word result;
+    va_list values;
+    va_start(values, format);
+    vsnprintf(result.text, sizeof result.text, format, values);
+    va_end(values);
+    return result;
+}
+
+struct word word_count(uint64_t count)
+{
+    struct word digits = word("%" PRIu64, count), result = {0};
+    char *end = result.text;
+    for (size_t i = 0, length = strlen(digits.text); i < length; i++) {
+        if (i && (length - i) % 3 == 0)
+            *end++ = ',';
+        *end++ = digits.text[i];
+    }
+    return result;
+}
+
+struct word word_plural(uint64_t count, const char *noun)
+{
+    const char *ending = noun[strlen(noun) - 1] == 's' ? "es" : "s";
+    return word("%s %s%s", word_count(count).text, noun, count == 1 ? "" : ending);
+}
+
+struct word word_duration(double ns)
+{
+    static const char *const units[] = {"ns", "us", "ms", "s"};
+    if (ns <= 0)
+        return word("0");
+    size_t unit = 0;
+    for (; unit < 3 && ns >= 999.5; unit++)
+        ns /= 1000;
+    int decimals = ns >= 99.95 ? 0 : ns >= 9.995 || unit < 3 ? 1 : 2;
+    return word("%.*f %s", decimals, ns, units[unit]);
+}
+
+struct word word_percent(double percent)
+{
+    return word("%.*f%%", percent < 9.95 && percent > 0, percent);
+}
+
+struct word word_share(const struct view *view, const struct profile_cost *part, bool is_estimate)
+{
+    struct word percent = word_percent(view_percent(view, part->ns));
+    if (is_estimate || part->samples == 0)
+        return word("%4s     ", percent.text);
+    double margin = MAX(view_margin(view, part), 0.1);
+    return word("%4s ±%-3.*f", percent.text, margin < 0.95, margin);
+}
+
+struct word word_signal(uint32_t number)
+{
+    const char *name = number < INT_MAX ? strsigno((int)number) : NULL;
+    return name && strncmp(name, "SIG", 3) == 0 ? word("%s", name) : word("signal %" PRIu32, number);
+}
+
+struct word word_ending(const struct profile_process *process)
+{
+    switch (process->ending) {
+    case GMON_EXITED:
+        return word("exit %" PRIu32, process->ending_code);
+    case GMON_SIGNALLED:
+        return word("ended by %s", word_signal(process->ending_code).text);
+    case GMON_EXECUTED:
+        return word("replaced by exec");
+    case GMON_CLEANED_UP:
+        return word("saved by _mcleanup");
+    default:
+        return word("still running when saved");
+    }
+}
+
+const char *word_clock(const struct profile *profile)
+{
+    static const char *const names[] = {NULL, "cycles", "task-clock", "timer"};
+    return profile->estimated ? "gmon" : names[profile->clock];
+}
+
+static bool continues_character(char byte)
+{
+    return ((unsigned char)byte & 0xc0) == 0x80;
+}
+
+int words_width(const char *text)
+{
+    int width = 0;
+    for (; *text && width < INT_MAX; text++)
+        width += !continues_character(*text);
+    return width;
+}
+
+static const char *skip_characters(const char *text, int count)
+{
+    for (; *text && (count > 0 || continues_character(*text)); text++)
+        count -= !continues_character(*text);
+    return text;
+}
+
+static int put_part(FILE *out, const char *text, int width, bool keep_end)
+{
+    enum { DOTS = 3, LEAST = 12 };
+    int whole = words_width(text);
+    width = MAX(width, LEAST);
+    if (whole <= width)
+        fputs(text, out);
+    else if (keep_end)
+        fprintf(out, "...%s", skip_characters(text, whole - width + DOTS));
+    else
+        fprintf(out, "%.*s...", (int)(skip_characters(text, width - DOTS) - text), text);
+    return MIN(whole, width);
+}
+
+int words_put_cut(FILE *out, const char *text, int width)
+{
+    return put_part(out, text, width, false);
+}
+
+int words_put_name(FILE *out, const char *name, int width)
+{
+    return put_part(out, name, width, true);
+}
+
+void words_put_wrapped(FILE *out, const char *lead, const char *text)
+{
+    int indent = words_width(lead), column = indent;
+    fputs(lead, out);
+    AUTO_FREE char *copy = xstrdup(text);
+    char *rest = copy;
+    for (const char *piece; (piece = strsep(&rest, " "));) {
+        int width = words_width(piece);
+        if (column > indent && column + 1 + width > REPORT_WIDTH) {
+            fprintf(out, "\n%*s", indent, "");
+            column = indent;
+        } else if (column > indent) {
+            fputc(' ', out);
+            column++;
+        }
+        fputs(piece, out);
+        column += width;
+    }
+    fputc('\n', out);
+}
+
+char *words_place(const struct view *view, const struct profile_function *function, const char *file,
+                  uint32_t line)
+{
+    if (file)
+        return line ? xasprintf("%s:%" PRIu32, lbasename(file), line) : xstrdup(lbasename(file));
+    if (function->kind == PROFILE_NAMED && function->module != view->profile->program)
+        return xstrdup(lbasename(view->profile->modules.items[function->module].path));
+    return xstrdup("");
+}
