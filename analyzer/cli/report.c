@@ -47,7 +47,8 @@ static bool parse_options(int argc, char **argv, struct settings *settings, stru
     enum { FIRST_VALUE = 256 }; // Above every letter.
     struct option options[OPTION_COUNT + 1] = {0};
     for (int i = 0; i < OPTION_COUNT; i++)
-        options[i] = (struct option){option_specs[i].name, option_specs[i].argument != NULL, NULL, FIRST_VALUE + i};
+        options[i] =
+            (struct option){option_specs[i].name, option_specs[i].argument != NULL, NULL, FIRST_VALUE + i};
 
     optind = 0;
     for (int value; (value = getopt_long(argc, argv, ":o:", options, NULL)) != -1;) {
@@ -86,21 +87,26 @@ static bool is_classic_file(const char *path)
     if (strcmp(path, "-") == 0 || file_kind_of(path) == FILE_SPECIAL)
         return false;
     AUTO_FCLOSE FILE *stream = fopen(path, "re");
-    return stream && fread(start, sizeof start, 1, stream) == 1 && memcmp(start, GMON_HPROF_MAGIC, sizeof start) != 0;
+    return stream && fread(start, sizeof start, 1, stream) == 1 &&
+           memcmp(start, GMON_HPROF_MAGIC, sizeof start) != 0;
 }
 
-static bool parse_operands(const char *const *words, size_t count, struct profile_request *request, struct error *err)
+static bool parse_operands(const char *const *words, size_t count, struct profile_request *request,
+                           struct error *err)
 {
     static const char *const default_paths[] = {"gmon.out"};
     for (size_t i = 1; i < count; i++) {
         if (file_kind_of(words[i]) != FILE_PROGRAM)
             continue;
         if (file_kind_of(words[0]) == FILE_PROGRAM)
-            return error_usage(err, "%s is a program, not a profile\nName one program, then its profiles: "
-                                    "hprof PROGRAM gmon.out", words[i]);
+            return error_usage(err,
+                               "%s is a program, not a profile\nName one program, then its profiles: "
+                               "hprof PROGRAM gmon.out",
+                               words[i]);
         AUTO_FREE char *program = text_shell_word(words[i]);
         AUTO_FREE char *profile = text_shell_word(words[0]);
-        return error_usage(err, "the arguments are in the wrong order: the program comes first\nTry: hprof %s %s",
+        return error_usage(err,
+                           "the arguments are in the wrong order: the program comes first\nTry: hprof %s %s",
                            program, profile);
     }
 
@@ -123,23 +129,28 @@ static bool is_same_file(const char *a, const char *b)
 }
 
 // Profiles in the BSD formats have no magic number, so the inputs are also known by identity.
-static bool check_output(const char *path, const struct profile_request *request, struct error *err)
+bool report_check_output(const char *path, const char *program, const char *const *profiles, size_t count,
+                         struct error *err)
 {
-    enum file_kind kind = is_same_file(path, request->program) ? FILE_PROGRAM : file_kind_of(path);
-    for (size_t i = 0; i < request->path_count; i++)
-        if (is_same_file(path, request->paths[i]))
+    enum file_kind kind = is_same_file(path, program) ? FILE_PROGRAM : file_kind_of(path);
+    for (size_t i = 0; i < count; i++)
+        if (is_same_file(path, profiles[i]))
             kind = FILE_PROFILE;
     if (kind == FILE_PROGRAM || kind == FILE_PROFILE)
-        return error_usage(err, "%s is a %s, and -o would overwrite it\nGive -o a name for the report, such as "
-                                "report.txt.", path, kind == FILE_PROGRAM ? "program" : "profile");
+        return error_usage(err,
+                           "%s is a %s, and -o would overwrite it\nGive -o a name for the report, such as "
+                           "report.txt.",
+                           path, kind == FILE_PROGRAM ? "program" : "profile");
     return true;
 }
 
 static void print_report(const struct profile *profile, const struct settings *settings, FILE *out)
 {
-    struct report_options options = {settings->given[ALL], settings->given[THREADS], settings->given[PROCESSES]};
-    struct view *view = view_create(
-        profile, settings->is_json ? (struct view_options){0} : report_text_view(options.all, settings->given[EXPAND]));
+    struct report_options options = {settings->given[ALL], settings->given[THREADS],
+                                     settings->given[PROCESSES]};
+    struct view *view =
+        view_create(profile, settings->is_json ? (struct view_options){0}
+                                               : report_text_view(options.all, settings->given[EXPAND]));
     if (settings->is_json)
         report_json(view, out);
     else
@@ -166,8 +177,10 @@ static bool deliver(const struct profile *profile, const struct settings *settin
                     struct error *err)
 {
     if (profile->estimated && (settings->given[THREADS] || settings->given[PROCESSES]))
-        return error_set(err, "%s is a classic gprof file, which records no threads or processes\n"
-                              "Record the program with `hprof run`.", settings->request.paths[0]);
+        return error_set(err,
+                         "%s is a classic gprof file, which records no threads or processes\n"
+                         "Record the program with `hprof run`.",
+                         settings->request.paths[0]);
     // A text report shows its warnings itself, unless it goes where nobody is looking yet.
     if (output || settings->is_json)
         ARRAY_EACH (warning, profile->warnings)
@@ -188,8 +201,11 @@ bool report_command(int argc, char **argv, struct error *err)
     if (output && strcmp(output, "-") == 0)
         output = NULL;
 
+    const struct profile_request *request = &settings.request;
     struct profile *profile;
-    if ((output && !check_output(output, &settings.request, err)) || !profile_load(&settings.request, &profile, err))
+    if ((output &&
+         !report_check_output(output, request->program, request->paths, request->path_count, err)) ||
+        !profile_load(request, &profile, err))
         return false;
     bool ok = deliver(profile, &settings, output, err);
     profile_free(profile);

@@ -4,7 +4,8 @@
 
 static void advise_on_lost_module(struct builder *builder, const struct profile_module *module)
 {
-    const char *what = module->state == PROFILE_MODULE_REBUILT ? "has changed since the run" : "cannot be read";
+    const char *what =
+        module->state == PROFILE_MODULE_REBUILT ? "has changed since the run" : "cannot be read";
     if (module->is_system)
         builder_warn(builder, "%s %s, so its functions have no names. Make the report where the program ran.",
                      module->path, what);
@@ -32,7 +33,8 @@ static void advise_on_modules(struct builder *builder)
                          "run strip.",
                          lbasename(module->path));
         else if (!module_info(image->code)->has_debug_info)
-            builder_warn(builder, "%s was built without -g, so it has no source lines. Add -g when compiling.",
+            builder_warn(builder,
+                         "%s was built without -g, so it has no source lines. Add -g when compiling.",
                          lbasename(module->path));
     }
 }
@@ -41,29 +43,37 @@ static void advise_on_losses(struct builder *builder)
 {
     const struct profile *profile = builder->profile;
     if (builder->lost_calls)
-        builder_warn(builder, "%" PRIu64 " calls could not be recorded, so counts may be too low. The program "
-                     "may have run out of memory.", builder->lost_calls);
+        builder_warn(builder,
+                     "%" PRIu64 " calls could not be recorded, so counts may be too low. The program "
+                     "may have run out of memory.",
+                     builder->lost_calls);
     if (builder->lost_samples)
-        builder_warn(builder, "%" PRIu64 " samples could not be recorded. The program may have run out of memory.",
+        builder_warn(builder,
+                     "%" PRIu64 " samples could not be recorded. The program may have run out of memory.",
                      builder->lost_samples);
     if (builder->process_flags & GMON_PROCESS_SHORTENED)
-        builder_warn(builder, "Stacks were shortened to stay within the profiler's memory, so callers' totals "
-                              "may be too low. Counts and the total time are right.");
+        builder_warn(builder,
+                     "Stacks were shortened to stay within the profiler's memory, so callers' totals "
+                     "may be too low. Counts and the total time are right.");
     if (builder->process_flags & GMON_PROCESS_FRAME_POINTERS)
-        builder_warn(builder, "libunwind was not found where the program ran, so stacks follow frame pointers "
-                              "and may skip callers. Install libunwind there.");
+        builder_warn(builder,
+                     "libunwind was not found where the program ran, so stacks follow frame pointers "
+                     "and may skip callers. Install libunwind there.");
     if (builder->process_flags & GMON_PROCESS_PAUSED)
         builder_warn(builder, "The program paused profiling with moncontrol, and that time is left out.");
 
     double incomplete = 100 * builder->incomplete_ns / MAX(profile->cpu_ns - profile->overhead_ns, 1);
     if (incomplete >= 1)
-        builder_warn(builder, "For %.0f%% of the time the outer callers were not found, so their totals are too "
+        builder_warn(builder,
+                     "For %.0f%% of the time the outer callers were not found, so their totals are too "
                      "low. Usually some code lacks unwind tables: compile with -fasynchronous-unwind-tables.",
                      incomplete);
     if (builder->forks > builder->forked && !builder->request->process && !builder->request->thread) {
         uint64_t missing = builder->forks - builder->forked;
-        builder_warn(builder, "%" PRIu64 " child process%s missing: killed by SIGKILL, still running, or saved "
-                     "in a file that was not named.", missing, missing == 1 ? " is" : "es are");
+        builder_warn(builder,
+                     "%" PRIu64 " child process%s missing: killed by SIGKILL, still running, or saved "
+                     "in a file that was not named.",
+                     missing, missing == 1 ? " is" : "es are");
     }
 }
 
@@ -74,16 +84,21 @@ static void advise_on_time(struct builder *builder)
     bool is_narrowed = builder->request->thread || builder->request->process;
     if (!profile->estimated && !is_narrowed && profile->elapsed_ns > 2.5e8 &&
         profile->cpu_ns < profile->elapsed_ns / 3 && !(builder->process_flags & GMON_PROCESS_PAUSED))
-        builder_warn(builder,
-                     "The program mostly waited (for input, a timer, a disk or a free CPU): it computed for %.0f%% "
-                     "of the elapsed time. Only that part is shown; strace -T shows slow system calls.",
-                     100 * profile->cpu_ns / profile->elapsed_ns);
+        builder_warn(
+            builder,
+            "The program mostly waited (for input, a timer, a disk or a free CPU): it computed for %.0f%% "
+            "of the elapsed time. Only that part is shown; strace -T shows slow system calls.",
+            100 * profile->cpu_ns / profile->elapsed_ns);
     if (profile->samples == 0)
-        builder_warn(builder, "No samples were taken, so no function has any time: the run was too short%s. Give "
-                     "the program a larger input.", profile->estimated ? ", or spent in shared libraries" : "");
+        builder_warn(builder,
+                     "No samples were taken, so no function has any time: the run was too short%s. Give "
+                     "the program a larger input.",
+                     profile->estimated ? ", or spent in shared libraries" : "");
     else if (profile->samples < ENOUGH_SAMPLES)
-        builder_warn(builder, "Too few samples (%" PRIu64 ") to rank functions whose times are close. Give the "
-                     "program a larger input, or name the files of several runs.", profile->samples);
+        builder_warn(builder,
+                     "Too few samples (%" PRIu64 ") to rank functions whose times are close. Give the "
+                     "program a larger input, or name the files of several runs.",
+                     profile->samples);
 }
 
 void advice_add(struct builder *builder)

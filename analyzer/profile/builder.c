@@ -22,8 +22,11 @@ void builder_start(struct builder *builder, const struct profile_request *reques
     profile->storage = xcalloc(1, sizeof *profile->storage);
     profile->storage->texts = htab_create(256, htab_hash_string, texts_equal, free);
     ARRAY_PUSH(profile->nodes, (struct profile_node){.function = PROFILE_NONE});
-    *builder = (struct builder){
-        .profile = profile, .request = request, .named_program = PROFILE_NONE, .unknown = PROFILE_NONE, .unsampled = PROFILE_NONE};
+    *builder = (struct builder){.profile = profile,
+                                .request = request,
+                                .named_program = PROFILE_NONE,
+                                .unknown = PROFILE_NONE,
+                                .unsampled = PROFILE_NONE};
 }
 
 void builder_end(struct builder *builder)
@@ -109,8 +112,9 @@ static uint32_t placeholder(struct builder *builder, uint32_t *id, enum profile_
                             const char *name)
 {
     if (*id == PROFILE_NONE)
-        *id = builder_function(builder, (struct profile_function){
-                                            .kind = kind, .name = name, .module = PROFILE_NONE, .is_library = true});
+        *id = builder_function(builder,
+                               (struct profile_function){
+                                   .kind = kind, .name = name, .module = PROFILE_NONE, .is_library = true});
     return *id;
 }
 

@@ -43,7 +43,8 @@ void calls_add(struct builder *builder, uint32_t module, uint64_t site, struct p
     if (callee.is_part)
         add_calls_of_part(builder, module, site, callee, count);
     else
-        builder_count(builder, caller_of(builder, module, site, callee), place_function(builder, callee), count);
+        builder_count(builder, caller_of(builder, module, site, callee), place_function(builder, callee),
+                      count);
 }
 
 // The address that the hook is given may be a library's copy of an inline function, or its PLT stub.
@@ -105,7 +106,8 @@ void calls_add_process(struct builder *builder)
             continue;
         struct place callee = place_of(builder, arcs[i].hook, 1);
         if (pair_map_find(&entered, place_function(builder, callee), 0) == PAIR_MAP_ABSENT)
-            calls_add(builder, builder->modules[arcs[i].site.module], arcs[i].site.offset, callee, arcs[i].count);
+            calls_add(builder, builder->modules[arcs[i].site.module], arcs[i].site.offset, callee,
+                      arcs[i].count);
     }
     pair_map_free(&entered);
 }

@@ -45,7 +45,8 @@ static double overlap(const struct symbol *symbol, uint64_t start, uint64_t end)
 }
 
 // The functions in a bin share its samples by size. The padding between them never runs, and gets none.
-static void charge_bin(struct builder *builder, uint64_t start, uint64_t end, double samples, double sample_ns)
+static void charge_bin(struct builder *builder, uint64_t start, uint64_t end, double samples,
+                       double sample_ns)
 {
     size_t count;
     const struct symbol *symbols = module_symbols(program_code(builder), &count);
@@ -58,8 +59,8 @@ static void charge_bin(struct builder *builder, uint64_t start, uint64_t end, do
         return;
     }
     for (size_t i = first; i < last; i++)
-        charge_address(builder, MAX(start, symbols[i].start), samples * overlap(&symbols[i], start, end) / covered,
-                       sample_ns);
+        charge_address(builder, MAX(start, symbols[i].start),
+                       samples * overlap(&symbols[i], start, end) / covered, sample_ns);
 }
 
 // C libraries round their buffer up, and then sample with a 16-bit scale; the range alone would be a few
@@ -79,7 +80,8 @@ static void add_histogram(struct builder *builder, const struct gmon_histogram *
         return;
     }
     if (histogram->unit[0] && strncmp(histogram->unit, "seconds", sizeof histogram->unit) != 0)
-        builder_warn(builder, "%s measures \"%.15s\", which this report shows as seconds.", path, histogram->unit);
+        builder_warn(builder, "%s measures \"%.15s\", which this report shows as seconds.", path,
+                     histogram->unit);
 
     double width = bin_width(histogram), limit = nextafter((double)UINT64_MAX, 0);
     for (uint32_t bin = 0; bin < histogram->bin_count; bin++) {
@@ -100,7 +102,8 @@ static uint64_t return_address_near(struct builder *builder, uint64_t from, stru
     uint64_t step = UINT64_C(2) * module_info(code)->pointer_size, through_jump = 0;
     for (uint64_t site = from; site - from < (from % step ? 1 : step); site++) {
         struct code_target call = code_call_before(code, site);
-        const struct symbol *target = call.kind == CODE_TARGET_LOCAL ? module_symbol_at(code, call.address) : NULL;
+        const struct symbol *target =
+            call.kind == CODE_TARGET_LOCAL ? module_symbol_at(code, call.address) : NULL;
         if (!target)
             continue;
         if (target == callee.symbol)
@@ -130,7 +133,8 @@ static void add_arc(struct builder *builder, struct gmon_classic_arc arc)
         struct frame caller = {.function = PROFILE_NONE};
         uint64_t last = arc.from | (2 * info->pointer_size - 1);
         // Padding makes no calls: the caller is the function that starts within the rounding.
-        if (!module_symbol_at(program_code(builder), arc.from) && module_symbol_at(program_code(builder), last))
+        if (!module_symbol_at(program_code(builder), arc.from) &&
+            module_symbol_at(program_code(builder), last))
             arc.from = last;
         if (arc.from >= info->code_start && arc.from < info->code_end)
             caller = place_innermost(builder, place_at(builder, program, arc.from));

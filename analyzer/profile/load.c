@@ -34,10 +34,13 @@ static bool has_numbered_files(const char *path)
 static bool explain_missing_file(const struct builder *builder, const char *path, struct error *err)
 {
     if (strcmp(lbasename(path), "gmon.out") != 0)
-        return error_set(err, "%s: no such file\nName a profile, such as gmon.out; to run a program and record "
-                              "one, use: hprof run ./PROGRAM ARGUMENTS", path);
+        return error_set(err,
+                         "%s: no such file\nName a profile, such as gmon.out; to run a program and record "
+                         "one, use: hprof run ./PROGRAM ARGUMENTS",
+                         path);
     if (has_numbered_files(path))
-        return error_set(err, "%s: no such file, but there is one for each rank or process\nName them all: %s.*",
+        return error_set(err,
+                         "%s: no such file, but there is one for each rank or process\nName them all: %s.*",
                          path, path);
     const struct module_info *info = program_info(builder);
     if (!info)
@@ -51,47 +54,59 @@ static bool explain_missing_file(const struct builder *builder, const char *path
                          "%s: no such file; %s writes it when it ends, in the folder where it was run\n"
                          "Run %s%s first.%s",
                          path, program, folder, program,
-                         info->has_runtime ? "" : " If it ends by a signal or _exit, start it with `hprof run`.");
-    return error_set(err,
-                     "%s: no such file; %s was %s\n"
-                     "Give -pg both when compiling and when linking, and run it again; or use: hprof run %s%s",
-                     path, program, info->calls_mcount ? "compiled with -pg but linked without it" : "not built with -pg",
-                     folder, program);
+                         info->has_runtime ? ""
+                                           : " If it ends by a signal or _exit, start it with `hprof run`.");
+    return error_set(
+        err,
+        "%s: no such file; %s was %s\n"
+        "Give -pg both when compiling and when linking, and run it again; or use: hprof run %s%s",
+        path, program, info->calls_mcount ? "compiled with -pg but linked without it" : "not built with -pg",
+        folder, program);
 }
 
-static bool read_file(const struct builder *builder, const char *path, struct gmon_file **file, struct error *err)
+static bool read_file(const struct builder *builder, const char *path, struct gmon_file **file,
+                      struct error *err)
 {
     if (strcmp(path, "-") != 0 && access(path, F_OK) != 0 && errno == ENOENT)
         return explain_missing_file(builder, path, err);
     const struct module_info *info = program_info(builder);
-    struct gmon_target target = {info ? info->pointer_size : sizeof(void *), info && info->big_endian,
-                                 builder->request->layout};
+    struct gmon_target target = {.pointer_size = info ? info->pointer_size : sizeof(void *),
+                                 .big_endian = info && info->big_endian,
+                                 .layout = builder->request->layout,
+                                 .windows = info && !info->is_elf};
     return gmon_load(path, target, file, err);
 }
 
-static bool add_file(struct builder *builder, const struct gmon_file *file, const char *path, struct error *err)
+static bool add_file(struct builder *builder, const struct gmon_file *file, const char *path,
+                     struct error *err)
 {
     struct profile *profile = builder->profile;
     if (profile->file_count++ && profile->estimated == file->from_hprof) {
         const char *first = builder->request->paths[0];
-        return error_set(err,
-                         "%s has measured stacks and %s is a classic gprof file, so their times do not add up\n"
-                         "Report on each kind by itself.",
-                         file->from_hprof ? path : first, file->from_hprof ? first : path);
+        return error_set(
+            err,
+            "%s has measured stacks and %s is a classic gprof file, so their times do not add up\n"
+            "Report on each kind by itself.",
+            file->from_hprof ? path : first, file->from_hprof ? first : path);
     }
     profile->estimated = !file->from_hprof;
     if (file->damage)
-        builder_warn(builder, "%s is damaged (%s), so only its complete parts are shown. Run the program again.",
-                     path, file->damage);
+        builder_warn(builder,
+                     "%s is damaged (%s), so only its complete parts are shown. Run the program again.", path,
+                     file->damage);
     if (file->from_hprof)
         return processes_add_file(builder, file, path, err);
 
     if (builder->request->thread || builder->request->process)
-        return error_set(err, "%s is a classic gprof file, which records no threads or processes\n"
-                              "Record the program with `hprof run`.", path);
+        return error_set(err,
+                         "%s is a classic gprof file, which records no threads or processes\n"
+                         "Record the program with `hprof run`.",
+                         path);
     if (builder->named_program == PROFILE_NONE)
-        return error_set(err, "%s is a classic gprof file, which does not name its program\n"
-                              "Name the program first: hprof PROGRAM %s", path, path);
+        return error_set(err,
+                         "%s is a classic gprof file, which does not name its program\n"
+                         "Name the program first: hprof PROGRAM %s",
+                         path, path);
     classic_add_file(builder, file, path);
     return true;
 }
@@ -102,13 +117,15 @@ static bool check_anything_was_read(const struct builder *builder, struct error 
     if (builder->profile->estimated || builder->profile->processes.count)
         return true;
     if (request->thread)
-        return error_set(err, "%s has no thread \"%s\"%s\nList the threads with --threads.", request->paths[0],
-                         request->thread, request->process ? " in that process" : "");
+        return error_set(err, "%s has no thread \"%s\"%s\nList the threads with --threads.",
+                         request->paths[0], request->thread, request->process ? " in that process" : "");
     if (request->process)
-        return error_set(err, "%s has no process \"%s\"\nList the processes with --processes.", request->paths[0],
-                         request->process);
-    return error_set(err, "%s holds no process: it was cut short, or the program was killed before it first "
-                          "saved\nRun the program again.", request->paths[0]);
+        return error_set(err, "%s has no process \"%s\"\nList the processes with --processes.",
+                         request->paths[0], request->process);
+    return error_set(err,
+                     "%s holds no process: it was cut short, or the program was killed before it first "
+                     "saved\nRun the program again.",
+                     request->paths[0]);
 }
 
 // Without a program from the user, or with one of another build, the report is about the busiest executable.
@@ -134,7 +151,8 @@ static void describe_build(struct builder *builder)
         return;
     struct module_build build = module_build(builder->images.items[builder->profile->program].code);
     if (build.compiler) {
-        AUTO_FREE char *text = concat(build.compiler, build.optimization ? " " : NULL, build.optimization, NULL);
+        AUTO_FREE char *text =
+            concat(build.compiler, build.optimization ? " " : NULL, build.optimization, NULL);
         module->compiler = builder_text(builder, text);
     }
 }
@@ -162,7 +180,8 @@ static bool fill(struct builder *builder, struct error *err)
         return false;
     for (size_t i = 0; i < request->path_count; i++) {
         struct gmon_file *file = NULL;
-        bool ok = read_file(builder, request->paths[i], &file, err) && add_file(builder, file, request->paths[i], err);
+        bool ok = (request->files || read_file(builder, request->paths[i], &file, err)) &&
+                  add_file(builder, request->files ? request->files[i] : file, request->paths[i], err);
         gmon_file_free(file);
         if (!ok)
             return false;

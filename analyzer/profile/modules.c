@@ -24,8 +24,8 @@ static uint32_t *module_slot(struct builder *builder, const struct gmon_module *
     for (size_t i = 0; i < recorded->build_id_size; i++)
         snprintf(id + 2 * i, 3, "%02x", recorded->build_id[i]);
     const char *path = recorded->build_id_size ? NULL : builder_text(builder, recorded->path);
-    uint32_t index = pair_map_intern(&builder->build_by_id, (uintptr_t)builder_text(builder, id), (uintptr_t)path,
-                                     builder->module_of_build.count);
+    uint32_t index = pair_map_intern(&builder->build_by_id, (uintptr_t)builder_text(builder, id),
+                                     (uintptr_t)path, builder->module_of_build.count);
     if (index == builder->module_of_build.count)
         ARRAY_PUSH(builder->module_of_build, PROFILE_NONE);
     return &builder->module_of_build.items[index];
@@ -43,7 +43,8 @@ static bool is_named_program(struct builder *builder, const struct gmon_module *
     if (builder->named_program == PROFILE_NONE)
         return false;
     enum module_match match = module_matches(builder->images.items[builder->named_program].code, recorded);
-    return match == MODULE_SAME_BUILD || (match == MODULE_UNKNOWN_BUILD && has_programs_name(builder, recorded));
+    return match == MODULE_SAME_BUILD ||
+           (match == MODULE_UNKNOWN_BUILD && has_programs_name(builder, recorded));
 }
 
 bool modules_check_program(struct builder *builder, const struct gmon_file *file, const char *path,
@@ -52,8 +53,8 @@ bool modules_check_program(struct builder *builder, const struct gmon_file *file
     if (builder->named_program == PROFILE_NONE)
         return true;
     const struct gmon_module *other = NULL, *namesake = NULL;
-    for (const struct gmon_process *process = file->processes; process < file->processes + file->process_count;
-         process++)
+    for (const struct gmon_process *process = file->processes;
+         process < file->processes + file->process_count; process++)
         for (size_t i = 1; i < process->module_count; i++) {
             const struct gmon_module *recorded = &process->modules[i];
             if (is_named_program(builder, recorded))
@@ -106,7 +107,8 @@ static struct module *open_beside(const char *neighbour, const struct gmon_modul
     return open_build(path, recorded, &saw_other_build);
 }
 
-static uint32_t find_module(struct builder *builder, const struct gmon_module *recorded, const char *profile_path)
+static uint32_t find_module(struct builder *builder, const struct gmon_module *recorded,
+                            const char *profile_path)
 {
     if (is_named_program(builder, recorded))
         return builder->named_program;
@@ -144,8 +146,8 @@ static void drop_recordings(struct builder *builder)
 void modules_prepare(struct builder *builder, const struct gmon_file *file, const char *path)
 {
     drop_recordings(builder);
-    for (const struct gmon_process *process = file->processes; process < file->processes + file->process_count;
-         process++)
+    for (const struct gmon_process *process = file->processes;
+         process < file->processes + file->process_count; process++)
         for (uint32_t i = 1; i < process->module_count; i++) {
             uint32_t *number = module_slot(builder, &process->modules[i]);
             if (*number == PROFILE_NONE)

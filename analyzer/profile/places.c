@@ -5,8 +5,8 @@
 // Compilers split these off a function. Entering one is not a call of the function.
 static bool names_a_part(const char *symbol)
 {
-    static const char *const marks[] = {".part.", ".cold", "._omp_fn.", "._omp_cpyfn.", ".omp_outlined",
-                                        "._loopfn.", ".omp_task_entry."};
+    static const char *const marks[] = {".part.",        ".cold",     "._omp_fn.",       "._omp_cpyfn.",
+                                        ".omp_outlined", "._loopfn.", ".omp_task_entry."};
     if (!strchr(symbol, '.'))
         return false;
     for (size_t i = 0; i < sizeof marks / sizeof *marks; i++)
@@ -17,9 +17,9 @@ static bool names_a_part(const char *symbol)
 
 static bool names_a_hook(const char *symbol)
 {
-    static const char *const hooks[] = {"mcount",          "mcount_internal",        "mcount_private",
-                                        "fentry__",        "cyg_profile_func_enter", "gnu_mcount_nc",
-                                        "cyg_profile_func_exit"};
+    static const char *const hooks[] = {
+        "mcount",        "mcount_internal",      "mcount_private", "fentry__", "cyg_profile_func_enter",
+        "gnu_mcount_nc", "cyg_profile_func_exit"};
     symbol += strspn(symbol, "_");
     size_t length = strcspn(symbol, "@");
     for (size_t i = 0; i < sizeof hooks / sizeof *hooks; i++)
@@ -71,7 +71,8 @@ static uint32_t unnamed_function(struct builder *builder, uint32_t module, uint6
                                         .calls_exact = true,
                                         .is_library = entry->is_system};
     uint32_t fresh = builder->profile->functions.count;
-    uint32_t id = pair_map_intern(&builder->function_by_name, (uintptr_t)function.name, ~(uint64_t)module, fresh);
+    uint32_t id =
+        pair_map_intern(&builder->function_by_name, (uintptr_t)function.name, ~(uint64_t)module, fresh);
     return id == fresh ? builder_function(builder, function) : id;
 }
 
@@ -101,7 +102,8 @@ static struct place find_place(struct builder *builder, uint32_t module, uint64_
     if (place.symbol) {
         place.is_part = names_a_part(place.symbol->name);
         place.is_hook = names_a_hook(place.symbol->name);
-        struct profile_function *function = &builder->profile->functions.items[place_function(builder, place)];
+        struct profile_function *function =
+            &builder->profile->functions.items[place_function(builder, place)];
         if (!place.is_part && (!function->address || place.symbol->start < function->address))
             function->address = place.symbol->start;
     }

@@ -138,6 +138,7 @@ static bool add_process(struct builder *builder, const struct gmon_process *proc
                                         .thread_count = threads.count,
                                         .cpu_ns = settle_time(builder, threads, stacks),
                                         .elapsed_ns = (double)process->elapsed_ns,
+                                        .memory_bytes = process->memory_bytes,
                                         .ending = process->ending,
                                         .ending_code = process->ending_code,
                                         .ending_node = stacks.ending_node};
@@ -192,8 +193,8 @@ static void choose_main_process(struct profile *profile, size_t first)
     for (size_t i = first + 1; i < profile->processes.count; i++)
         if (processes[i].pid == processes[first].pid && processes[main].ending == GMON_EXECUTED)
             main = i;
-    if (profile->main_process == PROFILE_NONE ||
-        (processes[main].ending == GMON_SIGNALLED && processes[profile->main_process].ending != GMON_SIGNALLED))
+    if (profile->main_process == PROFILE_NONE || (processes[main].ending == GMON_SIGNALLED &&
+                                                  processes[profile->main_process].ending != GMON_SIGNALLED))
         profile->main_process = main;
 }
 
@@ -204,7 +205,8 @@ static void switch_rank(struct builder *builder, int32_t rank)
     builder->rank = rank >= 0 ? rank_begin(rank) : NULL;
 }
 
-bool processes_add_file(struct builder *builder, const struct gmon_file *file, const char *path, struct error *err)
+bool processes_add_file(struct builder *builder, const struct gmon_file *file, const char *path,
+                        struct error *err)
 {
     if (!modules_check_program(builder, file, path, err))
         return false;

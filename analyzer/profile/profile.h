@@ -42,13 +42,13 @@ struct profile_function {
     const char *symbol; // As the linker knows it, or NULL.
     const char *file;   // NULL if unknown. Equal paths are equal pointers throughout the profile.
     uint32_t line;
-    uint32_t module;  // PROFILE_NONE for [unknown] and [unsampled].
-    uint64_t address; // Link-time start of its first copy that is not inlined, or 0.
-    uint64_t calls;   // Recursive calls included.
-    bool counted;     // Whether `calls` means anything.
-    bool calls_exact; // False where inlined copies ran uncounted.
+    uint32_t module;     // PROFILE_NONE for [unknown] and [unsampled].
+    uint64_t address;    // Link-time start of its first copy that is not inlined, or 0.
+    uint64_t calls;      // Recursive calls included.
+    bool counted;        // Whether `calls` means anything.
+    bool calls_exact;    // False where inlined copies ran uncounted.
     bool counted_inline; // Its inlined copies are counted too, by -finstrument-functions.
-    bool is_library;  // From a system library or a system header.
+    bool is_library;     // From a system library or a system header.
     struct profile_spread rank_self, rank_total;
 };
 
@@ -83,12 +83,13 @@ struct profile_thread {
 
 struct profile_process {
     uint32_t pid;
-    int32_t rank; // -1 outside MPI and Slurm.
+    int32_t rank;     // -1 outside MPI and Slurm.
     uint32_t program; // Its executable's module, or PROFILE_NONE.
     const char *command, *host;
     uint64_t thread_count;
     double cpu_ns, elapsed_ns;
-    bool follows_exec; // An earlier entry is the same process, running another program.
+    uint64_t memory_bytes; // The runtime's.
+    bool follows_exec;     // An earlier entry is the same process, running another program.
     enum gmon_ending ending;
     uint32_t ending_code, ending_node; // The node is the stack that a signal struck, or 0.
 };
@@ -118,8 +119,9 @@ struct profile_request {
     const char *program;      // NULL for the executable that the first file names.
     const char *const *paths; // At least one. "-" is standard input.
     size_t path_count;
-    enum gmon_layout layout; // Of classic files.
-    bool no_inlines;         // Charge inlined code to the function that contains it.
+    struct gmon_file *const *files; // NULL, or the paths' contents, if they have been read already.
+    enum gmon_layout layout;        // Of classic files.
+    bool no_inlines;                // Charge inlined code to the function that contains it.
     // An id or a name, or NULL for all. Applied while reading, so that samples need not be kept by thread.
     const char *thread, *process;
 };

@@ -23,8 +23,8 @@ static struct mapped map_node(struct builder *builder, const struct gmon_node *n
     struct mapped mapped = parent;
     mapped.is_incomplete |= !node->parent && node->kind == GMON_NODE_GAP;
     // Unless a signal handler has interrupted it, what runs under a hook is the hook's doing.
-    mapped.is_hook = place.is_hook ||
-                     (parent.is_hook && builder->process->nodes[node->parent].kind == GMON_NODE_RETURN);
+    mapped.is_hook =
+        place.is_hook || (parent.is_hook && builder->process->nodes[node->parent].kind == GMON_NODE_RETURN);
     if (mapped.is_hook)
         return mapped;
 

@@ -41,10 +41,12 @@ static bool is_named(struct builder *builder, struct place place, const char *na
 // Each symbol is disassembled once, however many calls lead to it.
 static struct span jumps_of(struct builder *builder, uint32_t module, const struct symbol *symbol)
 {
-    uint32_t index = pair_map_intern(&builder->jumps_by_symbol, module, symbol->start, builder->jump_spans.count);
+    uint32_t index =
+        pair_map_intern(&builder->jumps_by_symbol, module, symbol->start, builder->jump_spans.count);
     if (index == builder->jump_spans.count) {
         size_t count = 0, first = builder->jumps.count;
-        AUTO_FREE struct code_branch *branches = code_branches(builder->images.items[module].code, symbol, &count);
+        AUTO_FREE struct code_branch *branches =
+            code_branches(builder->images.items[module].code, symbol, &count);
         for (size_t i = 0; i < count; i++)
             if (!branches[i].is_call)
                 ARRAY_PUSH(builder->jumps, branches[i]);
@@ -77,14 +79,16 @@ static void follow_jumps(struct builder *builder, struct search *search, const s
     }
 }
 
-static void explore(struct builder *builder, struct search *search, const struct symbol *start, struct place callee)
+static void explore(struct builder *builder, struct search *search, const struct symbol *start,
+                    struct place callee)
 {
     reach(search, start);
     for (size_t i = 0; i < search->symbol_count && !search->gave_up; i++)
         follow_jumps(builder, search, search->symbols[i], callee);
 }
 
-bool tail_calls_lead_to(struct builder *builder, uint32_t module, const struct symbol *from, struct place callee)
+bool tail_calls_lead_to(struct builder *builder, uint32_t module, const struct symbol *from,
+                        struct place callee)
 {
     struct search search = {.module = module};
     explore(builder, &search, from, callee);
@@ -164,7 +168,8 @@ static struct span find_tail_calls(struct builder *builder, uint32_t module, uin
     struct code_target call = code_call_before(builder->images.items[module].code, return_address);
     if (call.kind == CODE_TARGET_UNKNOWN || !call.name || is_named(builder, callee, call.name))
         return none;
-    if (callee.symbol && callee.symbol->is_plt && callee.module == module && callee.symbol->start == call.address)
+    if (callee.symbol && callee.symbol->is_plt && callee.module == module &&
+        callee.symbol->start == call.address)
         return none;
 
     struct place target;

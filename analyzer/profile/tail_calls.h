@@ -8,4 +8,5 @@
 struct span tail_calls_between(struct builder *builder, uint32_t module, uint64_t return_address,
                                struct place callee);
 // Whether direct jumps lead from a symbol of the module to the callee.
-bool tail_calls_lead_to(struct builder *builder, uint32_t module, const struct symbol *from, struct place callee);
+bool tail_calls_lead_to(struct builder *builder, uint32_t module, const struct symbol *from,
+                        struct place callee);

@@ -3,7 +3,8 @@
 
 #include <limits.h>
 
-void section_put_function(const struct view *view, const struct view_row *row, int column, bool all, FILE *out)
+void section_put_function(const struct view *view, const struct view_row *row, int column, bool all,
+                          FILE *out)
 {
     const struct profile_function *function = row->function;
     AUTO_FREE char *place = words_place(view, function, function->file, function->line);
@@ -47,7 +48,8 @@ static void put_row(const struct view *view, const struct view_row *row, int wid
             word_duration(row->self.ns).text);
     if (view->options.fold)
         fprintf(out, " %9s", has_library ? word_duration(row->own.ns - row->self.ns).text : "");
-    fprintf(out, "  %7s %s", word_duration(row->total.ns).text, word_share(view, &row->total, estimated).text);
+    fprintf(out, "  %7s %s", word_duration(row->total.ns).text,
+            word_share(view, &row->total, estimated).text);
     put_calls(row, width, out);
 }
 

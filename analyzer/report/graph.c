@@ -15,8 +15,8 @@ struct graph {
 static void put_name(const struct graph *graph, const struct view_row *row, int column)
 {
     const struct profile_function *function = row->function;
-    AUTO_FREE char *place = row->has_namesake ? words_place(graph->view, function, function->file, function->line)
-                                              : xstrdup("");
+    AUTO_FREE char *place =
+        row->has_namesake ? words_place(graph->view, function, function->file, function->line) : xstrdup("");
     AUTO_FREE char *name = concat(function->name, *place ? " (" : NULL, place, ")", NULL);
     char tail[48];
     int length = row->cycle ? snprintf(tail, sizeof tail, " <cycle %" PRIu32 ">", row->cycle) : 0;
@@ -33,7 +33,8 @@ static int put_seconds(const struct graph *graph, double own_ns, double total_ns
 
 static void put_arc(const struct graph *graph, const struct view_arc *arc, uint32_t other_end)
 {
-    const struct view_row *callee = &graph->view->rows.items[arc->callee], *other = &graph->view->rows.items[other_end];
+    const struct view_row *callee = &graph->view->rows.items[arc->callee],
+                          *other = &graph->view->rows.items[other_end];
     if (other->hidden)
         return;
     int width = graph->count_width, column = fprintf(graph->out, "%12s", "");
@@ -85,12 +86,13 @@ static void put_entry(const struct graph *graph, const struct view_row *row)
 
 static void put_legend(const struct view *view, FILE *out)
 {
-    fprintf(out,
-            "\nCall graph, in seconds%s\n"
-            "  Each [numbered] function has its callers above it and its callees below. 3/10: 3 of the callee's\n"
-            "  10 calls; 0: not counted; 1+9: 9 were recursive.%s\n\n",
-            view->profile->estimated ? ", estimated from call counts" : "",
-            view->options.fold ? " Here self includes libraries." : "");
+    fprintf(
+        out,
+        "\nCall graph, in seconds%s\n"
+        "  Each [numbered] function has its callers above it and its callees below. 3/10: 3 of the callee's\n"
+        "  10 calls; 0: not counted; 1+9: 9 were recursive.%s\n\n",
+        view->profile->estimated ? ", estimated from call counts" : "",
+        view->options.fold ? " Here self includes libraries." : "");
 }
 
 void section_graph(const struct view *view, bool all, FILE *out)

@@ -8,7 +8,8 @@ typedef struct json_object json;
 
 static void add(json *object, const char *key, json *value)
 {
-    json_object_object_add_ex(object, key, value, JSON_C_OBJECT_ADD_KEY_IS_NEW | JSON_C_OBJECT_KEY_IS_CONSTANT);
+    json_object_object_add_ex(object, key, value,
+                              JSON_C_OBJECT_ADD_KEY_IS_NEW | JSON_C_OBJECT_KEY_IS_CONSTANT);
 }
 
 static json *text(const char *value)
@@ -59,7 +60,8 @@ static json *function_at(const struct view *view, size_t index)
     add(object, "id", count_if(true, row->id));
     add(object, "symbol", text(function->symbol));
     add(object, "name", text(function->name));
-    add(object, "module", function->module == PROFILE_NONE ? NULL : text(profile->modules.items[function->module].path));
+    add(object, "module",
+        function->module == PROFILE_NONE ? NULL : text(profile->modules.items[function->module].path));
     add(object, "file", text(function->file));
     add(object, "line", count_if(function->line, function->line));
     add(object, "library", json_object_new_boolean(function->is_library));
@@ -129,7 +131,8 @@ static json *ending(const struct profile *profile, const struct profile_process 
     add(object, "kind", text(kinds[process->ending]));
     add(object, "status", count_if(process->ending == GMON_EXITED, process->ending_code));
     add(object, "signal", by_signal ? text(word_signal(process->ending_code).text) : NULL);
-    add(object, "stack", by_signal && process->ending_node ? signal_stack(profile, process->ending_node) : NULL);
+    add(object, "stack",
+        by_signal && process->ending_node ? signal_stack(profile, process->ending_node) : NULL);
     return object;
 }
 
@@ -150,6 +153,7 @@ static json *process_at(const struct view *view, size_t index)
     add(object, "command", text(process->command));
     add(object, "threads", count_if(true, process->thread_count));
     add_times(object, process->cpu_ns, process->elapsed_ns);
+    add(object, "runtime_memory_bytes", count_if(true, process->memory_bytes));
     add(object, "ending", ending(view->profile, process));
     return object;
 }
@@ -174,7 +178,8 @@ static json *warning_at(const struct view *view, size_t index)
 
 static void put_value(json *value, FILE *out)
 {
-    fputs(json_object_to_json_string_ext(value, JSON_C_TO_STRING_SPACED | JSON_C_TO_STRING_NOSLASHESCAPE), out);
+    fputs(json_object_to_json_string_ext(value, JSON_C_TO_STRING_SPACED | JSON_C_TO_STRING_NOSLASHESCAPE),
+          out);
     json_object_put(value);
 }
 
@@ -198,7 +203,8 @@ static void put_list(const struct view *view, const char *key, size_t count,
 void report_json(const struct view *view, FILE *out)
 {
     const struct profile *profile = view->profile;
-    const struct profile_module *program = profile->program == PROFILE_NONE ? NULL : &profile->modules.items[profile->program];
+    const struct profile_module *program =
+        profile->program == PROFILE_NONE ? NULL : &profile->modules.items[profile->program];
     bool is_measured = !profile->estimated;
     fputs("{\n  \"schema\": 1", out);
     put_field("program", program ? text(program->path) : NULL, out);
@@ -210,7 +216,8 @@ void report_json(const struct view *view, FILE *out)
     put_field("overhead_seconds", seconds(profile->overhead_ns), out);
     put_field("elapsed_seconds", is_measured ? seconds(profile->elapsed_ns) : NULL, out);
     put_field("ranks", count_if(profile->rank_count, profile->rank_count), out);
-    put_field("ending", is_measured ? ending(profile, &profile->processes.items[profile->main_process]) : NULL, out);
+    put_field("ending",
+              is_measured ? ending(profile, &profile->processes.items[profile->main_process]) : NULL, out);
     put_list(view, "warnings", profile->warnings.count, warning_at, out);
     put_list(view, "functions", view->rows.count, function_at, out);
     put_list(view, "arcs", view->arcs.count, arc_at, out);

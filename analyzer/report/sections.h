@@ -13,4 +13,5 @@ size_t section_flat_table(const struct view *view, size_t limit, bool all, FILE 
 void section_line(const struct view *view, const struct view_line *line, int place_width, FILE *out);
 void section_graph(const struct view *view, bool all, FILE *out);
 // A function's name and, if there is room, its place, ending the line. `column` is where it starts.
-void section_put_function(const struct view *view, const struct view_row *row, int column, bool all, FILE *out);
+void section_put_function(const struct view *view, const struct view_row *row, int column, bool all,
+                          FILE *out);

@@ -16,7 +16,8 @@ void section_processes(const struct view *view, FILE *out)
           "      pid rank      CPU  elapsed  busy threads  ending                    command\n",
           out);
     ARRAY_EACH (process, view->profile->processes) {
-        fprintf(out, "%9" PRIu32 " %4s", process->pid, process->rank < 0 ? "" : word_count(process->rank).text);
+        fprintf(out, "%9" PRIu32 " %4s", process->pid,
+                process->rank < 0 ? "" : word_count(process->rank).text);
         put_times(process->cpu_ns, process->elapsed_ns, out);
         fprintf(out, " %7" PRIu64 "  %-24s  ", process->thread_count, word_ending(process).text);
         const char *name = process->command + strcspn(process->command, " ");

@@ -19,12 +19,14 @@ struct view_options report_summary_view(void)
 
 static void put_flat_profile(const struct view *view, bool all, FILE *out)
 {
-    fputs(view->options.fold ? "\nFlat profile, by time in the function itself and in the libraries that it called\n"
-                             : "\nFlat profile, by time in the function itself\n",
+    fputs(view->options.fold
+              ? "\nFlat profile, by time in the function itself and in the libraries that it called\n"
+              : "\nFlat profile, by time in the function itself\n",
           out);
     size_t shown = section_flat_table(view, all ? SIZE_MAX : FLAT_ROWS, all, out);
     if (shown < view->rows.count)
-        fprintf(out, "  (%s not shown: --all)\n", word_plural(view->rows.count - shown, "smaller function").text);
+        fprintf(out, "  (%s not shown: --all)\n",
+                word_plural(view->rows.count - shown, "smaller function").text);
     fputs("  total: with all that it called; ±: 95% interval, in points", out);
     size_t looked_at = 0;
     bool has_inexact = false;
@@ -43,12 +45,14 @@ static void put_lines(const struct view *view, const char *title, FILE *out)
         const struct view_line *line = &view->lines.items[count];
         if (count && view_percent(view, line->own.ns) < view->options.min_percent)
             break;
-        AUTO_FREE char *place = words_place(view, view->rows.items[line->row].function, line->file, line->line);
+        AUTO_FREE char *place =
+            words_place(view, view->rows.items[line->row].function, line->file, line->line);
         place_width = MAX(place_width, words_width(place));
         is_stale |= line->is_stale;
     }
     if (count)
-        fprintf(out, "%s%s\n", title, is_stale ? " (the source is newer than the program: lines may have moved)" : "");
+        fprintf(out, "%s%s\n", title,
+                is_stale ? " (the source is newer than the program: lines may have moved)" : "");
     for (size_t i = 0; i < count; i++)
         section_line(view, &view->lines.items[i], MIN(place_width, MOST_FOR_PLACE), out);
 }

@@ -30,7 +30,7 @@
         (array).items[(array).count++] = pushed_;                                                    \
     } while (0)
 #define ARRAY_EACH(item, array) \
-    for (__typeof__((array).items) item = (array).items; item && item < (array).items + (array).count; item++)
+    for (__auto_type item = (array).items; item && item < (array).items + (array).count; item++)
 
 static inline void auto_free(void *pointer)
 {

@@ -2,8 +2,8 @@
 
 struct adjacency adjacency_of(const struct edge *edges, size_t edge_count, size_t node_count)
 {
-    struct adjacency result = {xcalloc(node_count + 2, sizeof(uint32_t)), xcalloc(edge_count, sizeof(uint32_t)),
-                               xcalloc(edge_count, sizeof(uint32_t))};
+    struct adjacency result = {xcalloc(node_count + 2, sizeof(uint32_t)),
+                               xcalloc(edge_count, sizeof(uint32_t)), xcalloc(edge_count, sizeof(uint32_t))};
     for (size_t i = 0; i < edge_count; i++)
         result.first[edges[i].from + 2]++;
     for (size_t node = 0; node < node_count; node++)
@@ -46,10 +46,12 @@ uint32_t draft_arc(struct draft *draft, uint32_t caller, uint32_t callee)
     return index;
 }
 
-static void charge_line(struct draft *draft, struct view_line key, const struct profile_cost *cost, uint32_t library)
+static void charge_line(struct draft *draft, struct view_line key, const struct profile_cost *cost,
+                        uint32_t library)
 {
     struct view *view = draft->view;
-    uint32_t position = pair_map_intern(&draft->positions, (uintptr_t)key.file, key.line, draft->positions.count);
+    uint32_t position =
+        pair_map_intern(&draft->positions, (uintptr_t)key.file, key.line, draft->positions.count);
     uint32_t index = pair_map_intern(&draft->line_by_position, key.row, position, view->lines.count);
     if (index == view->lines.count)
         ARRAY_PUSH(view->lines, key);
@@ -83,7 +85,8 @@ void draft_charge_orphan(struct draft *draft, uint32_t function, const struct pr
 {
     uint32_t module = draft->profile->functions.items[function].module;
     struct view_row *row =
-        &draft->view->rows.items[module == PROFILE_NONE ? function : draft->profile->functions.count + module];
+        &draft->view->rows
+             .items[module == PROFILE_NONE ? function : draft->profile->functions.count + module];
     profile_cost_add(&row->self, cost);
     profile_cost_add(&row->own, cost);
     profile_cost_add(&row->total, cost);

@@ -23,7 +23,8 @@ static int by_own_time(const void *left, const void *right)
 // Among equal totals the one with less time of its own is the caller, and comes first.
 static int by_total_time(const void *left, const void *right)
 {
-    const struct view_row *a = *(const struct view_row *const *)left, *b = *(const struct view_row *const *)right;
+    const struct view_row *a = *(const struct view_row *const *)left,
+                          *b = *(const struct view_row *const *)right;
     if (a->total.ns != b->total.ns)
         return COMPARE(b->total.ns, a->total.ns);
     return a->own.ns != b->own.ns ? COMPARE(a->own.ns, b->own.ns) : COMPARE(a, b);
@@ -43,7 +44,8 @@ static int by_caller(const void *left, const void *right)
 
 static int by_callee(const void *left, const void *right)
 {
-    const struct view_arc *a = *(const struct view_arc *const *)left, *b = *(const struct view_arc *const *)right;
+    const struct view_arc *a = *(const struct view_arc *const *)left,
+                          *b = *(const struct view_arc *const *)right;
     int order = a->callee != b->callee ? COMPARE(a->callee, b->callee) : compare_arc_costs(a, b);
     return order ? order : COMPARE(a->caller, b->caller);
 }
@@ -67,7 +69,8 @@ static void order_rows(struct view *view, const bool *is_kept)
     view->rows.count = 0;
     for (size_t id = 0; id < id_count; id++) {
         const struct view_row *row = &view->rows.items[id];
-        if (has_arc[id] || row->total.ns > 0 || row->total.samples > 0 || (is_kept[id] && row->function->counted))
+        if (has_arc[id] || row->total.ns > 0 || row->total.samples > 0 ||
+            (is_kept[id] && row->function->counted))
             view->rows.items[view->rows.count++] = *row;
     }
     sort(view->rows.items, view->rows.count, sizeof *view->rows.items, by_own_time);
@@ -130,7 +133,8 @@ static void number_cycles(struct view *view)
     AUTO_FREE uint32_t *cycle = xcalloc(components.count, sizeof *cycle);
     for (size_t i = 0; i < view->rows.count; i++) {
         uint32_t row = view->rows_by_total[i], component = components.of_node[row];
-        if (!cycle[component] && components.first_member[component + 1] - components.first_member[component] > 1)
+        if (!cycle[component] &&
+            components.first_member[component + 1] - components.first_member[component] > 1)
             cycle[component] = ++view->cycle_count;
         view->rows.items[row].cycle = cycle[component];
     }

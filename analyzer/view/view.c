@@ -22,11 +22,14 @@ static void add_blank_rows(struct view *view)
     for (uint32_t i = 0; i < profile->modules.count; i++) {
         const struct profile_module *module = &profile->modules.items[i];
         const char *name = lbasename(module->path);
-        view->module_rows[i] = (struct profile_function){
-            .kind = PROFILE_UNNAMED,
-            .name = xasprintf(name[0] == '[' ? "%s" : module->is_system ? "[%s]" : "[libraries in %s]", name),
-            .module = i,
-            .is_library = true};
+        view->module_rows[i] =
+            (struct profile_function){.kind = PROFILE_UNNAMED,
+                                      .name = xasprintf(name[0] == '['      ? "%s"
+                                                        : module->is_system ? "[%s]"
+                                                                            : "[libraries in %s]",
+                                                        name),
+                                      .module = i,
+                                      .is_library = true};
         ARRAY_PUSH(view->rows, (struct view_row){.function = &view->module_rows[i], .id = view->rows.count});
     }
 }
@@ -83,7 +86,8 @@ double view_percent(const struct view *view, double ns)
 // A share is p = sum(w x) / sum(w), where w is a sample's weight and x says whether it fell in the part. Its
 // variance is sum(w^2 (x - p)^2) / sum(w)^2, and n equal samples would have p (1 - p) / n: equating the two
 // gives the effective n. That is optimistic for a part that only light samples happened to hit, so n is held
-// to Kish's sum(w)^2 / sum(w^2). Agresti and Coull's interval then stays honest for few samples and near 0 or 1.
+// to Kish's sum(w)^2 / sum(w^2). Agresti and Coull's interval then stays honest for few samples and near 0
+// or 1.
 double view_margin(const struct view *view, const struct profile_cost *part)
 {
     const double z = 1.96;

@@ -4,9 +4,9 @@
 #include "analyzer/profile/profile.h"
 
 struct view_options {
-    bool fold;          // Charge library code to the user's function and line that called it.
-    double min_percent; // Rows whose total is below this share are marked hidden,
-    size_t min_rows;    // except as needed to show this many.
+    bool fold;           // Charge library code to the user's function and line that called it.
+    double min_percent;  // Rows whose total is below this share are marked hidden,
+    size_t min_rows;     // except as needed to show this many.
     size_t source_lines; // How many of the costliest lines get their text.
 };
 
@@ -51,7 +51,7 @@ struct view_line {
 
 struct view {
     const struct profile *profile;
-    struct view_options options; // `fold` is cleared if none of the code is the user's.
+    struct view_options options;   // `fold` is cleared if none of the code is the user's.
     struct profile_cost whole;     // All the rows' `own`: CPU time less the profiler's.
     ARRAY(struct view_row) rows;   // By falling `own`, then total, then calls.
     ARRAY(struct view_arc) arcs;   // By caller, then falling time.
