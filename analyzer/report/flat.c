@@ -47,7 +47,7 @@ static void put_row(const struct view *view, const struct view_row *row, int wid
     fprintf(out, " %s %7s", word_share(view, &row->own, estimated && has_library).text,
             word_duration(row->self.ns).text);
     if (view->options.fold)
-        fprintf(out, " %9s", has_library ? word_duration(row->own.ns - row->self.ns).text : "");
+        fprintf(out, " %10s", has_library ? word_duration(row->own.ns - row->self.ns).text : "");
     fprintf(out, "  %7s %s", word_duration(row->total.ns).text,
             word_share(view, &row->total, estimated).text);
     put_calls(row, width, out);
@@ -57,7 +57,7 @@ size_t section_flat_table(const struct view *view, size_t limit, bool all, FILE 
 {
     int width = calls_width(view, limit);
     bool estimated = view->profile->estimated;
-    const char *libraries = !view->options.fold ? "" : estimated ? "~libraries" : " libraries";
+    const char *libraries = !view->options.fold ? "" : estimated ? " ~libraries" : "  libraries";
     int column = fprintf(out, " share        self%s  %7s share     %*s  per call  ", libraries,
                          estimated ? "~total" : "total", width, "calls");
     fputs("function\n", out);
