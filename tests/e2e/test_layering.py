@@ -1,0 +1,75 @@
+"""Data flows one way: file, addresses, names, profile, view, report. The #include lines must show it."""
+import re
+import unittest
+
+from harness import ROOT
+
+ANALYZER_BASE = ["base", "analyzer/util"]
+# What each folder may include besides its own files. An entry that ends in .h is that header alone.
+MAY_INCLUDE = {
+    "base": [],
+    "gmon": ["base"],
+    "compiler_rt": ["base"],
+    "runtime": ["base", "compiler_rt", "gmon/format.h", "gmon/file.h", "gmon/write.h"],
+    "analyzer/util": ["base", "gmon/files.h"],
+    "analyzer/symbols": [*ANALYZER_BASE, "gmon"],
+    "analyzer/record": [*ANALYZER_BASE, "gmon", "analyzer/symbols"],
+    "analyzer/profile": [*ANALYZER_BASE, "gmon", "analyzer/symbols"],
+    "analyzer/view": [*ANALYZER_BASE, "analyzer/profile/profile.h", "analyzer/profile/tree.h"],
+    "analyzer/report": [*ANALYZER_BASE, "analyzer/view/view.h"],
+    "analyzer/gprof": [
+        *ANALYZER_BASE,
+        "gmon",
+        "analyzer/symbols",
+        "analyzer/profile/profile.h",
+        "analyzer/profile/tree.h",
+        "analyzer/profile/mismatch.h",
+        "analyzer/view/view.h",
+    ],
+    "analyzer/cli": ["base", "gmon", "analyzer"],
+}
+# The folders that may use each library.
+LIBRARY_USERS = {
+    r"bfd\.h|dis-asm\.h|elfutils/.*|dwarf\.h|libelf\.h|gelf\.h": ["analyzer/symbols"],
+    r"json-c/.*": ["analyzer/report"],
+    r"libunwind.*": ["runtime"],
+    r"zlib\.h": ["gmon", "analyzer"],
+}
+
+
+def is_under(path, entries):
+    return any(path == entry or path.startswith(entry + "/") for entry in entries)
+
+
+def includes(opening):
+    """Each (source, header) for #include lines that start with this quote or bracket."""
+    for top in ("base", "gmon", "compiler_rt", "runtime", "analyzer"):
+        for path in sorted((ROOT / top).rglob("*.[chS]")):
+            for header in re.findall(rf'^\s*#\s*include\s*{opening}([^">]+)', path.read_text(), re.M):
+                yield path.relative_to(ROOT).as_posix(), header
+
+
+class Layering(unittest.TestCase):
+    def test_each_folder_includes_only_those_before_it(self):
+        pairs = list(includes('"'))
+        self.assertIn(("analyzer/view/view.h", "analyzer/profile/profile.h"), pairs)
+        faults = [
+            f"{source} includes {header}"
+            for source, header in pairs
+            if not any(
+                is_under(source, [folder]) and is_under(header, [folder, *allowed])
+                for folder, allowed in MAY_INCLUDE.items()
+            )
+        ]
+        self.assertEqual(faults, [])
+
+    def test_each_library_stays_in_its_folder(self):
+        pairs = list(includes("<"))
+        self.assertIn(("analyzer/report/json.c", "json-c/json.h"), pairs)
+        faults = [
+            f"{source} includes {header}"
+            for source, header in pairs
+            for pattern, users in LIBRARY_USERS.items()
+            if re.fullmatch(pattern, header) and not is_under(source, users)
+        ]
+        self.assertEqual(faults, [])
