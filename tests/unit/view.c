@@ -51,7 +51,7 @@ static void add_calls(struct profile *profile, uint32_t caller, uint32_t callee,
 {
     ARRAY_PUSH(profile->arcs, (struct profile_arc){caller, callee, source, 100 + caller, calls});
     profile->functions.items[callee].calls += calls;
-    profile->functions.items[callee].counted = true;
+    profile->functions.items[callee].counted = profile->functions.items[callee].calls_exact = true;
 }
 
 static const struct view_row *row_of(const struct view *view, uint32_t function)
