@@ -91,8 +91,8 @@ static bool is_classic_file(const char *path)
            memcmp(start, GMON_HPROF_MAGIC, sizeof start) != 0;
 }
 
-static bool parse_operands(const char *const *words, size_t count, struct profile_request *request,
-                           struct error *err)
+bool report_read_operands(const char *const *words, size_t count, struct profile_request *request,
+                          struct error *err)
 {
     static const char *const default_paths[] = {"gmon.out"};
     for (size_t i = 1; i < count; i++) {
@@ -195,7 +195,7 @@ bool report_command(int argc, char **argv, struct error *err)
 {
     struct settings settings = {0};
     if (!parse_options(argc, argv, &settings, err) ||
-        !parse_operands((const char *const *)argv + optind, argc - optind, &settings.request, err))
+        !report_read_operands((const char *const *)argv + optind, argc - optind, &settings.request, err))
         return false;
     const char *output = settings.given[OUTPUT];
     if (output && strcmp(output, "-") == 0)

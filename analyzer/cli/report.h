@@ -1,9 +1,12 @@
 // report.h: what other commands share with the report.
 #pragma once
-#include "base/error.h"
+#include "analyzer/profile/profile.h"
 
 #include <stdio.h>
 
+// Fills in the request's program and paths, which point into `words`.
+MUST_CHECK bool report_read_operands(const char *const *words, size_t count, struct profile_request *request,
+                                     struct error *err);
 // Fails if -o would put a report over a program or a profile. `program` may be NULL.
 MUST_CHECK bool report_check_output(const char *path, const char *program, const char *const *profiles,
                                     size_t count, struct error *err);

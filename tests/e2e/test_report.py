@@ -23,7 +23,7 @@ class Rows(harness.Case):
 
     def check_counts(self, profile):
         self.assertEqual(profile.callers("cloned"), {"main": 12})
-        self.assertEqual(profile.calls("split"), 12)
+        self.assertEqual(profile.callers("split"), {"main": 14})
         helpers = {os.path.basename(row["file"]): row["calls"] for row in profile.rows("helper")}
         self.assertEqual(helpers, {"shapes.c": 3, "namesake.c": 5})
         self.assertEqual(profile.callers("first_stop"), {"main": 2})

@@ -104,6 +104,8 @@ int main(int argc, char **argv)
     struct parcel parcel = {.grams = argc};
     for (long i = 0; i < 12; i++)
         sink += cloned(&parcel, 7) + split_by_pointer(i);
+    sink += split(4L * argc);
+    sink += split(8L * argc);
     for (int i = 0; i < 3; i++)
         sink += helper();
     sink += namesake_caller();
