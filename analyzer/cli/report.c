@@ -2,6 +2,7 @@
 #include "analyzer/cli/report.h"
 #include "analyzer/cli/commands.h"
 #include "analyzer/report/report.h"
+#include "analyzer/util/output_file.h"
 #include "analyzer/util/text.h"
 #include "gmon/files.h"
 
@@ -158,21 +159,6 @@ static void print_report(const struct profile *profile, const struct settings *s
     view_free(view);
 }
 
-static bool save_report(const struct profile *profile, const struct settings *settings, const char *path,
-                        struct error *err)
-{
-    AUTO_FREE char *text = NULL;
-    size_t size = 0;
-    FILE *memory = open_memstream(&text, &size);
-    if (!memory)
-        return error_set(err, "%s: out of memory", path);
-    print_report(profile, settings, memory);
-    bool failed = ferror(memory);
-    if (fclose(memory) != 0 || failed)
-        return error_set(err, "%s: out of memory", path);
-    return file_replace(path, text, size, err);
-}
-
 static bool deliver(const struct profile *profile, const struct settings *settings, const char *output,
                     struct error *err)
 {
@@ -185,10 +171,9 @@ static bool deliver(const struct profile *profile, const struct settings *settin
     if (output || settings->is_json)
         ARRAY_EACH (warning, profile->warnings)
             text_warn("warning: %s", *warning);
-    if (output)
-        return save_report(profile, settings, output, err);
-    print_report(profile, settings, stdout);
-    return true;
+    struct output_file file;
+    print_report(profile, settings, output ? output_file_open(&file) : stdout);
+    return !output || output_file_save(&file, output, err);
 }
 
 bool report_command(int argc, char **argv, struct error *err)

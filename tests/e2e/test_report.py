@@ -178,7 +178,7 @@ class Classic(harness.Case):
                 harness.require(f"{target}-gcc", f"{target}-nm")
                 self.command(f"{target}-gcc", "-g", source, "-o", "two.exe")
                 listing = re.findall(r"^(\w+) T (\w+)$", self.command(f"{target}-nm", "two.exe").stdout, re.M)
-                address = {name: int(value, 16) & ~1 for value, name in listing}
+                address = {name: int(value, 16) & ~("arm" in target) for value, name in listing}
                 order, word = pointer
                 leaf = address["leaf"]
                 histogram = struct.pack(f"{order}B2{word}II15scH", 0, leaf, leaf + 4, 1, 100, b"seconds", b"s", 150)
