@@ -78,18 +78,28 @@ static void put_process(struct encoder *encoder, const struct gmon_file *file, s
     gmon_end_segment(encoder->out, begun);
 }
 
+// The outcome comes first because its count of processes reveals a cut between two segments.
+void gmon_encode_opening(const struct gmon_file *file, struct buffer *out)
+{
+    gmon_put_header(out, file->run_id);
+    if (!file->outcome.pid)
+        return;
+    struct gmon_outcome outcome = file->outcome;
+    outcome.process_count = file->process_count;
+    struct buffer table = {0};
+    gmon_put_table(&table, GMON_CHUNK_OUTCOME, 1);
+    gmon_put_outcome(&table, &outcome);
+    size_t begun = gmon_begin_segment(out, 0);
+    gmon_put_chunk(out, GMON_CHUNK_OUTCOME, 0, table.data, table.size);
+    gmon_end_segment(out, begun);
+    out->failed |= table.failed;
+    buffer_free(&table);
+}
+
 void gmon_encode(const struct gmon_file *file, struct buffer *out)
 {
     struct encoder encoder = {.out = out};
-    gmon_put_header(out, file->run_id);
-    // The outcome comes first because its count of processes reveals a cut between two segments.
-    if (file->outcome.pid) {
-        struct gmon_outcome outcome = file->outcome;
-        outcome.process_count = file->process_count;
-        size_t begun = gmon_begin_segment(out, 0);
-        PUT_TABLE(&encoder, GMON_CHUNK_OUTCOME, 0, 1, gmon_put_outcome(&encoder.table, &outcome));
-        gmon_end_segment(out, begun);
-    }
+    gmon_encode_opening(file, out);
     for (size_t i = 0; i < file->process_count; i++)
         put_process(&encoder, file, i);
     buffer_free(&encoder.table);

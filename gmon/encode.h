@@ -6,6 +6,8 @@
 
 // Writes the classic histograms and arcs, every process and the outcome. Running out of memory sets `failed`.
 void gmon_encode(const struct gmon_file *file, struct buffer *out);
+// Only the header and the outcome, for segments that are copied as they are to follow.
+void gmon_encode_opening(const struct gmon_file *file, struct buffer *out);
 // Encodes, then calls file_replace.
 MUST_CHECK bool gmon_save(const char *path, const struct gmon_file *file, struct error *err);
 // Moves the records and processes of `from` into `into`, and frees `from`. The result is a new run, without

@@ -54,7 +54,8 @@ static bool report_in_either_layout(int argc, char **argv, struct error *err)
 static const struct command {
     const char *name;
     bool (*run)(int argc, char **argv, struct error *err);
-} commands[] = {{"report", report_in_either_layout}};
+} commands[] = {
+    {"run", run_command}, {"record", run_command}, {"env", env_command}, {"report", report_in_either_layout}};
 
 static bool dispatch(int argc, char **argv, struct error *err)
 {

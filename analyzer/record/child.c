@@ -1,0 +1,172 @@
+// The child shares hprof's process group, so a signal to the group (Ctrl-C, timeout, a grader) reaches it
+// directly, and passing that on would deliver it twice. The kernel does not say whom a signal was addressed
+// to. So an idle process, the witness, also stands in the group: what it got too was meant for the group.
+#include "analyzer/record/child.h"
+#include "analyzer/util/memory.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+static bool cannot_start(struct error *err)
+{
+    error_set(err, "cannot start a process: %s; see ulimit -a", strerror(errno));
+    err->status = STATUS_RUN_FAILED;
+    return false;
+}
+
+static sigset_t only(int number)
+{
+    sigset_t set;
+    sigemptyset(&set);
+    sigaddset(&set, number);
+    return set;
+}
+
+// Whoever signals hprof by name must miss the witness.
+static void rename_witness(char **command)
+{
+    while (command[1])
+        command++;
+    memset(program_invocation_name, 0, (size_t)(strchr(*command, 0) - program_invocation_name));
+    prctl(PR_SET_NAME, "signal-witness");
+}
+
+static _Noreturn void be_witness(int socket)
+{
+    unsigned char number;
+    while (TEMP_FAILURE_RETRY(read(socket, &number, 1)) == 1) {
+        sigset_t set = only(number);
+        bool got = sigtimedwait(&set, NULL, &(struct timespec){0}) == number;
+        send(socket, &got, 1, MSG_NOSIGNAL);
+    }
+    _exit(0);
+}
+
+static bool witness_got(const struct supervisor *supervisor, unsigned char number)
+{
+    bool got = false;
+    return send(supervisor->witness_socket, &number, 1, MSG_NOSIGNAL) == 1 &&
+           TEMP_FAILURE_RETRY(read(supervisor->witness_socket, &got, 1)) == 1 && got;
+}
+
+// The signals of job control are left alone, so that the shell sees the job stop.
+static void hold_signals(struct supervisor *supervisor)
+{
+    static const int numbers[] = {SIGHUP,  SIGINT,  SIGQUIT, SIGABRT,   SIGUSR1, SIGUSR2,  SIGPIPE, SIGALRM,
+                                  SIGTERM, SIGXCPU, SIGXFSZ, SIGVTALRM, SIGPROF, SIGWINCH, SIGPWR};
+    supervisor->awaited = only(SIGCHLD);
+    for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++)
+        sigaddset(&supervisor->awaited, numbers[i]);
+    for (int number = SIGRTMIN; number <= SIGRTMAX; number++)
+        sigaddset(&supervisor->awaited, number);
+    sigprocmask(SIG_BLOCK, &supervisor->awaited, &supervisor->inherited_mask);
+    // If it were ignored, the kernel would discard the child's status.
+    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &supervisor->inherited_sigchld);
+}
+
+bool supervisor_start(struct supervisor *supervisor, char **command, struct error *err)
+{
+    hold_signals(supervisor);
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+        return cannot_start(err);
+    supervisor->witness = fork();
+    if (supervisor->witness == 0) {
+        close(ends[0]);
+        rename_witness(command);
+        be_witness(ends[1]);
+    }
+    close(ends[1]);
+    supervisor->witness_socket = ends[0];
+    return supervisor->witness > 0 || cannot_start(err);
+}
+
+void supervisor_stop(struct supervisor *supervisor)
+{
+    close(supervisor->witness_socket);
+    kill(supervisor->witness, SIGKILL);
+    TEMP_FAILURE_RETRY(waitpid(supervisor->witness, NULL, 0));
+}
+
+pid_t child_fork(const struct supervisor *supervisor)
+{
+    pid_t parent = getpid(), pid = fork();
+    if (pid != 0)
+        return pid;
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (getppid() != parent)
+        raise(SIGKILL);
+    sigaction(SIGCHLD, &supervisor->inherited_sigchld, NULL);
+    sigprocmask(SIG_SETMASK, &supervisor->inherited_mask, NULL);
+    return 0;
+}
+
+static bool cannot_execute(const char *name, int failure, struct error *err)
+{
+    bool exists = access(name, F_OK) == 0, is_searched = !strchr(name, '/');
+    if (failure == ENOENT && exists && is_searched)
+        error_set(err, "%s: not found on PATH; for the one in this folder, write ./%s", name, name);
+    else if (failure == ENOENT && exists)
+        error_set(err, "%s: its interpreter is missing; check its #! line, or build it on this machine",
+                  name);
+    else if (failure == ENOENT)
+        error_set(err, "%s: not found; check the name, and that the program was built", name);
+    else
+        error_set(err, "%s: cannot be run: %s%s", name, strerror(failure),
+                  failure == EACCES ? "; name the compiled program, and check its mode with ls -l" : "");
+    err->status = failure == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_EXECUTE;
+    return false;
+}
+
+bool child_execute(const struct supervisor *supervisor, char **command, pid_t *pid, struct error *err)
+{
+    int ends[2], failure;
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return cannot_start(err);
+    AUTO_CLOSE int verdict = ends[0];
+    *pid = child_fork(supervisor);
+    if (*pid == 0) {
+        execvp(command[0], command);
+        failure = errno;
+        _exit(write(ends[1], &failure, sizeof failure) < 0 ? STATUS_RUN_FAILED : STATUS_CANNOT_EXECUTE);
+    }
+    close(ends[1]);
+    if (*pid < 0)
+        return cannot_start(err);
+    if (TEMP_FAILURE_RETRY(read(verdict, &failure, sizeof failure)) != sizeof failure)
+        return true;
+    child_wait(supervisor, *pid);
+    return cannot_execute(command[0], failure, err);
+}
+
+int child_wait(const struct supervisor *supervisor, pid_t pid)
+{
+    int status = W_EXITCODE(STATUS_RUN_FAILED, 0);
+    while (waitpid(pid, &status, WNOHANG) == 0) {
+        siginfo_t info;
+        int number = sigwaitinfo(&supervisor->awaited, &info);
+        if (number < 0 || number == SIGCHLD)
+            continue;
+        bool has_arrived = witness_got(supervisor, (unsigned char)number) && getpgid(pid) == getpgrp();
+        // What the child sends to its parent is not for itself.
+        if (!has_arrived && info.si_pid != pid)
+            kill(pid, number);
+    }
+    return status;
+}
+
+void child_end_alike(int wait_status)
+{
+    if (!WIFSIGNALED(wait_status))
+        exit(WEXITSTATUS(wait_status));
+    int number = WTERMSIG(wait_status);
+    prctl(PR_SET_DUMPABLE, 0); // A core file of hprof would replace the program's.
+    signal(number, SIG_DFL);
+    sigset_t set = only(number);
+    sigprocmask(SIG_UNBLOCK, &set, NULL);
+    raise(number);
+    exit(128 + number); // The first process of a container cannot signal itself to death.
+}

@@ -1,0 +1,30 @@
+// child.h: runs one child process at a time, standing in for it: a signal sent to hprof reaches the child
+// exactly once, and hprof can end as the child ended.
+#pragma once
+#include "base/error.h"
+
+#include <signal.h>
+#include <sys/types.h>
+
+// As for env(1).
+enum { STATUS_RUN_FAILED = 125, STATUS_CANNOT_EXECUTE = 126, STATUS_NOT_FOUND = 127 };
+
+struct supervisor {
+    sigset_t awaited, inherited_mask;
+    struct sigaction inherited_sigchld;
+    pid_t witness; // See child.c.
+    int witness_socket;
+};
+
+// From here on, signals wait for child_wait. `command` is the tail of main's argv.
+MUST_CHECK bool supervisor_start(struct supervisor *supervisor, char **command, struct error *err);
+void supervisor_stop(struct supervisor *supervisor);
+
+// As fork. The child has the signal state that hprof inherited, and is killed if hprof is.
+pid_t child_fork(const struct supervisor *supervisor);
+// Searches PATH as a shell does. The error's status is one of the three above.
+MUST_CHECK bool child_execute(const struct supervisor *supervisor, char **command, pid_t *pid,
+                              struct error *err);
+// Returns a status for the macros of <sys/wait.h>.
+int child_wait(const struct supervisor *supervisor, pid_t pid);
+_Noreturn void child_end_alike(int wait_status);

@@ -1,0 +1,82 @@
+#include "analyzer/record/preload.h"
+#include "analyzer/record/installation.h"
+#include "analyzer/symbols/module.h"
+#include "analyzer/util/memory.h"
+#include "gmon/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <paths.h>
+#include <sys/stat.h>
+
+static void put_first(const char *variable, const char *element)
+{
+    const char *before = getenv(variable);
+    if (before && strstr(before, element))
+        return;
+    AUTO_FREE char *value = before && *before ? concat(element, ":", before, NULL) : xstrdup(element);
+    setenv(variable, value, 1);
+}
+
+bool preload_runtime(struct error *err)
+{
+    AUTO_FREE char *library = installation_find("lib/hprof/libhprof-preload.so", err);
+    if (!library)
+        return false;
+    // LD_PRELOAD has no quoting, so an awkward path is reached through a descriptor that stays open here.
+    if (strpbrk(library, " :$")) {
+        int fd = open(library, O_RDONLY | O_CLOEXEC);
+        if (fd < 0)
+            return error_set(err, "%s: %s", library, strerror(errno));
+        free(library);
+        library = xasprintf("/proc/%d/fd/%d", getpid(), fd);
+    }
+    put_first("LD_PRELOAD", library);
+    // AddressSanitizer otherwise stops a program whose first library is not its own. Any child may use it.
+    put_first("ASAN_OPTIONS", "verify_asan_link_order=0");
+    return true;
+}
+
+char *preload_find_program(const char *name)
+{
+    if (strchr(name, '/'))
+        return xstrdup(name);
+    const char *list = getenv("PATH");
+    AUTO_FREE char *folders = xstrdup(list ? list : _PATH_DEFPATH);
+    for (char *rest = folders, *folder; (folder = strsep(&rest, ":"));) {
+        char *path = concat(*folder ? folder : ".", "/", name, NULL);
+        if (access(path, X_OK) == 0 && file_kind_of(path) != FILE_FOLDER)
+            return path;
+        free(path);
+    }
+    return NULL;
+}
+
+static bool changes_identity(const char *program)
+{
+    struct stat status;
+    return stat(program, &status) == 0 && ((status.st_mode & S_ISUID && status.st_uid != getuid()) ||
+                                           (status.st_mode & S_ISGID && status.st_gid != getgid()));
+}
+
+const char *preload_obstacle(const char *program)
+{
+    struct module *module;
+    struct error ignored; // A script is no module, and exec reports every real problem.
+    if (file_kind_of(program) != FILE_PROGRAM || access(program, X_OK) != 0 ||
+        !module_open(program, &module, &ignored))
+        return NULL;
+    struct module_info info = *module_info(module);
+    module_free(module);
+    if (!info.is_program || !info.is_elf)
+        return NULL;
+    if (changes_identity(program))
+        return "is setuid or setgid, so hprof run cannot profile it; run a plain copy";
+    if (info.pointer_size != sizeof(void *))
+        return "is a 32-bit program, which hprof's runtime does not support; build it with -pg and run it "
+               "directly";
+    if (info.is_static && !info.has_runtime)
+        return "is statically linked, so hprof run cannot load the runtime into it; link it without -static, "
+               "or with -pg after eval \"$(hprof env)\"";
+    return NULL;
+}
