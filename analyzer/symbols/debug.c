@@ -104,20 +104,6 @@ static void find_units(const struct module *module, struct debug_info *debug)
     link_ranges(&debug->ranges);
 }
 
-bool debug_elf_has_dwarf(Elf *elf)
-{
-    size_t names;
-    GElf_Shdr header;
-    if (elf_getshdrstrndx(elf, &names) != 0)
-        return false;
-    for (Elf_Scn *section = elf_nextscn(elf, NULL); section; section = elf_nextscn(elf, section)) {
-        const char *name = gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : NULL;
-        if (name && ends_with(name, "debug_info"))
-            return true;
-    }
-    return false;
-}
-
 Dwarf *debug_dwarf(struct module *module)
 {
     if (module->debug)
@@ -183,7 +169,6 @@ static void index_code(struct module *module, struct unit *unit, Dwarf_Die *die,
     ARRAY_PUSH(debug->codes, unit->ranges.items[first].start);
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): the depth is bounded.
 static void index_children(struct module *module, struct unit *unit, Dwarf_Die *parent, uint32_t scope,
                            int depth)
 {

@@ -34,7 +34,6 @@ void debug_each_boundary(struct module *module, void (*visit)(void *context, uin
 
 // NULL if the module has no readable debug information.
 Dwarf *debug_dwarf(struct module *module);
-bool debug_elf_has_dwarf(Elf *elf);
 void debug_free(struct debug_info *debug);
 
 // debug_image.c: the DWARF sections of another format, wrapped as an ELF file in memory. The caller frees it.

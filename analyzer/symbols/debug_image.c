@@ -39,15 +39,16 @@ char *debug_image(struct module *module, size_t *size)
 {
     if (module->info.big_endian != (BYTE_ORDER == BIG_ENDIAN))
         return NULL;
+    bfd *file = module->debug_file ? module->debug_file : module->file;
     struct image_head head;
     start_head(&head);
     *size = sizeof head;
     char *image = xmalloc(*size);
     for (const char *name = names + sizeof "\0.shstrtab"; name < names + sizeof names;
          name += strlen(name) + 1) {
-        asection *section = bfd_get_section_by_name(module->file, name);
+        asection *section = bfd_get_section_by_name(file, name);
         AUTO_FREE uint8_t *bytes = NULL;
-        if (!section || !bfd_malloc_and_get_section(module->file, section, &bytes) || !bytes)
+        if (!section || !bfd_malloc_and_get_section(file, section, &bytes) || !bytes)
             continue;
         head.sections[head.file.e_shnum++] = (Elf64_Shdr){.sh_name = name - names,
                                                           .sh_type = SHT_PROGBITS,

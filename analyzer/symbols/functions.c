@@ -141,15 +141,16 @@ static struct source_function *intern_entry(struct module *module, Dwarf_Die *di
 {
     struct string_pool *strings = &module->strings;
     const char *symbol = symbol_of_entry(module, entry);
-    if (!symbol && !entry->name)
+    const char *source_name = symbol;
+    if (entry->name && entry->is_cpp && !entry->linkage_name)
+        source_name = pool_take(strings, debug_qualified_name(module, die));
+    else if (entry->name)
+        source_name = pool_take(strings, name_without_clone_suffix(entry->name));
+    else if (!symbol)
         return NULL;
-    const char *source_name = !entry->name ? symbol
-                              : entry->is_cpp && !entry->linkage_name
-                                  ? pool_take(strings, debug_qualified_name(module, die))
-                                  : pool_take(strings, name_without_clone_suffix(entry->name));
     bool is_unique = entry->is_external && (entry->linkage_name || !entry->is_cpp);
     struct source_function *function =
-        intern(module, entry->linkage_name ? identity_of(module, symbol) : source_name,
+        intern(module, entry->linkage_name && symbol ? identity_of(module, symbol) : source_name,
                is_unique ? 0 : place_of(module, entry->file, entry->line, entry->column));
     if (function->name)
         return function;

@@ -1,7 +1,7 @@
 // internal.h: what the files of this folder share. Nothing outside it includes this.
 //
-// libbfd opens every format and gives its sections. It keeps to itself the sizes of ELF symbols and most of
-// what DWARF says, so those come from libelf and libdw.
+// libbfd opens every format and gives its sections and symbols. It keeps to itself the sizes of ELF symbols
+// and most of what DWARF says, so those come from libelf and libdw.
 #pragma once
 #include "analyzer/symbols/module.h"
 #include "analyzer/symbols/pool.h"
@@ -15,6 +15,13 @@ struct code_section {
     uint64_t start, end;
     asection *section;
     uint8_t *bytes; // Read on first use.
+};
+
+// A symbol table in the file's order.
+struct listing {
+    asymbol **symbols; // Ends with NULL.
+    size_t count;
+    Elf_Data *entries; // NULL for other formats.
 };
 
 // One name for a stretch of code, before aliases and overlaps are settled.
@@ -60,7 +67,9 @@ struct module {
     struct module_info info;
     struct string_pool strings; // Holds every name and path that the module hands out.
     bfd *file;                  // NULL if it was made from a recording.
-    Elf *elf, *debug_elf;       // NULL for other formats, and where there is no separate debug file.
+    bfd *debug_file;            // NULL unless there is a separate one.
+    Elf *elf, *debug_elf;       // The same files, if they are ELF.
+    struct listing listing;     // The file's own full symbol table.
     ARRAY(struct code_section) sections;
     bool is_fortran, wants_system_lines;
 
@@ -99,6 +108,8 @@ struct code_section *module_section_at(const struct module *module, uint64_t add
 
 // load.c: fills the table with candidates from the file.
 void load_symbols(struct module *module);
+struct listing listing_read(bfd *file, Elf *elf, bool dynamic);      // The caller frees `symbols`.
+GElf_Sym listing_entry(const struct listing *listing, size_t index); // Zeroed for other formats.
 Elf_Scn *elf_section_of_type(Elf *elf, uint32_t type);
 
 // stubs.c: adds the candidates that no symbol table lists.

@@ -161,8 +161,13 @@ static void find_debug_file(struct module *module)
     if (!path)
         path = bfd_follow_gnu_debuglink(module->file, folder);
     AUTO_CLOSE int fd = path ? open(path, O_RDONLY | O_CLOEXEC) : -1;
-    if (fd >= 0)
+    bfd *file = fd >= 0 ? bfd_openr(path, NULL) : NULL;
+    if (file && recognise(&file, path)) {
+        module->debug_file = file;
         module->debug_elf = map_elf(fd);
+    } else if (file) {
+        bfd_close(file);
+    }
 }
 
 static bool mentions(struct module *module, const char *name)
@@ -223,7 +228,7 @@ static struct module *describe(bfd *file, int fd, const char *path)
         describe_other_format(module);
     if (!has_dwarf(file))
         find_debug_file(module);
-    info->has_debug_info = has_dwarf(file) || debug_elf_has_dwarf(module->debug_elf);
+    info->has_debug_info = has_dwarf(file) || (module->debug_file && has_dwarf(module->debug_file));
     find_code(module);
     load_symbols(module);
     describe_contents(module);
@@ -256,7 +261,6 @@ bool module_open(const char *path, struct module **out, struct error *err)
 struct module *module_open_vdso(void)
 {
     static const char name[] = "linux-vdso.so.1";
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel hands the address over as a number.
     const ElfW(Ehdr) *image = (const void *)getauxval(AT_SYSINFO_EHDR);
     if (!image)
         return NULL;
@@ -289,6 +293,9 @@ void module_free(struct module *module)
     free(module->sections.items);
     elf_end(module->elf);
     elf_end(module->debug_elf);
+    free(module->listing.symbols);
+    if (module->debug_file)
+        bfd_close(module->debug_file);
     if (module->file)
         bfd_close(module->file);
     else

@@ -9,7 +9,6 @@ struct landmark {
 };
 
 struct raw_view {
-    asymbol **table;
     ARRAY(struct raw_symbol) symbols;
     ARRAY(struct landmark) landmarks;
     ARRAY(asymbol *) nearby;
@@ -17,14 +16,13 @@ struct raw_view {
     bool has_changes;
 };
 
-// Returns the file's string table, and gives the symbols whose names point into it.
-static Elf_Data *elf_strings(struct module *module, Elf_Data **symbols)
+// The strings of the full symbol table, if they end as they should.
+static Elf_Data *elf_strings(struct module *module)
 {
     Elf_Scn *section = elf_section_of_type(module->elf, SHT_SYMTAB);
     GElf_Shdr header;
     if (!gelf_getshdr(section, &header))
         return NULL;
-    *symbols = elf_getdata(section, NULL);
     Elf_Data *strings = elf_getdata(elf_getscn(module->elf, header.sh_link), NULL);
     return strings && strings->d_buf && strings->d_size && !((char *)strings->d_buf)[strings->d_size - 1]
                ? strings
@@ -51,15 +49,12 @@ static struct raw_symbol describe(asymbol *entry)
 
 static void read_table(struct module *module, struct raw_view *raw)
 {
-    long size = bfd_get_symtab_upper_bound(module->file);
-    raw->table = xcalloc(MAX(size, (long)sizeof(asymbol *)), 1);
-    long count = size > 0 ? bfd_canonicalize_symtab(module->file, raw->table) : 0;
-    Elf_Data *entries = NULL, *strings = elf_strings(module, &entries);
-    for (long i = 0; i < count; i++) {
-        struct raw_symbol symbol = describe(raw->table[i]);
-        GElf_Sym entry; // libbfd leaves out only the table's blank first entry.
-        if (strings && gelf_getsym(entries, (int)i + 1, &entry) && entry.st_name &&
-            entry.st_name < strings->d_size) {
+    const Elf_Data *strings = elf_strings(module);
+    for (size_t i = 0; i < module->listing.count; i++) {
+        asymbol *original = module->listing.symbols[i];
+        struct raw_symbol symbol = describe(original);
+        GElf_Sym entry = listing_entry(&module->listing, i);
+        if (strings && entry.st_name && entry.st_name < strings->d_size) {
             symbol.size = entry.st_size;
             symbol.name = (const char *)strings->d_buf + entry.st_name;
             symbol.strings_end = (const char *)strings->d_buf + strings->d_size;
@@ -67,10 +62,9 @@ static void read_table(struct module *module, struct raw_view *raw)
         // A libbfd that was not built for ARM leaves the Thumb bit in.
         if (module->info.cpu == MODULE_CPU_ARM && symbol.is_function) {
             symbol.address &= ~UINT64_C(1);
-            raw->table[i]->value &= ~(symvalue)1;
+            original->value &= ~(symvalue)1;
         }
-        if (symbol.in_code && symbol.name[0] != '$' &&
-            !(raw->table[i]->flags & (BSF_SECTION_SYM | BSF_OBJECT)))
+        if (symbol.in_code && symbol.name[0] != '$' && !(original->flags & (BSF_SECTION_SYM | BSF_OBJECT)))
             ARRAY_PUSH(raw->landmarks, (struct landmark){symbol.address, i});
         ARRAY_PUSH(raw->symbols, symbol);
     }
@@ -86,8 +80,7 @@ static struct raw_view *view_of(struct module *module)
 {
     if (!module->raw) {
         module->raw = xcalloc(1, sizeof *module->raw);
-        if (module->file)
-            read_table(module, module->raw);
+        read_table(module, module->raw);
         SORT(module->raw->landmarks, compare_landmarks);
     }
     return module->raw;
@@ -102,14 +95,15 @@ const struct raw_symbol *raw_symbols(struct module *module, size_t *count)
 
 // Where DWARF gives no linkage name, libbfd searches all the symbols that it was handed for the nearest one
 // below. Handing it only those gives the same answer without the cost.
-static asymbol **symbols_near(struct raw_view *raw, uint64_t address)
+static asymbol **symbols_near(struct module *module, uint64_t address)
 {
+    struct raw_view *raw = view_of(module);
     size_t end = COUNT_UP_TO(raw->landmarks, address), first = end;
     while (first > 0 && raw->landmarks.items[first - 1].address == raw->landmarks.items[end - 1].address)
         first--;
     raw->nearby.count = 0;
     for (size_t i = first; i < end; i++)
-        ARRAY_PUSH(raw->nearby, raw->table[raw->landmarks.items[i].index]);
+        ARRAY_PUSH(raw->nearby, module->listing.symbols[raw->landmarks.items[i].index]);
     ARRAY_PUSH(raw->nearby, NULL);
     return raw->nearby.items;
 }
@@ -117,14 +111,13 @@ static asymbol **symbols_near(struct raw_view *raw, uint64_t address)
 // The strings are libbfd's, and last only until the next look-up.
 static bool look_up(struct module *module, uint64_t address, struct raw_line *line)
 {
-    struct raw_view *raw = view_of(module);
     const struct code_section *code = module_section_at(module, address);
     *line = (struct raw_line){.address = address};
     if (!code || !module->info.has_debug_info || address < module->info.text_start ||
         address >= module->info.text_end)
         return false;
-    asymbol **symbols =
-        module->info.is_elf && !module->info.is_object ? symbols_near(raw, address) : raw->table;
+    asymbol **symbols = module->info.is_elf && !module->info.is_object ? symbols_near(module, address)
+                                                                       : module->listing.symbols;
     if (bfd_find_nearest_line(module->file, code->section, symbols, address - code->start, &line->file,
                               &line->function, &line->line) &&
         line->file && line->function && line->line)
@@ -202,7 +195,6 @@ void raw_free(struct raw_view *raw)
 {
     if (!raw)
         return;
-    free(raw->table);
     free(raw->symbols.items);
     free(raw->landmarks.items);
     free(raw->nearby.items);

@@ -100,12 +100,11 @@ static void add_stubs_of(struct module *module, const struct code_section *plt)
 // For other CPUs libbfd may know the stubs, if it was built for them.
 static void add_synthetic_stubs(struct module *module)
 {
-    long size = bfd_get_dynamic_symtab_upper_bound(module->file);
-    AUTO_FREE asymbol **dynamic = xmalloc(MAX(size, 1));
-    long dynamic_count = size > 0 ? bfd_canonicalize_dynamic_symtab(module->file, dynamic) : 0;
+    struct listing listing = listing_read(module->file, module->elf, true);
+    AUTO_FREE asymbol **dynamic = listing.symbols;
     AUTO_FREE asymbol *stubs = NULL;
-    long count = dynamic_count > 0
-                     ? bfd_get_synthetic_symtab(module->file, 0, NULL, dynamic_count, dynamic, &stubs)
+    long count = listing.count
+                     ? bfd_get_synthetic_symtab(module->file, 0, NULL, (long)listing.count, dynamic, &stubs)
                      : 0;
     for (long i = 0; i < count; i++) {
         uint64_t start = bfd_asymbol_value(&stubs[i]);
@@ -175,7 +174,8 @@ void stubs_add_variants(struct module *module)
         while (walk_step(&walk)) {
             uint32_t size = pair_map_find(&sizes, walk.instruction.target, 0);
             if (walk.instruction.kind == INSTRUCTION_ADDRESS && size != PAIR_MAP_ABSENT && size > 0)
-                table_add(module, (struct candidate){.symbol = {walk.instruction.target, size, resolver.name},
+                table_add(module, (struct candidate){.symbol = {walk.instruction.target, size, resolver.name,
+                                                                .is_global = false},
                                                      .is_function = true});
         }
     }
