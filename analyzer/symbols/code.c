@@ -11,7 +11,7 @@ bool is_mcount_name(const char *name)
 
 bool is_cyg_hook_name(const char *name)
 {
-    return strcmp(name, "__cyg_profile_func_enter") == 0;
+    return starts_with(name, "__cyg_profile_func_"); // In glibc, enter and exit are one function.
 }
 
 static bool is_any_hook_name(const char *name)
@@ -75,6 +75,19 @@ static struct code_target call_of_size(struct module *module, uint64_t return_ad
     return (struct code_target){CODE_TARGET_UNKNOWN, 0, NULL};
 }
 
+// With -fno-plt the destination is loaded from the GOT, a few instructions before the call.
+static struct code_target aarch64_call_before(struct module *module, uint64_t return_address)
+{
+    enum { LOOK_BACK = 32 };
+    const struct code_section *section = module_section_at(module, return_address - 1);
+    uint64_t size = section && return_address % 4 == 0 ? MIN(LOOK_BACK, return_address - section->start) : 0;
+    struct walk walk = walk_start(module, return_address - size, size, false);
+    while (walk_step(&walk))
+        if (walk.next == return_address && walk.instruction.kind == INSTRUCTION_CALL)
+            return target_of(module, &walk.instruction);
+    return (struct code_target){CODE_TARGET_UNKNOWN, 0, NULL};
+}
+
 struct code_target code_call_before(struct module *module, uint64_t return_address)
 {
     enum { X86_DIRECT = 5, X86_THROUGH_SLOT = 6, ARM_CALL = 4 };
@@ -84,7 +97,7 @@ struct code_target code_call_before(struct module *module, uint64_t return_addre
         return call_of_size(module, return_address & ~UINT64_C(1), ARM_CALL, thumb);
     }
     if (module->info.cpu == MODULE_CPU_AARCH64)
-        return call_of_size(module, return_address, ARM_CALL, false);
+        return aarch64_call_before(module, return_address);
     struct code_target target = call_of_size(module, return_address, X86_DIRECT, false);
     return target.kind != CODE_TARGET_UNKNOWN ? target
                                               : call_of_size(module, return_address, X86_THROUGH_SLOT, false);

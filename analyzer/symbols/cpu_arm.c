@@ -34,6 +34,7 @@ static struct instruction follow_aarch64_address(struct decoder *decoder, uint32
         return result;
     } else {
         // Most instructions write the register that their low bits name. Forgetting too much is harmless.
+        decoder->known &= ~(UINT32_C(1) << to);
         decoder->loaded &= ~(UINT32_C(1) << to);
     }
     return (struct instruction){.size = 4};
@@ -45,6 +46,9 @@ struct instruction decode_aarch64(struct decoder *decoder, const uint8_t *bytes,
     if (size < 4)
         return (struct instruction){.size = 4};
     uint32_t word = little_endian(bytes, 4);
+    if ((word & 0x7c000000) == 0x14000000 ||
+        (word & 0xfffffc1f) == 0xd65f0000) // The next one is reached another way.
+        decoder->known = decoder->loaded = 0;
     if ((word & 0x7c000000) == 0x14000000) // B, BL
         return branch(4, word >> 31, address + 4 * sign_extend(word, 26));
     if ((word & 0xff000000) == 0x54000000 || (word & 0x7e000000) == 0x34000000) // B.cond, CBZ, CBNZ

@@ -107,6 +107,9 @@ static struct source_function *function_of_symbol(struct module *module, const s
         return table->all.items[index];
     const char *name = pool_take(&module->strings, public_name(module, symbol));
     const struct symbol *original = original_of(module, symbol, name);
+    index = pair_map_find(&table->by_symbol, original->start, 0);
+    if (index != PAIR_MAP_ABSENT)
+        return table->all.items[pair_map_intern(&table->by_symbol, symbol->start, 0, index)];
     if (original != symbol && !is_resolver(module, name))
         name = pool_take(&module->strings, public_name(module, original));
     // clang's OpenMP bodies all have one name, and only debug information says whose they are.

@@ -23,6 +23,7 @@ static void start_libraries(void)
 {
     bfd_init();
     bfd_set_error_handler(ignore_complaint);
+    bfd_set_error_program_name("hprof"); // What it finds while recognising a file, it prints regardless.
     elf_version(EV_CURRENT);
 }
 

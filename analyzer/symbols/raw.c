@@ -108,19 +108,43 @@ static asymbol **symbols_near(struct module *module, uint64_t address)
     return raw->nearby.items;
 }
 
+// Present only under LeakSanitizer. libbfd 2.40 loses some file names while it reads DWARF.
+__attribute__((weak)) void __lsan_disable(void);
+__attribute__((weak)) void __lsan_enable(void);
+
+static bool ask_libbfd(struct module *module, const struct code_section *code, asymbol **symbols,
+                       struct raw_line *line)
+{
+    if (__lsan_disable)
+        __lsan_disable();
+    bool found = bfd_find_nearest_line(module->file, code->section, symbols, line->address - code->start,
+                                       &line->file, &line->function, &line->line);
+    if (__lsan_enable)
+        __lsan_enable();
+    return found && line->file && line->function && line->line;
+}
+
+static bool is_name_of_any(const char *name, asymbol **symbols)
+{
+    while (*symbols && (*symbols)->name != name)
+        symbols++;
+    return *symbols;
+}
+
 // The strings are libbfd's, and last only until the next look-up.
 static bool look_up(struct module *module, uint64_t address, struct raw_line *line)
 {
     const struct code_section *code = module_section_at(module, address);
     *line = (struct raw_line){.address = address};
-    if (!code || !module->info.has_debug_info || address < module->info.text_start ||
-        address >= module->info.text_end)
+    if (!code || module->info.is_object || !module->info.has_debug_info ||
+        address < module->info.text_start || address >= module->info.text_end)
         return false;
-    asymbol **symbols = module->info.is_elf && !module->info.is_object ? symbols_near(module, address)
-                                                                       : module->listing.symbols;
-    if (bfd_find_nearest_line(module->file, code->section, symbols, address - code->start, &line->file,
-                              &line->function, &line->line) &&
-        line->file && line->function && line->line)
+    asymbol **symbols = module->info.is_elf ? symbols_near(module, address) : module->listing.symbols;
+    bool found = ask_libbfd(module, code, symbols, line);
+    // For an inlined function without a linkage name, only the very first answer is the symbol around it.
+    if (found && module->info.is_elf && is_name_of_any(line->function, symbols))
+        found = ask_libbfd(module, code, symbols, line);
+    if (found)
         return true;
     *line = (struct raw_line){.address = address};
     return false;

@@ -42,9 +42,10 @@ PRINTF_LIKE(1, 2) static inline void shell(const char *format, ...)
 // Skips the test unless the first word of the command is installed.
 static inline void require(const char *command)
 {
-    char probe[256];
-    snprintf(probe, sizeof probe, "command -v %.*s >/dev/null", (int)strcspn(command, " "), command);
-    if (system(probe) != 0)
+    char *probe = xasprintf("set -- %s; command -v \"$1\" >/dev/null", command);
+    int status = system(probe);
+    free(probe);
+    if (status != 0)
         skip();
 }
 

@@ -79,7 +79,7 @@ static void other_targets_give_their_word_size_and_byte_order(void **state)
     const char *compiler = *state;
     struct module *module = build(compiler, "calls.c");
     const struct module_info *info = module_info(module);
-    assert_int_equal(info->pointer_size, strstr(compiler, "64") ? 8 : 4);
+    assert_int_equal(info->pointer_size, strstr(compiler, "aarch64") ? 8 : 4);
     assert_int_equal(info->big_endian, strstr(compiler, "powerpc") != NULL);
     assert_in_range(symbol_named(module, "main").start, info->text_start, info->text_end - 1);
     size_t count, found = 0;
@@ -244,6 +244,8 @@ static void a_damaged_program_is_refused_or_read_consistently(void **state)
     module_free(build("g++ -O2 -g -pg", "classes.cc"));
     size_t size, opened = 0;
     AUTO_FREE uint8_t *image = read_program(&size);
+    FILE *messages = stderr; // libbfd has much to say about these files.
+    stderr = fopen("messages", "w");
     unsigned seed = 1;
     for (int round = 0; size > 0 && round < 300; round++) {
         AUTO_FREE uint8_t *damaged = xmemdup(image, size, size);
@@ -257,6 +259,8 @@ static void a_damaged_program_is_refused_or_read_consistently(void **state)
             ask_everything(module);
         module_free(module);
     }
+    fclose(stderr);
+    stderr = messages;
     assert_true(opened > 100);
 }
 

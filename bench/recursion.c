@@ -1,0 +1,18 @@
+// Nearly nothing but calls: the worst case for a profiler that counts them.
+#include <stdio.h>
+
+static volatile long one = 1;
+
+static __attribute__((noinline)) long fibonacci(int n)
+{
+    if (n < 2)
+        return n;
+    long sum = fibonacci(n - 1) + fibonacci(n - 2);
+    return sum * one; // Keeps the compiler from turning the second call into a loop.
+}
+
+int main(void)
+{
+    printf("%ld\n", fibonacci(37));
+    return 0;
+}
