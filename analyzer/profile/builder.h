@@ -18,11 +18,11 @@ struct span {
 
 // What an address is. The first frame holds the machine code; the others were inlined into it.
 struct place {
+    const struct symbol *symbol; // Or NULL.
     struct span frames;
     uint32_t module;
-    const struct symbol *symbol; // Or NULL.
-    bool is_part;                // In a piece that the compiler split off its function.
-    bool is_hook;                // In a counting hook, or in the stub that leads to one.
+    bool is_part; // In a piece that the compiler split off its function.
+    bool is_hook; // In a counting hook, or in the stub that leads to one.
 };
 
 // A module's code, beside its entry in the profile.

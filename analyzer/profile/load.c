@@ -43,12 +43,13 @@ static bool explain_missing_file(const struct builder *builder, const char *path
                          "%s: no such file, but there is one for each rank or process\nName them all: %s.*",
                          path, path);
     const struct module_info *info = program_info(builder);
-    if (!info)
+    const char *program = builder->request->program;
+    if (!info || !program)
         return error_set(err,
                          "%s: no such file, so no profiled program has run in this folder\n"
                          "Compile and link with -pg and run the program, or use: hprof run ./PROGRAM",
                          path);
-    const char *program = builder->request->program, *folder = strchr(program, '/') ? "" : "./";
+    const char *folder = strchr(program, '/') ? "" : "./";
     if (info->starts_profiling || info->has_runtime)
         return error_set(err,
                          "%s: no such file; %s writes it when it ends, in the folder where it was run\n"
@@ -64,17 +65,13 @@ static bool explain_missing_file(const struct builder *builder, const char *path
         folder, program);
 }
 
-static bool read_file(const struct builder *builder, const char *path, struct gmon_file **file,
-                      struct error *err)
+static struct gmon_target target_of(const struct builder *builder)
 {
-    if (strcmp(path, "-") != 0 && access(path, F_OK) != 0 && errno == ENOENT)
-        return explain_missing_file(builder, path, err);
     const struct module_info *info = program_info(builder);
-    struct gmon_target target = {.pointer_size = info ? info->pointer_size : sizeof(void *),
-                                 .big_endian = info && info->big_endian,
-                                 .layout = builder->request->layout,
-                                 .windows = info && !info->is_elf};
-    return gmon_load(path, target, file, err);
+    return (struct gmon_target){.pointer_size = info ? info->pointer_size : sizeof(void *),
+                                .big_endian = info && info->big_endian,
+                                .layout = builder->request->layout,
+                                .windows = info && !info->is_elf};
 }
 
 static bool add_file(struct builder *builder, const struct gmon_file *file, const char *path,
@@ -109,6 +106,18 @@ static bool add_file(struct builder *builder, const struct gmon_file *file, cons
                          path, path);
     classic_add_file(builder, file, path);
     return true;
+}
+
+static bool add_path(struct builder *builder, const char *path, struct error *err)
+{
+    if (strcmp(path, "-") != 0 && access(path, F_OK) != 0 && errno == ENOENT)
+        return explain_missing_file(builder, path, err);
+    struct gmon_file *file;
+    if (!gmon_load(path, target_of(builder), &file, err))
+        return false;
+    bool ok = add_file(builder, file, path, err);
+    gmon_file_free(file);
+    return ok;
 }
 
 static bool check_anything_was_read(const struct builder *builder, struct error *err)
@@ -178,14 +187,10 @@ static bool fill(struct builder *builder, struct error *err)
     const struct profile_request *request = builder->request;
     if (request->program && !open_program(builder, request->program, err))
         return false;
-    for (size_t i = 0; i < request->path_count; i++) {
-        struct gmon_file *file = NULL;
-        bool ok = (request->files || read_file(builder, request->paths[i], &file, err)) &&
-                  add_file(builder, request->files ? request->files[i] : file, request->paths[i], err);
-        gmon_file_free(file);
-        if (!ok)
+    for (size_t i = 0; i < request->path_count; i++)
+        if (request->files ? !add_file(builder, request->files[i], request->paths[i], err)
+                           : !add_path(builder, request->paths[i], err))
             return false;
-    }
     if (!check_anything_was_read(builder, err))
         return false;
     finish(builder);

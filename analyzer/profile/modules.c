@@ -1,4 +1,5 @@
 #include "analyzer/profile/modules.h"
+#include "analyzer/profile/places.h"
 #include "analyzer/symbols/names.h"
 
 static uint32_t add_module(struct builder *builder, struct profile_module module, struct module *code)
@@ -133,11 +134,12 @@ static uint32_t find_module(struct builder *builder, const struct gmon_module *r
 // A recording cannot take more names once it has been looked into, so each file gets a new one.
 static void drop_recordings(struct builder *builder)
 {
+    if (builder->recordings.count)
+        places_forget(builder);
     ARRAY_EACH (number, builder->recordings) {
         struct image *image = &builder->images.items[*number];
         module_free(image->code);
         image->code = NULL;
-        pair_map_free(&image->place_of_address);
         pair_map_free(&image->function_of_source);
     }
     builder->recordings.count = 0;

@@ -135,3 +135,13 @@ struct place place_of(struct builder *builder, struct gmon_address address, unsi
 {
     return place_at(builder, builder->modules[address.module], address.offset - back);
 }
+
+void places_forget(struct builder *builder)
+{
+    ARRAY_EACH (image, builder->images) {
+        pair_map_free(&image->place_of_address);
+        pair_map_free(&image->tail_call_at);
+    }
+    builder->places.count = builder->frames.count = builder->tail_calls.count = 0;
+    builder->unknown_place.frames.count = 0;
+}

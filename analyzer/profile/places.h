@@ -6,6 +6,8 @@
 struct place place_at(struct builder *builder, uint32_t module, uint64_t address);
 // The same for an address of the process being read, less `back` bytes.
 struct place place_of(struct builder *builder, struct gmon_address address, unsigned back);
+// Empties the cache of places, and all that refers to it. Functions stay.
+void places_forget(struct builder *builder);
 
 static inline struct frame place_frame(const struct builder *builder, struct place place, uint32_t depth)
 {

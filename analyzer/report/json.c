@@ -203,12 +203,13 @@ static void put_list(const struct view *view, const char *key, size_t count,
 void report_json(const struct view *view, FILE *out)
 {
     const struct profile *profile = view->profile;
-    const struct profile_module *program =
-        profile->program == PROFILE_NONE ? NULL : &profile->modules.items[profile->program];
+    struct profile_module program = profile->program == PROFILE_NONE
+                                        ? (struct profile_module){0}
+                                        : profile->modules.items[profile->program];
     bool is_measured = !profile->estimated;
     fputs("{\n  \"schema\": 1", out);
-    put_field("program", program ? text(program->path) : NULL, out);
-    put_field("compiler", program ? text(program->compiler) : NULL, out);
+    put_field("program", text(program.path), out);
+    put_field("compiler", text(program.compiler), out);
     put_field("clock", text(word_clock(profile)), out);
     put_field("estimated", json_object_new_boolean(profile->estimated), out);
     put_field("samples", count_if(true, profile->samples), out);

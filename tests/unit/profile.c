@@ -1,7 +1,10 @@
 // The model, filled from recordings that are written here. Their program does not exist, so every name comes
 // from the recording, and no clock is involved.
+#include "analyzer/report/report.h"
 #include "analyzer/report/words.h"
 
+#include <json-c/json.h>
+#include <math.h>
 #include <setjmp.h>
 #include <stdarg.h>
 
@@ -284,6 +287,77 @@ static void separate_runs_add_up_in_one_tree(void **state)
     release(view);
 }
 
+static uint32_t draw(uint64_t *state, uint32_t limit)
+{
+    *state = *state * UINT64_C(6364136223846793005) + UINT64_C(1442695040888963407);
+    return (uint32_t)(*state >> 33) % limit;
+}
+
+static uint64_t any_number(uint64_t *random)
+{
+    static const uint64_t numbers[] = {0,        1,           7,        MS,         MAIN,
+                                       WORK + 1, LEAF + SIZE, STUB + 1, UINT32_MAX, UINT64_MAX};
+    return numbers[draw(random, sizeof numbers / sizeof *numbers)];
+}
+
+static struct gmon_address any_address(uint64_t *random)
+{
+    uint32_t module = draw(random, 4) != 0;
+    return (struct gmon_address){module, any_number(random)};
+}
+
+// Anything that the reader lets through: indices are in range, and nothing else need make sense.
+static void scramble(struct recording *r, uint64_t *random)
+{
+    begin(r);
+    for (uint32_t i = 1; i < 16; i++) {
+        add_node(r, draw(random, i), draw(random, 3), any_address(random));
+        r->samples[r->process.sample_count++] = (struct gmon_sample){
+            draw(random, 2), draw(random, i + 1), any_number(random), any_number(random), any_number(random)};
+    }
+    while (r->process.arc_count < 8)
+        r->arcs[r->process.arc_count++] = (struct gmon_arc){
+            draw(random, 2), any_address(random), any_address(random),
+            draw(random, 2) ? any_address(random) : (struct gmon_address){0}, any_number(random)};
+    r->modules[1].flags = draw(random, 2);
+    r->process.rank = (int32_t)draw(random, 3) - 1;
+    r->process.cpu_ns = any_number(random);
+    r->process.start_ns = any_number(random);
+    r->process.elapsed_ns = any_number(random);
+    r->process.ending = draw(random, 5);
+    r->process.ending_code = any_number(random);
+    r->process.ending_node = draw(random, 16);
+}
+
+static void senseless_recordings_still_give_whole_reports(void **state)
+{
+    (void)state;
+    for (uint64_t seed = 0; seed < 500; seed++) {
+        uint64_t random = seed;
+        struct recording r[2];
+        scramble(&r[0], &random);
+        scramble(&r[1], &random);
+        struct view *view = view_of(r, 2, NULL);
+        const struct profile *profile = view->profile;
+        assert_true(fabs(profile->cpu_ns - profile->overhead_ns - view->whole.ns) <= 1e-9 * profile->cpu_ns);
+
+        AUTO_FREE char *text = NULL;
+        size_t size;
+        FILE *out = open_memstream(&text, &size);
+        report_json(view, out);
+        fflush(out);
+        struct json_object *parsed = json_tokener_parse(text);
+        assert_non_null(parsed);
+        json_object_put(parsed);
+        struct view *folded = view_create(profile, report_text_view(false, false));
+        report_text(folded, (struct report_options){.threads = true, .processes = true}, out);
+        fclose(out);
+        assert_true(!strstr(text, "nan") && !strstr(text, "inf") && !strstr(text, "(null)"));
+        view_free(folded);
+        release(view);
+    }
+}
+
 static void numbers_round_into_the_next_unit(void **state)
 {
     (void)state;
@@ -305,6 +379,7 @@ int main(void)
         cmocka_unit_test(a_thread_is_chosen_by_id_name_or_start_routine),
         cmocka_unit_test(ranks_give_the_least_mean_and_greatest_time),
         cmocka_unit_test(separate_runs_add_up_in_one_tree),
+        cmocka_unit_test(senseless_recordings_still_give_whole_reports),
         cmocka_unit_test(numbers_round_into_the_next_unit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
