@@ -5,6 +5,8 @@
 #include <inttypes.h>
 #include <limits.h>
 
+static const char rule[] = "-----------------------------------------------\n";
+
 struct graph {
     const struct view *view;
     FILE *out;
@@ -20,7 +22,8 @@ static void put_name(const struct graph *graph, const struct view_row *row, int 
     AUTO_FREE char *name = concat(function->name, *place ? " (" : NULL, place, ")", NULL);
     char tail[48];
     int length = row->cycle ? snprintf(tail, sizeof tail, " <cycle %" PRIu32 ">", row->cycle) : 0;
-    length += snprintf(tail + length, sizeof tail - length, " [%" PRIu32 "]", row->graph_index);
+    length += snprintf(tail + length, sizeof tail - length, row->hidden ? " (%" PRIu32 ")" : " [%" PRIu32 "]",
+                       row->graph_index);
     words_put_name(graph->out, name, graph->all ? INT_MAX : REPORT_WIDTH - column - length);
     fprintf(graph->out, "%s\n", tail);
 }
@@ -35,8 +38,6 @@ static void put_arc(const struct graph *graph, const struct view_arc *arc, uint3
 {
     const struct view_row *callee = &graph->view->rows.items[arc->callee],
                           *other = &graph->view->rows.items[other_end];
-    if (other->hidden)
-        return;
     int width = graph->count_width, column = fprintf(graph->out, "%12s", "");
     bool is_inside_cycle = callee->cycle && callee->cycle == graph->view->rows.items[arc->caller].cycle;
     if (arc->caller == arc->callee || (is_inside_cycle && graph->view->profile->estimated)) {
@@ -49,39 +50,73 @@ static void put_arc(const struct graph *graph, const struct view_arc *arc, uint3
     put_name(graph, other, column + fprintf(graph->out, "     "));
 }
 
-static void put_primary(const struct graph *graph, const struct view_row *row)
+// "12", or "12+3" where 3 more were recursive.
+static int put_calls(const struct graph *graph, bool counted, uint64_t calls, uint64_t recursive)
 {
-    char index[16];
-    snprintf(index, sizeof index, "[%" PRIu32 "]", row->graph_index);
     int width = graph->count_width;
-    int column = fprintf(graph->out, "%-6s %5.1f", index, view_percent(graph->view, row->total.ns));
-    column += put_seconds(graph, row->own.ns, row->total.ns);
-    if (row->function->counted)
-        column += fprintf(graph->out, " %*" PRIu64, width, row->function->calls - row->recursive_calls);
-    else
-        column += fprintf(graph->out, " %*s", width, "");
-    if (row->recursive_calls)
-        column += fprintf(graph->out, "+%-*" PRIu64 " ", width, row->recursive_calls);
-    else
-        column += fprintf(graph->out, " %*s ", width, "");
-    put_name(graph, row, column);
+    if (!counted)
+        return fprintf(graph->out, " %*s %*s ", width, "", width, "");
+    if (!recursive)
+        return fprintf(graph->out, " %*" PRIu64 " %*s ", width, calls, width, "");
+    return fprintf(graph->out, " %*" PRIu64 "+%-*" PRIu64 " ", width, calls - recursive, width, recursive);
 }
 
-static void put_entry(const struct graph *graph, const struct view_row *row)
+static int put_index(const struct graph *graph, size_t number, double total_ns)
+{
+    char index[24];
+    snprintf(index, sizeof index, "[%zu]", number);
+    return fprintf(graph->out, "%-6s %5.1f", index, view_percent(graph->view, total_ns));
+}
+
+// An entry must start with a caller, so the costliest is listed even if it has no entry of its own.
+static void put_callers(const struct graph *graph, const struct view_row *row)
 {
     const struct view *view = graph->view;
     if (!row->callers.count)
         fprintf(graph->out, "%*s<spontaneous>\n", 37 + 2 * graph->count_width, "");
     for (uint32_t i = 0; i < row->callers.count; i++) {
         const struct view_arc *arc = &view->arcs.items[view->arcs_by_callee[row->callers.first + i]];
-        put_arc(graph, arc, arc->caller);
+        if (!view->rows.items[arc->caller].hidden || i + 1 == row->callers.count)
+            put_arc(graph, arc, arc->caller);
     }
-    put_primary(graph, row);
+}
+
+static void put_entry(const struct graph *graph, const struct view_row *row)
+{
+    put_callers(graph, row);
+    int column = put_index(graph, row->graph_index, row->total.ns);
+    column += put_seconds(graph, row->own.ns, row->total.ns);
+    column += put_calls(graph, row->function->counted, row->function->calls, row->recursive_calls);
+    put_name(graph, row, column);
     for (uint32_t i = 0; i < row->callees.count; i++) {
-        const struct view_arc *arc = &view->arcs.items[row->callees.first + i];
-        put_arc(graph, arc, arc->callee);
+        const struct view_arc *arc = &graph->view->arcs.items[row->callees.first + i];
+        if (!graph->view->rows.items[arc->callee].hidden)
+            put_arc(graph, arc, arc->callee);
     }
-    fputs("-----------------------------------------------\n", graph->out);
+    fputs(rule, graph->out);
+}
+
+static void put_cycle(const struct graph *graph, uint32_t number)
+{
+    const struct view *view = graph->view;
+    const struct view_cycle *cycle = &view->cycles[number];
+    const uint32_t *members = &view->cycle_members[cycle->members.first];
+    if (view->rows.items[members[0]].hidden)
+        return;
+    put_index(graph, view->rows.count + number, cycle->total_ns);
+    put_seconds(graph, cycle->own_ns, cycle->total_ns);
+    put_calls(graph, true, cycle->calls, cycle->inner_calls);
+    fprintf(graph->out, "<cycle %" PRIu32 " as a whole> [%zu]\n", number, view->rows.count + number);
+    for (uint32_t i = 0; i < cycle->members.count; i++) {
+        const struct view_row *row = &view->rows.items[members[i]];
+        if (row->hidden)
+            continue;
+        int column = fprintf(graph->out, "%12s", "");
+        column += put_seconds(graph, row->own.ns, row->total.ns);
+        column += put_calls(graph, true, row->function->calls, row->recursive_calls);
+        put_name(graph, row, column + fprintf(graph->out, "    "));
+    }
+    fputs(rule, graph->out);
 }
 
 static void put_legend(const struct view *view, FILE *out)
@@ -109,5 +144,7 @@ void section_graph(const struct view *view, bool all, FILE *out)
     for (size_t i = 0; i < view->rows.count; i++)
         if (!view->rows.items[view->rows_by_total[i]].hidden)
             put_entry(&graph, &view->rows.items[view->rows_by_total[i]]);
+    for (uint32_t number = 1; number <= view->cycle_count; number++)
+        put_cycle(&graph, number);
     fputs("\f\n", out);
 }

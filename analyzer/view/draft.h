@@ -40,4 +40,5 @@ void draft_measure(struct draft *draft);
 void draft_count(struct draft *draft);
 void draft_estimate(struct draft *draft);
 void draft_order(struct draft *draft);
+void view_find_cycles(struct view *view);
 void view_read_sources(struct view *view);

@@ -1,4 +1,4 @@
-// Drops the rows that have nothing to say, orders the rest, and numbers the cycles.
+// Drops the rows that have nothing to say, and orders the rest.
 #include "analyzer/view/draft.h"
 
 static void sort(void *items, size_t count, size_t size, int (*compare)(const void *, const void *))
@@ -120,27 +120,6 @@ static void order_arcs(struct view *view)
     }
 }
 
-static void number_cycles(struct view *view)
-{
-    AUTO_FREE uint32_t *first = xcalloc(view->rows.count + 1, sizeof *first);
-    AUTO_FREE uint32_t *targets = xcalloc(view->arcs.count, sizeof *targets);
-    for (size_t i = 0; i < view->rows.count; i++)
-        first[i + 1] = first[i] + view->rows.items[i].callees.count;
-    for (size_t i = 0; i < view->arcs.count; i++)
-        targets[i] = view->arcs.items[i].callee;
-
-    struct components components = components_find((struct digraph){view->rows.count, first, targets});
-    AUTO_FREE uint32_t *cycle = xcalloc(components.count, sizeof *cycle);
-    for (size_t i = 0; i < view->rows.count; i++) {
-        uint32_t row = view->rows_by_total[i], component = components.of_node[row];
-        if (!cycle[component] &&
-            components.first_member[component + 1] - components.first_member[component] > 1)
-            cycle[component] = ++view->cycle_count;
-        view->rows.items[row].cycle = cycle[component];
-    }
-    components_free(&components);
-}
-
 static void mark_rows(struct view *view)
 {
     struct pair_map row_by_name = {0};
@@ -165,7 +144,6 @@ void draft_order(struct draft *draft)
     order_rows(view, is_kept);
     order_by_total(view);
     order_arcs(view);
-    number_cycles(view);
     mark_rows(view);
     ARRAY_EACH (line, view->lines)
         line->row = view->row_of_function[line->row];

@@ -56,6 +56,7 @@ struct view *view_create(const struct profile *profile, struct view_options opti
         draft_estimate(&draft);
     draft_order(&draft);
     draft_free(&draft);
+    view_find_cycles(view);
     view_read_sources(view);
     return view;
 }
@@ -74,6 +75,8 @@ void view_free(struct view *view)
     free(view->lines.items);
     free(view->row_of_function);
     free(view->rows_by_total);
+    free(view->cycles);
+    free(view->cycle_members);
     free(view->arcs_by_callee);
     free(view);
 }

@@ -38,6 +38,12 @@ struct view_arc {
     double own_ns;        // The part of it in the callee's `own`.
 };
 
+struct view_cycle {
+    struct view_range members; // In the view's `cycle_members`, by falling total.
+    double own_ns, total_ns;
+    uint64_t calls, inner_calls; // Of its members: all, and those that members made.
+};
+
 struct view_line {
     uint32_t row;
     const char *file;
@@ -59,6 +65,8 @@ struct view {
     uint32_t *row_of_function;     // PROFILE_NONE for a function that was folded away or never ran.
     uint32_t *rows_by_total, *arcs_by_callee; // The latter by callee, then rising time.
     uint32_t cycle_count;
+    struct view_cycle *cycles; // By number, so the first is blank.
+    uint32_t *cycle_members;   // Rows.
     double unsampled_ns;
     struct profile_function *module_rows; // Library time under none of the user's functions, by module.
 };

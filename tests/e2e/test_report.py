@@ -123,7 +123,7 @@ class Text(harness.Case):
             program = self.build(*SHAPES, way=way)
             self.execute(program, 25)
             drawn = self.command("gprof2dot", "-n0", "-e0", input=self.hprof("--all", program).stdout)
-            self.assertNotIn("unrecognized", drawn.stderr)
+            self.assertEqual(drawn.stderr, "")
             number = {name: id for id, name in re.findall(r'^\t"?(\d+)"? \[.*label="(\w+)\\n', drawn.stdout, re.M)}
             for caller, callee in (("second_stop", "last_stop"), ("is_odd", "is_even"), ("is_even", "is_odd")):
                 self.assertRegex(drawn.stdout, rf'\t"?{number[caller]}"? -> "?{number[callee]}"? ')

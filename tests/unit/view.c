@@ -187,9 +187,27 @@ static void a_cycle_is_shared_out_as_a_whole(void **state)
     assert_close(row_of(view, ODD)->total.ns, 90.0);
     assert_close(arc_of(view, RIGHT, ODD)->own_ns, 30.0);
     assert_int_equal(view->cycle_count, 1);
+    assert_close(view->cycles[1].total_ns, 100.0);
+    assert_true(view->cycles[1].calls == 1004 && view->cycles[1].inner_calls == 1000);
     assert_true(row_of(view, EVEN)->cycle == 1 && row_of(view, ODD)->cycle == 1 &&
                 !row_of(view, LEAF)->cycle);
     assert_int_equal(row_of(view, LEAF)->recursive_calls, 90);
+    release(&profile, view);
+}
+
+static void a_measured_cycle_counts_each_sample_once(void **state)
+{
+    (void)state;
+    enum { EVEN, ODD, LEAF, COUNT };
+    struct profile profile = new_profile(COUNT, false);
+    add_node(&profile,
+             add_node(&profile, add_node(&profile, add_node(&profile, 0, EVEN, 1), ODD, 2), EVEN, 4), LEAF,
+             8);
+    add_node(&profile, 0, ODD, 16);
+    add_node(&profile, 0, LEAF, 32);
+    struct view *view = view_create(&profile, (struct view_options){0});
+    assert_close(view->cycles[1].own_ns, 23.0);
+    assert_close(view->cycles[1].total_ns, 31.0);
     release(&profile, view);
 }
 
@@ -289,6 +307,7 @@ int main(void)
         cmocka_unit_test(random_stacks_count_each_sample_once),
         cmocka_unit_test(random_estimates_neither_lose_nor_invent_time),
         cmocka_unit_test(a_cycle_is_shared_out_as_a_whole),
+        cmocka_unit_test(a_measured_cycle_counts_each_sample_once),
         cmocka_unit_test(a_callback_is_counted_for_the_only_function_that_can_have_caused_it),
         cmocka_unit_test(intervals_cover_the_truth_when_weights_are_unequal),
         cmocka_unit_test(a_chain_of_200000_functions_needs_no_recursion),
