@@ -107,9 +107,9 @@ def generated_source(count: int) -> str:
     return "\n".join(lines)
 
 
-def compare_reports(bench: Bench, count: int, gprof_can_do_lines: bool) -> None:
+def compare_reports(bench: Bench, count: int, debug: str, gprof_can_do_lines: bool) -> None:
     (bench.folder / "generated.c").write_text(generated_source(count))
-    bench.compile("-O0", "-g", "-pg", "generated.c", "-o", "generated")
+    bench.compile("-O0", debug, "-pg", "generated.c", "-o", "generated")
     bench.cpu_seconds(["./generated"])
     commands: dict[str, Command] = {
         "hprof": [bench.hprof],
@@ -121,7 +121,7 @@ def compare_reports(bench: Bench, count: int, gprof_can_do_lines: bool) -> None:
     if bench.gprof and gprof_can_do_lines:
         commands["gprof -b -l"] = [bench.gprof, "-b", "-l"]
     times = dict(zip(commands, bench.take_turns(*([*words, "generated", "gmon.out"] for words in commands.values()))))
-    print(f"Reports on a classic file with {count:,} functions and {4 * count:,} arcs")
+    print(f"Reports on a classic file with {count:,} functions and {4 * count:,} arcs, built with {debug}")
     for name, other in zip(commands, ("", "", "hprof -b", "hprof -b", "hprof -b -l")):
         comparison = f"{ratio(times[name], times[other]):8.1f} times {other}" if other else ""
         print(f"  {name:12}{statistics.median(times[name]):8.3f} s{comparison}")
@@ -130,8 +130,9 @@ def compare_reports(bench: Bench, count: int, gprof_can_do_lines: bool) -> None:
 def analyzer(bench: Bench) -> None:
     if not bench.gprof:
         print("GNU gprof is not on PATH, so hprof is timed alone")
-    compare_reports(bench, 2_000, gprof_can_do_lines=True)
-    compare_reports(bench, 20_000, gprof_can_do_lines=False)  # It would take many minutes.
+    for debug in ("-g0", "-g"):
+        compare_reports(bench, 2_000, debug, gprof_can_do_lines=True)
+        compare_reports(bench, 20_000, debug, gprof_can_do_lines=False)  # It can take many minutes.
 
 
 PARTS: dict[str, Callable[[Bench], None]] = {"runtime": runtime, "analyzer": analyzer}
