@@ -18,7 +18,7 @@ def documented_options(title):
 class Manual(harness.Case):
     def listed_options(self, *arguments):
         text = self.hprof(*arguments, "--help").stdout
-        heads = re.findall(r"^ {2,6}(-\S*(?:, -\S*)?)", text, re.M)
+        heads = re.findall(r"^ {2,6}((?:-\w, )?-\S*)", text, re.M)
         return {name for head in heads for name in re.findall(r"--?[A-Za-z][a-z-]*", head)} - {"-h", "--help"}
 
     def test_passes_lint(self):

@@ -50,5 +50,5 @@ int main(int argc, char **)
     twice(argc);
     shapes::Hidden().touch(argc);
     std::array<int, 2> pair = {argc, argc};
-    return sum(pair.at(sink), 1) + static_cast<int>(sum(1.0, 2.0 * argc));
+    return sum(pair.at(sink % 2), 1) + static_cast<int>(sum(1.0, 2.0 * argc));
 }

@@ -31,7 +31,7 @@ static __attribute__((noinline)) int scale(int x, int factor)
 
 __attribute__((noinline)) int checked(int x)
 {
-    if (sink == x)
+    if (sink == -x)
         abort();
     return x + 1;
 }
