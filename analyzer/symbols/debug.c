@@ -19,6 +19,7 @@ struct scope {
     Dwarf_Off offset;
     uint32_t parent;
     int tag;
+    bool is_linked; // It is code, or within code, that made it into the module.
 };
 
 struct definition {
@@ -36,6 +37,8 @@ struct unit {
     ARRAY(struct scope) scopes; // By offset.
     range_array ranges;
     ARRAY(struct definition) definitions;
+    struct pair_map definition_by_symbol;
+    uint64_t dropped_end;
     bool is_indexed, has_definitions;
 };
 
@@ -53,13 +56,26 @@ struct debug_info {
     bool has_inlined;
 };
 
-// The linker leaves the ranges of the code that it dropped, moved to address 0 or thereabouts.
-static void add_ranges(const struct module *module, Dwarf_Die *die, uint32_t owner, range_array *ranges)
+// The linker leaves the ranges of the code that it dropped, moved to address 0. On a bare-metal board real
+// code may start there too.
+static bool was_dropped(struct module *module, uint64_t start, uint64_t end)
 {
+    const struct symbol *symbol = start == 0 ? module_symbol_at(module, 0) : NULL;
+    return !module_section_at(module, start) || (start == 0 && !(symbol && symbol->size <= end));
+}
+
+// Returns how far any dropped code seems to reach from address 0.
+static uint64_t add_ranges(struct module *module, Dwarf_Die *die, uint32_t owner, range_array *ranges)
+{
+    uint64_t dropped_end = 0;
     Dwarf_Addr base, start, end;
-    for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;)
-        if (start < end && module_section_at(module, start))
+    for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;) {
+        if (start < end && !was_dropped(module, start, end))
             ARRAY_PUSH(*ranges, (struct range){start, end, owner, NONE});
+        else if (start == 0)
+            dropped_end = MAX(dropped_end, end);
+    }
+    return dropped_end;
 }
 
 // Scopes are numbered outermost first.
@@ -88,7 +104,7 @@ static uint32_t innermost_owner(const range_array *ranges, uint64_t address)
     return index == NONE ? NONE : ranges->items[index].owner;
 }
 
-static void find_units(const struct module *module, struct debug_info *debug)
+static void find_units(struct module *module, struct debug_info *debug)
 {
     Dwarf_CU *cu = NULL;
     Dwarf_Die die, split;
@@ -129,6 +145,7 @@ void debug_free(struct debug_info *debug)
         free(unit->scopes.items);
         free(unit->ranges.items);
         free(unit->definitions.items);
+        pair_map_free(&unit->definition_by_symbol);
     }
     free(debug->units.items);
     free(debug->ranges.items);
@@ -161,8 +178,17 @@ static void index_code(struct module *module, struct unit *unit, Dwarf_Die *die,
 {
     struct debug_info *debug = module->debug;
     size_t first = unit->ranges.count;
-    add_ranges(module, die, unit->scopes.count - 1, &unit->ranges);
-    if (tag != DW_TAG_subprogram || unit->ranges.count == first)
+    struct scope *scope = &unit->scopes.items[unit->scopes.count - 1];
+    if (tag == DW_TAG_inlined_subroutine) {
+        scope->is_linked = scope->parent != NONE && unit->scopes.items[scope->parent].is_linked;
+        if (scope->is_linked)
+            add_ranges(module, die, unit->scopes.count - 1, &unit->ranges);
+        return;
+    }
+    uint64_t dropped_end = add_ranges(module, die, unit->scopes.count - 1, &unit->ranges);
+    unit->dropped_end = MAX(unit->dropped_end, dropped_end);
+    scope->is_linked = unit->ranges.count > first;
+    if (!scope->is_linked)
         return;
     Dwarf_Die function = follow(*die, DW_AT_abstract_origin);
     pair_map_intern(&debug->code_by_function, key_of(function.addr), 0, debug->codes.count);
@@ -180,7 +206,7 @@ static void index_children(struct module *module, struct unit *unit, Dwarf_Die *
         bool is_code = tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine;
         if (is_code || tag == DW_TAG_namespace || tag == DW_TAG_class_type || tag == DW_TAG_structure_type ||
             tag == DW_TAG_union_type) {
-            ARRAY_PUSH(unit->scopes, (struct scope){dwarf_dieoffset(&die), scope, tag});
+            ARRAY_PUSH(unit->scopes, (struct scope){dwarf_dieoffset(&die), scope, tag, false});
             if (is_code)
                 index_code(module, unit, &die, tag);
             index_children(module, unit, &die, unit->scopes.count - 1, depth + 1);
@@ -201,6 +227,12 @@ static struct unit *indexed_unit(struct module *module, uint32_t index)
         link_ranges(&unit->ranges);
     }
     return unit;
+}
+
+static struct unit *unit_at(struct module *module, uint64_t address)
+{
+    return debug_dwarf(module) ? indexed_unit(module, innermost_owner(&module->debug->ranges, address))
+                               : NULL;
 }
 
 static struct unit *unit_of(struct module *module, const Dwarf_Die *die)
@@ -258,7 +290,8 @@ static const char *file_of(struct module *module, Dwarf_Die *die, unsigned name)
 
 static struct debug_frame line_at(struct module *module, struct unit *unit, uint64_t address)
 {
-    Dwarf_Line *row = dwarf_getsrc_die(&unit->lines, address);
+    // libdw sorts the lines of dropped code in among those of the real code at the same addresses.
+    Dwarf_Line *row = address >= unit->dropped_end ? dwarf_getsrc_die(&unit->lines, address) : NULL;
     int line;
     if (!row || dwarf_lineno(row, &line) != 0 || line <= 0)
         return (struct debug_frame){0};
@@ -269,8 +302,7 @@ static struct debug_frame line_at(struct module *module, struct unit *unit, uint
 size_t debug_frames(struct module *module, uint64_t address, struct debug_frame frames[MODULE_MAX_FRAMES])
 {
     frames[0] = (struct debug_frame){0};
-    struct unit *unit =
-        debug_dwarf(module) ? indexed_unit(module, innermost_owner(&module->debug->ranges, address)) : NULL;
+    struct unit *unit = unit_at(module, address);
     if (!unit)
         return 0;
     struct debug_frame place = frames[0] = line_at(module, unit, address);
@@ -357,12 +389,29 @@ static void list_definitions(struct module *module, struct unit *unit)
         Dwarf_Die die = die_of(unit, i);
         if (unit->scopes.items[i].tag != DW_TAG_subprogram || dwarf_hasattr(&die, DW_AT_declaration))
             continue;
-        const char *name = string_of(&die, DW_AT_name);
-        if (name && !name_is_openmp_body(name) && !starts_with(name, "operator()") &&
-            !dwarf_hasattr_integrate(&die, DW_AT_artificial))
-            ARRAY_PUSH(unit->definitions, (struct definition){file_of(module, &die, DW_AT_decl_file),
-                                                              number_of(&die, DW_AT_decl_line), i});
+        struct debug_function entry = debug_describe(module, &die);
+        if (!entry.name || name_is_openmp_body(entry.name) || starts_with(entry.name, "operator()") ||
+            dwarf_hasattr_integrate(&die, DW_AT_artificial))
+            continue;
+        ARRAY_PUSH(unit->definitions, (struct definition){entry.file, entry.line, i});
+        const char *symbol =
+            pool_copy(&module->strings, entry.linkage_name ? entry.linkage_name : entry.name);
+        pair_map_intern(&unit->definition_by_symbol, key_of(symbol), 0, i);
     }
+}
+
+bool debug_find_named(struct module *module, uint64_t address, const char *symbol, Dwarf_Die *function)
+{
+    struct unit *unit = unit_at(module, address);
+    if (!unit)
+        return false;
+    if (!unit->has_definitions)
+        list_definitions(module, unit);
+    uint32_t scope =
+        pair_map_find(&unit->definition_by_symbol, key_of(pool_find(&module->strings, symbol)), 0);
+    if (scope != NONE)
+        *function = follow(die_of(unit, scope), DW_AT_abstract_origin);
+    return scope != NONE;
 }
 
 bool debug_find_host(struct module *module, Dwarf_Die *function)
@@ -416,7 +465,8 @@ static void list_inlined(struct module *module)
     for (uint32_t i = 0; i < module->debug->units.count; i++) {
         const struct unit *unit = indexed_unit(module, i);
         for (uint32_t scope = 0; scope < unit->scopes.count; scope++) {
-            if (unit->scopes.items[scope].tag != DW_TAG_inlined_subroutine)
+            if (unit->scopes.items[scope].tag != DW_TAG_inlined_subroutine ||
+                !unit->scopes.items[scope].is_linked)
                 continue;
             Dwarf_Die copy = die_of(unit, scope), function = follow(copy, DW_AT_abstract_origin);
             if (pair_map_find(&seen, key_of(function.addr), 0) == NONE &&

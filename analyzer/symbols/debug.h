@@ -22,6 +22,8 @@ size_t debug_frames(struct module *module, uint64_t address, struct debug_frame 
 struct debug_function debug_describe(struct module *module, Dwarf_Die *die);
 // The name with its name spaces, classes and enclosing functions. The caller frees it.
 char *debug_qualified_name(struct module *module, Dwarf_Die *function);
+// The function with this linkage name in the unit that holds the address.
+bool debug_find_named(struct module *module, uint64_t address, const char *symbol, Dwarf_Die *function);
 // Replaces an OpenMP body by the function in whose source it stands. False if there is none.
 bool debug_find_host(struct module *module, Dwarf_Die *function);
 // Steps through the functions declared at a place of which some copy was inlined. Start with `cursor` 0.

@@ -221,6 +221,11 @@ static size_t frames_from_dwarf(struct module *module, uint64_t address, const s
 {
     struct debug_frame found[MODULE_MAX_FRAMES];
     size_t found_count = debug_frames(module, address, found), count = 0;
+    // When gcc finds two functions to be identical, it gives the second one's code no range.
+    if (found_count == 0 && symbol && found[0].line) {
+        AUTO_FREE char *name = name_without_clone_suffix(symbol->name);
+        found_count = debug_find_named(module, address, name, &found[0].function);
+    }
     bool inner_is_body = false, is_body = false;
     for (size_t i = 0; i < found_count; i++, inner_is_body = is_body) {
         struct source_frame frame = {NULL, found[i].file, found[i].line};

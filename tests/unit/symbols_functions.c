@@ -32,6 +32,23 @@ static void inlined_code_has_its_own_name_and_lines(void **state)
     module_free(module);
 }
 
+static void dropped_code_lends_no_lines_or_names(void **state)
+{
+    (void)state;
+    shell("{ cat \"$SOURCES/calls.c\"; echo 'void dropped(void) {'; seq -f 'square(%%g + sink);' 1000; echo "
+          "'}'; } >gc.c &&"
+          "gcc -O1 -g -ffunction-sections -Wl,--gc-sections gc.c -o prog.exe");
+    struct module *module = open_module("prog.exe");
+    struct symbol tail = symbol_named(module, "tail");
+    struct source_frame frames[MODULE_MAX_FRAMES];
+    for (uint64_t at = tail.start; at < tail.start + tail.size; at++) {
+        assert_int_equal(module_frames(module, at, frames), 1);
+        assert_string_equal(frames[0].function->name, "tail");
+        assert_in_range(frames[0].line, 0, line_of("calls.c", "int indirect"));
+    }
+    module_free(module);
+}
+
 static void clones_join_and_namesakes_do_not(void **state)
 {
     const char *compiler = *state;
@@ -55,6 +72,8 @@ static void clones_join_and_namesakes_do_not(void **state)
             namesakes[namesakes[0] != NULL] = function;
     }
     assert_in_range(bodies, 1, 2);
+    if (module_info(module)->has_debug_info)
+        assert_int_equal(function_of(module, "other_twin")->line, line_of("clones.c", "int other_twin"));
     assert_non_null(namesakes[1]);
     assert_ptr_not_equal(namesakes[0], namesakes[1]);
     assert_false(module_function_was_inlined(module, function_of(module, "spread")));
@@ -193,6 +212,7 @@ int main(void)
         WITH(inlined_code_has_its_own_name_and_lines, "powerpc-linux-gnu-gcc -O2 -g"),
         WITH(inlined_code_has_its_own_name_and_lines, "x86_64-w64-mingw32-gcc -O2 -g"),
         WITH(inlined_code_has_its_own_name_and_lines, "i686-w64-mingw32-gcc -O2 -g"),
+        cmocka_unit_test(dropped_code_lends_no_lines_or_names),
         WITH(clones_join_and_namesakes_do_not, "gcc -O2"),
         WITH(clones_join_and_namesakes_do_not, "gcc -O2 -g"),
         WITH(clones_join_and_namesakes_do_not, "clang -O0 -g"),

@@ -12,6 +12,20 @@ static __attribute__((noinline)) int namesake(int x)
     return sink = x + sink;
 }
 
+int twin(int count)
+{
+    for (int i = 0; i < count; i++)
+        sink = sink * i + 3;
+    return sink;
+}
+
+int other_twin(int count)
+{
+    for (int i = 0; i < count; i++)
+        sink = sink * i + 3;
+    return sink;
+}
+
 int second(int x)
 {
     return namesake(x) + 1;
