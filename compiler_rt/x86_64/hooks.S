@@ -1,0 +1,94 @@
+// The hooks of -pg. Every register but the flags may be live, and the stack may be misaligned.
+// A hit touches only the red zone, which the kernel keeps clear of signal frames.
+#include "compiler_rt/layout.h"
+#include "compiler_rt/x86_64/assembly.inc"
+
+.macro enter
+    cmpb $0, arcs_enabled(%rip)
+    je 2f
+    mov %rax, -8(%rsp)
+    mov %rdi, -16(%rsp)
+    mov %rsi, -24(%rsp)
+    mov %rdx, -32(%rsp)
+    mov (%rsp), %rsi
+.endm
+
+// Counts the arc from the site in rdi to the hook in rsi, and returns. The search is that of arcs.c.
+.macro count
+    movq arcs_table@gottpoff(%rip), %rdx
+    mov %fs:(%rdx), %rdx
+    lea (%rdi,%rsi,2), %rax
+    imul $ARC_HASH_FACTOR, %rax, %rax
+    shr $ARC_HASH_SHIFT, %rax
+1:  and ARC_TABLE_MASK(%rdx), %rax
+    cmp %rsi, ARC_TABLE_ENTRIES + ARC_HOOK(%rdx,%rax)
+    jne 3f
+    cmp %rdi, ARC_TABLE_ENTRIES + ARC_SITE(%rdx,%rax)
+    jne 3f
+    incq ARC_TABLE_ENTRIES + ARC_COUNT(%rdx,%rax)
+    mov -8(%rsp), %rax
+    mov -16(%rsp), %rdi
+    mov -24(%rsp), %rsi
+    mov -32(%rsp), %rdx
+2:  ret
+3:  cmpq $0, ARC_TABLE_ENTRIES + ARC_HOOK(%rdx,%rax)
+    lea ARC_SIZE(%rax), %rax
+    jne 1b
+    jmp miss
+.endm
+
+// Called after the prologue, so the frame pointer leads to the return address.
+    .text
+    .p2align 6
+FUNCTION(mcount)
+    enter
+    mov 8(%rbp), %rdi
+    count
+END(mcount)
+    .globl _mcount
+    .type _mcount, @function
+    .set _mcount, mcount
+
+// Called before the prologue. A nested function has pushed its static chain, and pops it next.
+    .p2align 6
+FUNCTION(__fentry__)
+    enter
+    mov 8(%rsp), %rdi
+    cmpw $0x5a41, (%rsi) // pop %r10
+    cmove 16(%rsp), %rdi
+    count
+END(__fentry__)
+
+    .hidden miss
+FUNCTION(miss)
+    lea -80(%rsp), %rsp // Over the four saved registers, with room for six more.
+    .cfi_adjust_cfa_offset 80
+    mov %rbx, (%rsp)
+    .cfi_rel_offset %rbx, 0
+    mov %rcx, 8(%rsp)
+    mov %r8, 16(%rsp)
+    mov %r9, 24(%rsp)
+    mov %r10, 32(%rsp)
+    mov %r11, 40(%rsp)
+    mov %rsp, %rbx
+    .cfi_def_cfa_register %rbx
+    and $-16, %rsp
+    xor %edx, %edx
+    call arcs_miss
+    mov %rbx, %rsp
+    .cfi_def_cfa_register %rsp
+    mov (%rsp), %rbx
+    .cfi_restore %rbx
+    mov 8(%rsp), %rcx
+    mov 16(%rsp), %r8
+    mov 24(%rsp), %r9
+    mov 32(%rsp), %r10
+    mov 40(%rsp), %r11
+    mov 48(%rsp), %rdx
+    mov 56(%rsp), %rsi
+    mov 64(%rsp), %rdi
+    mov 72(%rsp), %rax
+    lea 80(%rsp), %rsp
+    .cfi_adjust_cfa_offset -80
+    ret
+END(miss)

@@ -1,0 +1,11 @@
+// layout.h: where the assembly hooks find the fields of the arc table. arcs.c checks these.
+#pragma once
+
+#define ARC_TABLE_MASK 0
+#define ARC_TABLE_ENTRIES 32
+#define ARC_HOOK 0
+#define ARC_SITE 8
+#define ARC_COUNT 16
+#define ARC_SIZE 32
+#define ARC_HASH_FACTOR 0x61c88647
+#define ARC_HASH_SHIFT 19

@@ -1,0 +1,12 @@
+#pragma once
+#include <stdint.h>
+
+static inline void count_one(uint64_t *count) // NOLINT(readability-non-const-parameter)
+{
+    __asm__("incq %0" : "+m"(*count));
+}
+
+static inline uintptr_t plain_address(const void *address)
+{
+    return (uintptr_t)address;
+}

@@ -1,0 +1,26 @@
+#pragma once
+#include <signal.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <ucontext.h>
+
+enum { CPU_FP = 29, CPU_LINK = 30, CPU_KEPT = CPU_LINK, CPU_SP = 31, CPU_PC = 32, CPU_REGISTERS = 33 };
+enum { CPU_SIGNAL_CONTEXT = sizeof(siginfo_t) };
+#define CPU_SIGRETURN "\x68\x11\x80\xd2\x01\x00\x00\xd4" // mov x8, 139; svc 0
+
+static inline uintptr_t cpu_register(const ucontext_t *context, int number)
+{
+    const mcontext_t *machine = &context->uc_mcontext;
+    return number == CPU_PC ? machine->pc : number == CPU_SP ? machine->sp : machine->regs[number];
+}
+
+static inline bool cpu_follows_call(const uint8_t *address)
+{
+    bool direct = address[-1] >> 2 == 0x25;
+    return direct || ((address[-1] & 0xfe) == 0xd6 && address[-2] == 0x3f);
+}
+
+static inline uintptr_t cpu_context_return(const ucontext_t *context)
+{
+    return cpu_register(context, CPU_LINK);
+}

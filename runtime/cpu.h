@@ -1,0 +1,24 @@
+// cpu.h: what the runtime needs from each CPU. All of it is signal-safe.
+//
+// Registers are numbered as in DWARF. Each CPU's header gives
+//   CPU_REGISTERS, CPU_SP, CPU_FP, CPU_PC
+//   CPU_KEPT               the register besides those three that unwind rules often depend on
+//   CPU_LINK               where a call leaves the return address, or -1 for the stack
+//   CPU_SIGRETURN          the code that a signal handler returns to
+//   CPU_SIGNAL_CONTEXT     the offset of the interrupted context from sp, in that code
+//   cpu_register           a register of a context
+//   cpu_follows_call       whether the 8 bytes before an address can end in a call
+//   cpu_context_return     where the function of a context made by makecontext will return to
+#pragma once
+#include "compiler_rt/cpu.h"
+
+#if defined __x86_64__
+#include "runtime/x86_64/cpu.h"
+#elif defined __aarch64__
+#include "runtime/aarch64/cpu.h"
+#endif
+
+void cpu_call_on_stack(void *argument, void (*function)(void *), void *stack_top);
+// The new task calls `function` and exits. Returns its id, or -errno.
+long cpu_clone(unsigned long flags, void *stack_top, void *thread_pointer, void (*function)(void *),
+               void *argument);

@@ -1,0 +1,9 @@
+// learn.h: has libunwind read the unwind tables for one address. It never sees a real stack: its local
+// interface takes the loader's lock and writes to descriptors that may have become the program's.
+#pragma once
+#include "runtime/unwind/rule.h"
+
+// Not signal-safe. False if libunwind is not available.
+bool learn_start(void);
+// Signal-safe, for one thread at a time. `rule` starts zeroed.
+void learn_rule(const struct place *place, uintptr_t address, struct rule *rule);

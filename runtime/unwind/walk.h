@@ -1,0 +1,18 @@
+// walk.h: takes the stack of an interrupted context. Signal-safe, and safe on a stack full of nonsense.
+#pragma once
+#include "runtime/unwind/fold.h"
+
+#include <stdbool.h>
+#include <ucontext.h>
+
+// What is known of a thread's own stack. It starts as the address of a local variable in `low` and `high`.
+struct stack_bounds {
+    uintptr_t low, high; // Between these it can be read without asking.
+    uintptr_t floor;     // It does not reach down to here.
+};
+
+// Not signal-safe. False if stacks will come from frame pointers.
+bool walk_start(void);
+// Leaves out the runtime's frames, and ends in a gap if the outermost frame was not reached. Returns false if
+// it had to learn rules, which says nothing about what the next walk will cost.
+bool walk_stack(const ucontext_t *context, struct stack_bounds *bounds, struct fold *stack);
