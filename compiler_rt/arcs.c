@@ -153,7 +153,7 @@ bool arcs_suspended(void)
     return arcs_table == &suspension.table;
 }
 
-void arcs_take(struct arc_chain *chain, bool (*visit)(void *context, const struct arc *gain), void *context)
+void arcs_take(struct arc_chain *chain, void (*visit)(void *context, const struct arc *gain), void *context)
 {
     for (struct arc_table *table = chain->newest; table; table = table->older) {
         uint64_t *taken = (uint64_t *)(table->entries + table->capacity);
@@ -164,8 +164,9 @@ void arcs_take(struct arc_chain *chain, bool (*visit)(void *context, const struc
                 continue;
             uint64_t count = __atomic_load_n(&entry->count, __ATOMIC_RELAXED);
             struct arc gain = {hook, entry->site, count - taken[i], entry->function};
-            if (gain.count && (!visit || visit(context, &gain)))
-                taken[i] = count;
+            taken[i] = count;
+            if (gain.count && visit)
+                visit(context, &gain);
         }
     }
 }

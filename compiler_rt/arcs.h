@@ -41,8 +41,8 @@ struct arc_table *arcs_suspend(void);
 void arcs_resume(struct arc_table *suspended);
 bool arcs_suspended(void);
 
-// Visits each arc with the count that it has gained since it was last taken. One taker at a time. If `visit`
-// returns false, the gain is kept for the next time. Without `visit` the gains are dropped.
-void arcs_take(struct arc_chain *chain, bool (*visit)(void *context, const struct arc *gain), void *context);
+// Visits each arc with the count that it has gained since it was last taken. One taker at a time.
+// Without `visit` the gains are dropped.
+void arcs_take(struct arc_chain *chain, void (*visit)(void *context, const struct arc *gain), void *context);
 // Only once the thread is gone.
 void arcs_free(struct arc_chain *chain);

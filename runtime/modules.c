@@ -135,7 +135,7 @@ static struct elf_image image_of(const struct dl_phdr_info *object)
     return (struct elf_image){object->dlpi_phdr, object->dlpi_phnum, object->dlpi_addr};
 }
 
-static bool find_lasting(uintptr_t address, struct place *place)
+bool modules_find_lasting(uintptr_t address, struct place *place)
 {
     const struct place *places = (const struct place *)lasting_places.data;
     for (size_t i = 0; i < lasting_places.size / sizeof *places; i++)
@@ -151,7 +151,7 @@ static int list_unless_lasting(struct dl_phdr_info *object, size_t size, void *p
     (void)size;
     struct place place = {.image = image_of(object)};
     const Elf64_Phdr *first = elf_image_header(&place.image, PT_LOAD);
-    if (!first || find_lasting(object->dlpi_addr + first->p_vaddr, &place))
+    if (!first || modules_find_lasting(object->dlpi_addr + first->p_vaddr, &place))
         return 0;
     uint32_t flags = !module_count                                              ? GMON_MODULE_EXECUTABLE
                      : elf_image_segment(&place.image, getauxval(AT_SYSINFO_EHDR)) ? GMON_MODULE_VDSO
@@ -211,7 +211,7 @@ static bool find_loaded_later(uintptr_t address, struct place *place)
 
 bool modules_find(uintptr_t address, struct place *place)
 {
-    return find_lasting(address, place) || find_loaded_later(address, place);
+    return modules_find_lasting(address, place) || find_loaded_later(address, place);
 }
 
 frame_t modules_frame(uintptr_t address)

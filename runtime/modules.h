@@ -24,6 +24,7 @@ void modules_list_unloadable(struct buffer *places);
 
 // The caller must know that the address is not being unloaded.
 bool modules_find(uintptr_t address, struct place *place);
+bool modules_find_lasting(uintptr_t address, struct place *place); // Among those loaded at the start.
 const struct place *modules_executable(void);
 // Numbers run from 1 to this.
 uint32_t modules_count(void);

@@ -1,7 +1,7 @@
 #pragma once
 #include <stdint.h>
 
-static inline void count_one(uint64_t *count) // NOLINT(readability-non-const-parameter)
+static inline void count_one(uint64_t *count)
 {
     __asm__("incq %0" : "+m"(*count));
 }

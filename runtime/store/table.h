@@ -20,5 +20,4 @@ void *table_next(const struct table *table, const void *row);
 size_t table_bytes(const struct table *table);
 void table_clear(struct table *table);
 
-// NOLINTNEXTLINE(bugprone-macro-parentheses)
 #define TABLE_EACH(type, row, table) for (type *row = NULL; (row = table_next(table, row));)

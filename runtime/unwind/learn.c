@@ -140,7 +140,6 @@ static void release_description(unw_addr_space_t unused, unw_proc_info_t *info, 
     (void)argument;
 }
 
-// NOLINTNEXTLINE(readability-non-const-parameter): libunwind sets the prototype.
 static int find_generated_code(unw_addr_space_t unused, unw_word_t *list, void *argument)
 {
     (void)unused;

@@ -83,13 +83,18 @@ static const struct rule *share(const struct rule *rule)
     return &distinct[distinct_count++];
 }
 
+bool rule_is_signal_return(const struct place *place, uintptr_t address)
+{
+    size_t size = sizeof CPU_SIGRETURN - 1;
+    const Elf64_Phdr *segment = elf_image_segment(&place->image, address);
+    return segment && segment == elf_image_segment(&place->image, address + size - 1) &&
+           memcmp((const void *)address, CPU_SIGRETURN, size) == 0;
+}
+
 static const struct rule *learn(const struct place *place, uintptr_t address, frame_t frame)
 {
     struct rule rule = {.kind = RULE_MISSING};
-    size_t size = sizeof CPU_SIGRETURN - 1;
-    const Elf64_Phdr *segment = elf_image_segment(&place->image, address);
-    if (segment && segment == elf_image_segment(&place->image, address + size - 1) &&
-        memcmp((const void *)address, CPU_SIGRETURN, size) == 0)
+    if (rule_is_signal_return(place, address))
         rule.kind = RULE_SIGNAL;
     else if (can_learn)
         learn_rule(place, address - (frame_kind(frame) == GMON_NODE_RETURN), &rule);

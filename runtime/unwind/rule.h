@@ -26,6 +26,8 @@ struct rule {
     struct recipe recipes[RECIPE_COUNT];
 };
 
+bool rule_is_signal_return(const struct place *place, uintptr_t address);
+
 // Not signal-safe. False if there is no libunwind, so that every rule will be missing.
 bool rules_start(void);
 // `frame` says whether `address` is a return address. Sets *learned if this took long. Never NULL.

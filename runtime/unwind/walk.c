@@ -156,6 +156,14 @@ static bool is_signal_return(struct walk *walk, uintptr_t address)
            memcmp((const void *)address, CPU_SIGRETURN, size) == 0;
 }
 
+bool walk_is_trampoline(uintptr_t address)
+{
+    // Code that can be unloaded is not read: it may be going.
+    struct place place;
+    return address == coroutine_bottom ||
+           (modules_find_lasting(address, &place) && rule_is_signal_return(&place, address));
+}
+
 static bool is_return_address(struct walk *walk, uintptr_t address)
 {
     const struct place *place = find_place(walk, address - 1);

@@ -13,6 +13,8 @@ struct stack_bounds {
 
 // Not signal-safe. False if stacks will come from frame pointers.
 bool walk_start(void);
+// Whether a return address was put there by the kernel or by makecontext, and not by a call.
+bool walk_is_trampoline(uintptr_t address);
 // Leaves out the runtime's frames, and ends in a gap if the outermost frame was not reached. Returns false if
 // it had to learn rules, which says nothing about what the next walk will cost.
 bool walk_stack(const ucontext_t *context, struct stack_bounds *bounds, struct fold *stack);

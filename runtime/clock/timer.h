@@ -1,0 +1,19 @@
+// timer.h: a POSIX timer on the calling thread's CPU time. It fires at most once a kernel tick. Signal-safe.
+#pragma once
+#include "runtime/clock/weight.h"
+
+#include <signal.h>
+#include <stdbool.h>
+
+struct timer_clock {
+    bool running;
+    int id;
+    uint64_t total_ns, user_ns; // At the last reading.
+};
+
+// With an interval of 0 it fires at every tick.
+void timer_clock_start(struct timer_clock *timer, uint64_t interval_ns, int tid, int signal);
+void timer_clock_stop(struct timer_clock *timer); // From any thread.
+bool timer_clock_sent(const siginfo_t *info);
+// The ticks that the kernel has charged to the thread since the last reading.
+struct weight timer_clock_read(struct timer_clock *timer);

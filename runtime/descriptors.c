@@ -1,0 +1,43 @@
+#include "runtime/descriptors.h"
+#include "base/pages.h"
+#include "base/sys.h"
+#include "runtime/cpu.h"
+#include "runtime/process.h"
+
+#include <errno.h>
+#include <sched.h>
+#include <sys/single_threaded.h>
+
+enum { STACK_SIZE = 64 << 10, MOST_NEEDED = 4 };
+
+struct errand {
+    long (*work)(void *);
+    void *argument;
+    bool make_room;
+    long result;
+};
+
+static void run_errand(void *argument)
+{
+    struct errand *errand = argument;
+    errand->result = errand->make_room ? -EMFILE : errand->work(errand->argument);
+    if (errand->result == -EMFILE) {
+        for (int fd = 0; fd < MOST_NEEDED; fd++)
+            SYS(close, fd);
+        errand->result = errand->work(errand->argument);
+    }
+    process.helper_ns += sys_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+}
+
+long descriptors_lend(long (*work)(void *), void *argument)
+{
+    struct errand errand = {work, argument, .make_room = __libc_single_threaded};
+    if (errand.make_room && (errand.result = work(argument)) != -EMFILE)
+        return errand.result;
+    char *stack = pages_get(STACK_SIZE);
+    unsigned long flags = CLONE_VM | CLONE_THREAD | CLONE_SIGHAND | CLONE_VFORK | CLONE_UNTRACED;
+    bool helped = stack && cpu_clone(flags, stack + STACK_SIZE, NULL, run_errand, &errand) > 0;
+    pages_put(stack, STACK_SIZE);
+    // Emulators and limits on processes refuse the helper. The profile matters more than the small risk.
+    return helped || errand.make_room ? errand.result : work(argument);
+}

@@ -1,0 +1,180 @@
+#include "runtime/process.h"
+#include "base/sys.h"
+#include "runtime/complain.h"
+#include "runtime/guest.h"
+#include "runtime/interpose/real.h"
+#include "runtime/run.h"
+#include "runtime/save/checkpoint.h"
+#include "runtime/save/save.h"
+#include "runtime/signals/signals.h"
+#include "runtime/store/store.h"
+#include "runtime/thread.h"
+#include "runtime/unwind/rule.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+struct process process;
+
+int __cxa_at_quick_exit(void (*handler)(void *, int status), void *module);
+// A sanitizer that finds a fault leaves by a system call of its own.
+__attribute__((weak)) EXPORT void __sanitizer_set_death_callback(void (*callback)(void));
+
+bool process_is_profiled(void)
+{
+    return process.started && SYS(getpid) == process.pid;
+}
+
+// By process id, so that the checkpoint process can ask too.
+uint64_t process_cpu_ns(void)
+{
+    return sys_clock_ns((clockid_t)(~(unsigned)process.pid << 3 | 2));
+}
+
+void process_pause(bool paused)
+{
+    if (paused)
+        process.flags |= GMON_PROCESS_PAUSED;
+    process.paused = paused;
+    arcs_enabled = !paused;
+}
+
+static void end(void *ending)
+{
+    save_at_end(ending);
+}
+
+void process_end(enum gmon_ending ending, int code, const ucontext_t *where)
+{
+    if (process_is_profiled())
+        guest_run(end, &(struct ending){ending, code, where});
+}
+
+void process_lives_on(void)
+{
+    if (process_is_profiled())
+        checkpoint_expect();
+}
+
+static void end_by_exit(int status, void *unused)
+{
+    (void)unused;
+    process_end(GMON_EXITED, status & 0xff, NULL);
+}
+
+static void end_by_quick_exit(void *unused, int status)
+{
+    end_by_exit(status, unused);
+}
+
+static void end_by_sanitizer(void)
+{
+    end_by_exit(EXIT_FAILURE, NULL);
+}
+
+// A handler that is registered now runs when every module's destructors have.
+__attribute__((destructor)) static void end_after_destructors(void)
+{
+    if (process.started && on_exit(end_by_exit, NULL) != 0)
+        end_by_exit(EXIT_SUCCESS, NULL);
+}
+
+static void take_identity(void)
+{
+    process.pid = (int)SYS(getpid);
+    process.parent_key = process.key;
+    process.key = run_random_id();
+    process.start_cpu_ns = process_cpu_ns();
+    process.helper_ns = 0;
+}
+
+// After the clocks have started, which can block for a while.
+static void start_elapsed_time(void)
+{
+    process.start_date_ns = sys_clock_ns(CLOCK_REALTIME);
+    process.start_ns = sys_clock_ns(CLOCK_MONOTONIC);
+}
+
+// Whether a fork succeeded is known only to its child.
+static void before_fork(void)
+{
+    if (!process.forks) {
+        long page = SYS(mmap, 0, sizeof *process.forks, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+        process.forks = sys_failed(page) ? NULL : (_Atomic uint64_t *)page;
+    }
+    rules_before_fork();
+}
+
+static void after_fork_in_parent(void)
+{
+    rules_after_fork(false);
+}
+
+static void after_fork_in_child(void)
+{
+    struct guest guest = guest_enter();
+    rules_after_fork(true);
+    if (process.forks) {
+        *process.forks += !process.file_each;
+        SYS(munmap, process.forks, sizeof *process.forks);
+        process.forks = NULL;
+    }
+    take_identity();
+    process.flags &= ~(unsigned)GMON_PROCESS_SHORTENED;
+    process.flags |= GMON_PROCESS_FORKED;
+    arcs_lost = 0;
+    run_after_fork();
+    save_after_fork();
+    checkpoint_after_fork();
+    clocks_start_burst();
+    threads_after_fork(store_after_fork());
+    start_elapsed_time();
+    guest_leave(&guest);
+}
+
+static void start(void)
+{
+    uint64_t thread_cpu_ns = sys_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    take_identity();
+    complain_start();
+    modules_start();
+    if (!modules_executable())
+        return;
+    bool first = run_join();
+    if (!walk_start())
+        process.flags |= GMON_PROCESS_FRAME_POINTERS;
+    save_start();
+    signals_start();
+    pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
+    __cxa_at_quick_exit(end_by_quick_exit, NULL);
+    if (__sanitizer_set_death_callback)
+        __sanitizer_set_death_callback(end_by_sanitizer);
+    process.started = true;
+    clocks_start_burst();
+    threads_start(thread_cpu_ns);
+    start_elapsed_time();
+    checkpoint_expect();
+    if (first)
+        checkpoint_start();
+}
+
+void process_start(void)
+{
+    static atomic_bool begun;
+    // A library that does not need libc can be initialised before it.
+    if (!environ || atomic_exchange(&begun, true))
+        return;
+    struct guest guest = guest_enter();
+    real_functions();
+    if (modules_first_runtime_is_this_one()) {
+        start();
+        arcs_enabled = process.started && !process.paused;
+        signals_adopt_mask(&guest.mask);
+    }
+    guest_leave(&guest);
+}
+
+// The earliest constructor of its module. __gmon_start__ usually comes earlier still.
+__attribute__((section(".init_array.00000"), used)) static void (*start_early)(void) = process_start;

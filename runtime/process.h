@@ -1,0 +1,40 @@
+// process.h: what the runtime knows about the process that it lives in, and its start and end.
+#pragma once
+#include "base/run_options.h"
+#include "gmon/format.h"
+
+#include <stdatomic.h>
+#include <ucontext.h>
+
+struct process {
+    bool started;       // Until then, and for good in a second copy of the runtime, wrappers only forward.
+    struct run_settings settings;
+    uint64_t run_id;
+    struct buffer path; // Of the profile.
+    bool file_each;     // GMON_OUT_PREFIX asked for a file for each process.
+    bool writes_classic_records;
+    int32_t rank;
+    struct buffer command;
+
+    int pid;
+    uint64_t key, parent_key;
+    uint64_t start_date_ns, start_ns; // By the real-time and the monotonic clock.
+    uint64_t start_cpu_ns;            // What came before, such as an earlier program, is not this one's.
+    _Atomic uint64_t helper_ns;
+    _Atomic uint64_t *forks; // Shared with the children, which count themselves.
+    atomic_uint flags;       // GMON_PROCESS_*.
+    atomic_bool paused;
+};
+
+extern struct process process;
+
+// Not signal-safe. Does nothing the second time.
+void process_start(void);
+// The rest is signal-safe.
+// False in a vfork child, whose memory is its parent's, and in any child made behind libc's back.
+bool process_is_profiled(void);
+uint64_t process_cpu_ns(void);
+void process_pause(bool paused);
+// Saves the profile. The process may yet live on, and save again.
+void process_end(enum gmon_ending ending, int code, const ucontext_t *where);
+void process_lives_on(void);

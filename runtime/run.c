@@ -1,0 +1,117 @@
+#include "runtime/run.h"
+#include "base/pages.h"
+#include "base/sys.h"
+#include "gmon/write.h"
+#include "runtime/complain.h"
+#include "runtime/modules.h"
+#include "runtime/process.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <unistd.h>
+
+enum { LONGEST_COMMAND = 4000 };
+
+static void read_options(char *const *environment)
+{
+    process.settings = run_defaults;
+    for (const struct run_option *option = run_options; option < run_options + RUN_OPTION_COUNT; option++) {
+        const char *value = run_getenv(environment, option->variable);
+        if (value && !option->apply(&process.settings, value))
+            COMPLAIN("ignoring ", option->variable, ", which must be ", option->expected);
+    }
+}
+
+static void read_command(void)
+{
+    char *text = buffer_extend(&process.command, LONGEST_COMMAND);
+    long fd = SYS(openat, AT_FDCWD, "/proc/self/cmdline", O_RDONLY | O_CLOEXEC);
+    long size = text && fd >= 0 ? SYS(read, fd, text, LONGEST_COMMAND) : 0;
+    if (fd >= 0)
+        SYS(close, fd);
+    if (size > 0) {
+        text[size - 1] = 0;
+        process.command.size = (size_t)size;
+    } else {
+        process.command.size = 0;
+        buffer_append(&process.command, program_invocation_name, strlen(program_invocation_name) + 1);
+    }
+}
+
+// As putenv, without malloc.
+static void export_entry(char *entry)
+{
+    size_t count = 0;
+    for (; environ[count]; count++)
+        if (strncmp(environ[count], entry, sizeof RUN_VARIABLE) == 0) {
+            environ[count] = entry;
+            return;
+        }
+    char **longer = pages_get((count + 2) * sizeof *longer);
+    if (longer) {
+        memcpy(longer, environ, count * sizeof *longer);
+        longer[count] = entry;
+        environ = longer;
+    }
+}
+
+// A rank that was started by a profiled launcher needs a file of its own. Returns whether it got one.
+static bool branch_off_for_rank(void)
+{
+    struct buffer suffix = {0};
+    buffer_append_text(&suffix, ".");
+    buffer_append_number(&suffix, (uint64_t)process.rank);
+    bool has_one = suffix.failed || (process.path.size >= suffix.size &&
+                                     !memcmp(process.path.data + process.path.size - suffix.size, suffix.data,
+                                             suffix.size));
+    if (!has_one)
+        buffer_append_text(&process.path, (char *)suffix.data);
+    buffer_free(&suffix);
+    return !has_one;
+}
+
+bool run_join(void)
+{
+    char *const *environment = getauxval(AT_SECURE) ? NULL : environ;
+    read_options(environment);
+    read_command();
+    process.rank = run_rank(environment);
+
+    struct run_identity run;
+    const char *inherited = run_getenv(environment, RUN_VARIABLE);
+    if (inherited && run_identity_parse(inherited, &run)) {
+        buffer_append_text(&process.path, run.path);
+        if (process.rank >= 0 && branch_off_for_rank())
+            run.executable = 0;
+    } else {
+        run = (struct run_identity){.id = run_random_id()};
+        run_output_path(process.settings.output, environment, &process.path);
+        process.file_each = !process.settings.output && run_getenv(environment, "GMON_OUT_PREFIX");
+    }
+
+    const struct gmon_module *module = modules_get(MODULE_EXECUTABLE);
+    uint64_t executable = gmon_crc32(0, module->build_id, module->build_id_size) + UINT64_C(1);
+    bool first = !run.executable;
+    process.run_id = run.id;
+    process.writes_classic_records = first || run.executable == executable;
+    if (first && environment && !process.file_each && !process.path.failed) {
+        struct buffer entry = {0};
+        buffer_append_text(&entry, RUN_VARIABLE "=");
+        run_identity_format(&(struct run_identity){run.id, executable, (char *)process.path.data}, &entry);
+        if (!entry.failed)
+            export_entry((char *)entry.data);
+    }
+    return first;
+}
+
+void run_after_fork(void)
+{
+    if (!process.file_each || process.path.failed)
+        return;
+    while (process.path.data[process.path.size - 1] != '.')
+        process.path.size--;
+    buffer_append_number(&process.path, (uint64_t)process.pid);
+    process.run_id = run_random_id();
+}

@@ -1,0 +1,46 @@
+// record.h: all that was measured on one thread, or on a pool of finished ones. Signal-safe.
+#pragma once
+#include "runtime/clock/weight.h"
+#include "runtime/frame.h"
+#include "runtime/store/table.h"
+
+#include <stdbool.h>
+
+struct arc_row {
+    frame_t hook, site, function; // The key.
+    uint64_t count;
+};
+
+struct sample_row {
+    uint64_t node; // The key.
+    uint64_t count;
+    struct weight weight;
+};
+
+// Samples that have no stack.
+enum aside { ASIDE_OWN, ASIDE_PAUSED, ASIDE_LOST, ASIDE_COUNT };
+
+// Only the thread itself writes these, and without a lock.
+struct tally {
+    uint64_t own_ns; // Timed, as opposed to sampled.
+    struct weight aside[ASIDE_COUNT];
+    uint64_t samples, system_samples, lost_samples;
+    uint64_t user_ns_by_clock[GMON_CLOCK_TIMER + 1];
+};
+
+struct record {
+    char name[16];
+    frame_t start_routine;
+    int tid; // 0 for a pool.
+    uint64_t thread_count;
+    uint64_t start_ns, elapsed_ns, cpu_ns;
+    enum gmon_clock first_clock; // For a thread that had no sample.
+    struct tally tally;
+    struct table arcs, samples;
+};
+
+void record_init(struct record *record);
+// Adds `from` to `pool`. False, with nothing added, if there is no memory.
+bool record_merge(struct record *pool, const struct record *from);
+enum gmon_clock record_main_clock(const struct record *record);
+void record_free(struct record *record);

@@ -1,0 +1,24 @@
+// store.h: where the threads' counts and samples come together, by module and offset. Signal-safe.
+// Everything here needs the lock, unless marked.
+#pragma once
+#include "runtime/lock.h"
+#include "runtime/store/tree.h"
+#include "runtime/thread.h"
+
+struct store {
+    struct lock lock;
+    struct tree tree;
+    struct buffer finished; // Of struct record.
+    _Atomic uint64_t lost_samples;
+};
+
+extern struct store store;
+
+uint32_t store_add_stack(const frame_t *frames, size_t depth);
+void store_collect_samples(struct thread *thread);
+// Addresses are resolved now, so this must come before any dlclose that concerns them.
+void store_collect_arcs(struct thread *thread);
+// Takes over the records of threads that are gone, and frees the threads.
+void store_reap(void);
+// Needs no lock. Returns whether the parent's threads were in a state to be freed.
+bool store_after_fork(void);
