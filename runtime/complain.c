@@ -1,5 +1,6 @@
 #include "runtime/complain.h"
 #include "base/sys.h"
+#include "runtime/guest.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -16,7 +17,8 @@ void complain_start(void)
 void complain(const char *const *parts, size_t count)
 {
     struct stat now = {0};
-    if (SYS(fstat, STDERR_FILENO, &now) != 0 || now.st_dev != original.st_dev || now.st_ino != original.st_ino)
+    if (SYS(fstat, STDERR_FILENO, &now) != 0 || now.st_dev != original.st_dev ||
+        now.st_ino != original.st_ino)
         return;
     char line[1024] = "hprof: ";
     size_t length = sizeof "hprof: " - 1;
@@ -25,9 +27,6 @@ void complain(const char *const *parts, size_t count)
             line[length++] = (unsigned char)*next < ' ' ? '?' : *next;
     line[length++] = '\n';
     long result = SYS(write, STDERR_FILENO, line, length);
-    // The signal that a failed write raises is not for the program.
-    if (result == -EPIPE || result == -EFBIG) {
-        uint64_t raised = UINT64_C(1) << ((result == -EPIPE ? SIGPIPE : SIGXFSZ) - 1);
-        SYS(rt_sigtimedwait, &raised, 0, (&(struct timespec){0, 0}), sizeof raised);
-    }
+    if (result == -EPIPE || result == -EFBIG)
+        guest_drop_signal(result == -EPIPE ? SIGPIPE : SIGXFSZ);
 }

@@ -24,7 +24,8 @@ const uint8_t *elf_image_note(const struct elf_image *image, const char *owner, 
             size_t contents = round_up(at + sizeof *note + note->n_namesz, alignment);
             if (contents + note->n_descsz > header->p_filesz)
                 break;
-            if (note->n_type == type && note->n_namesz == owner_size && !memcmp(note + 1, owner, owner_size)) {
+            if (note->n_type == type && note->n_namesz == owner_size &&
+                !memcmp(note + 1, owner, owner_size)) {
                 *size = note->n_descsz;
                 return notes + contents;
             }
@@ -95,7 +96,8 @@ const Elf64_Shdr *elf_file_section(const struct elf_file *file, const char *name
 const void *elf_file_contents(const struct elf_file *file, const Elf64_Shdr *section)
 {
     bool stored = section && section->sh_type != SHT_NOBITS;
-    return stored && holds(file, section->sh_offset, section->sh_size) ? file->data + section->sh_offset : NULL;
+    return stored && holds(file, section->sh_offset, section->sh_size) ? file->data + section->sh_offset
+                                                                       : NULL;
 }
 
 const char *elf_file_string(const struct elf_file *file, uint32_t table, uint32_t offset)

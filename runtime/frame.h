@@ -22,7 +22,8 @@ static inline enum gmon_node_kind frame_kind(frame_t frame)
 
 static inline struct gmon_address frame_address(frame_t frame)
 {
-    return (struct gmon_address){(uint32_t)(frame << 2 >> (FRAME_MODULE_SHIFT + 2)), frame & FRAME_ADDRESS_MASK};
+    return (struct gmon_address){(uint32_t)(frame << 2 >> (FRAME_MODULE_SHIFT + 2)),
+                                 frame & FRAME_ADDRESS_MASK};
 }
 
 // The same address with no kind. A return address moves back into its call, which may end its function.

@@ -18,6 +18,12 @@ void guest_set_mask(uint64_t mask)
     SYS(rt_sigprocmask, SIG_SETMASK, &mask, 0, sizeof mask);
 }
 
+bool guest_drop_signal(int signal)
+{
+    uint64_t wanted = signal_bit(signal);
+    return SYS(rt_sigtimedwait, &wanted, 0, (&(struct timespec){0, 0}), sizeof wanted) == signal;
+}
+
 struct guest guest_enter(void)
 {
     uint64_t mask = guest_block_signals();

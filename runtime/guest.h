@@ -24,6 +24,8 @@ void guest_run_in_handler(void (*work)(void *), void *argument);
 
 uint64_t guest_block_signals(void); // Returns the old mask.
 void guest_set_mask(uint64_t mask);
+// Takes back a pending signal that our own work raised. False if there was none.
+bool guest_drop_signal(int signal);
 
 static inline uint64_t signal_bit(int signal)
 {

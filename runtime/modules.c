@@ -1,6 +1,7 @@
 #include "runtime/modules.h"
 #include "base/sys.h"
 #include "gmon/write.h"
+#include "runtime/link/mark.h"
 
 #include <dlfcn.h>
 #include <fcntl.h>
@@ -11,7 +12,6 @@
 #include <sys/auxv.h>
 
 enum { LONGEST_BUILD_ID = 64, NAMES_SIZE = 512 << 10 };
-enum { RUNTIME_NOTE = 1 }; // The type of the note in runtime/link/object.ld.
 
 // Rows are only added. Two threads may add the same module at once, which readers of the file allow.
 static struct {
@@ -153,9 +153,9 @@ static int list_unless_lasting(struct dl_phdr_info *object, size_t size, void *p
     const Elf64_Phdr *first = elf_image_header(&place.image, PT_LOAD);
     if (!first || modules_find_lasting(object->dlpi_addr + first->p_vaddr, &place))
         return 0;
-    uint32_t flags = !module_count                                              ? GMON_MODULE_EXECUTABLE
+    uint32_t flags = !module_count                                                 ? GMON_MODULE_EXECUTABLE
                      : elf_image_segment(&place.image, getauxval(AT_SYSINFO_EHDR)) ? GMON_MODULE_VDSO
-                                                                                : 0;
+                                                                                   : 0;
     if (identify(&place, object->dlpi_name, flags))
         buffer_append(places, &place, sizeof place);
     return 0;
@@ -175,7 +175,7 @@ void modules_list_unloadable(struct buffer *places)
 static int stop_at_runtime(struct dl_phdr_info *object, size_t size, void *is_this_one)
 {
     struct elf_image image = image_of(object);
-    if (!elf_image_note(&image, "hprof", RUNTIME_NOTE, &size))
+    if (!elf_image_note(&image, __hprof_runtime.owner, __hprof_runtime.header.n_type, &size))
         return 0;
     *(bool *)is_this_one = elf_image_segment(&image, (uintptr_t)&module_count);
     return 1;

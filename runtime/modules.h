@@ -44,6 +44,7 @@ frame_t modules_frame(uintptr_t address);
 
 static inline bool modules_is_runtime_code(uintptr_t address)
 {
-    extern const char code_start[], code_end[]; // From runtime/link/object.ld.
+    __attribute__((visibility("hidden"))) extern const char code_start[],
+        code_end[]; // From runtime/link/object.ld.
     return address >= (uintptr_t)code_start && address < (uintptr_t)code_end;
 }

@@ -18,7 +18,6 @@
 
 struct process process;
 
-int __cxa_at_quick_exit(void (*handler)(void *, int status), void *module);
 // A sanitizer that finds a fault leaves by a system call of its own.
 __attribute__((weak)) EXPORT void __sanitizer_set_death_callback(void (*callback)(void));
 
@@ -49,7 +48,13 @@ static void end(void *ending)
 void process_end(enum gmon_ending ending, int code, const ucontext_t *where)
 {
     if (process_is_profiled())
-        guest_run(end, &(struct ending){ending, code, where});
+        guest_run(end, &(struct ending){ending, code, where, .certain = false});
+}
+
+void process_die(int signal, const ucontext_t *where)
+{
+    if (process_is_profiled())
+        guest_run(end, &(struct ending){GMON_SIGNALLED, signal, where, .certain = true});
 }
 
 void process_lives_on(void)
@@ -58,27 +63,22 @@ void process_lives_on(void)
         checkpoint_expect();
 }
 
-static void end_by_exit(int status, void *unused)
+static void end_by_exit(void *unused, int status)
 {
     (void)unused;
     process_end(GMON_EXITED, status & 0xff, NULL);
 }
 
-static void end_by_quick_exit(void *unused, int status)
-{
-    end_by_exit(status, unused);
-}
-
 static void end_by_sanitizer(void)
 {
-    end_by_exit(EXIT_FAILURE, NULL);
+    end_by_exit(NULL, EXIT_FAILURE);
 }
 
 // A handler that is registered now runs when every module's destructors have.
 __attribute__((destructor)) static void end_after_destructors(void)
 {
-    if (process.started && on_exit(end_by_exit, NULL) != 0)
-        end_by_exit(EXIT_SUCCESS, NULL);
+    if (process.started && __cxa_atexit(end_by_exit, NULL, NULL) != 0)
+        end_by_exit(NULL, EXIT_SUCCESS);
 }
 
 static void take_identity(void)
@@ -87,7 +87,7 @@ static void take_identity(void)
     process.parent_key = process.key;
     process.key = run_random_id();
     process.start_cpu_ns = process_cpu_ns();
-    process.helper_ns = 0;
+    process.helper_ns = process.watcher_ns = 0;
 }
 
 // After the clocks have started, which can block for a while.
@@ -101,7 +101,8 @@ static void start_elapsed_time(void)
 static void before_fork(void)
 {
     if (!process.forks) {
-        long page = SYS(mmap, 0, sizeof *process.forks, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+        long page =
+            SYS(mmap, 0, sizeof *process.forks, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
         process.forks = sys_failed(page) ? NULL : (_Atomic uint64_t *)page;
     }
     rules_before_fork();
@@ -148,7 +149,7 @@ static void start(void)
     save_start();
     signals_start();
     pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
-    __cxa_at_quick_exit(end_by_quick_exit, NULL);
+    __cxa_at_quick_exit(end_by_exit, NULL);
     if (__sanitizer_set_death_callback)
         __sanitizer_set_death_callback(end_by_sanitizer);
     process.started = true;

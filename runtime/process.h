@@ -7,12 +7,13 @@
 #include <ucontext.h>
 
 struct process {
-    bool started;       // Until then, and for good in a second copy of the runtime, wrappers only forward.
+    bool started; // Until then, and for good in a second copy of the runtime, wrappers only forward.
     struct run_settings settings;
     uint64_t run_id;
     struct buffer path; // Of the profile.
     bool file_each;     // GMON_OUT_PREFIX asked for a file for each process.
     bool writes_classic_records;
+    bool privileged; // By setuid or the like.
     int32_t rank;
     struct buffer command;
 
@@ -20,9 +21,9 @@ struct process {
     uint64_t key, parent_key;
     uint64_t start_date_ns, start_ns; // By the real-time and the monotonic clock.
     uint64_t start_cpu_ns;            // What came before, such as an earlier program, is not this one's.
-    _Atomic uint64_t helper_ns;
-    _Atomic uint64_t *forks; // Shared with the children, which count themselves.
-    atomic_uint flags;       // GMON_PROCESS_*.
+    _Atomic uint64_t helper_ns, watcher_ns; // CPU time of our own tasks. Only the first are in the process.
+    _Atomic uint64_t *forks;                // Shared with the children, which count themselves.
+    atomic_uint flags;                      // GMON_PROCESS_*.
     atomic_bool paused;
 };
 
@@ -38,3 +39,5 @@ void process_pause(bool paused);
 // Saves the profile. The process may yet live on, and save again.
 void process_end(enum gmon_ending ending, int code, const ucontext_t *where);
 void process_lives_on(void);
+// Saves the profile, and keeps other threads from ending the process in some other way meanwhile.
+void process_die(int signal, const ucontext_t *where);

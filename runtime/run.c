@@ -63,9 +63,9 @@ static bool branch_off_for_rank(void)
     struct buffer suffix = {0};
     buffer_append_text(&suffix, ".");
     buffer_append_number(&suffix, (uint64_t)process.rank);
-    bool has_one = suffix.failed || (process.path.size >= suffix.size &&
-                                     !memcmp(process.path.data + process.path.size - suffix.size, suffix.data,
-                                             suffix.size));
+    bool has_one = suffix.failed ||
+                   (process.path.size >= suffix.size &&
+                    !memcmp(process.path.data + process.path.size - suffix.size, suffix.data, suffix.size));
     if (!has_one)
         buffer_append_text(&process.path, (char *)suffix.data);
     buffer_free(&suffix);
@@ -74,7 +74,8 @@ static bool branch_off_for_rank(void)
 
 bool run_join(void)
 {
-    char *const *environment = getauxval(AT_SECURE) ? NULL : environ;
+    process.privileged = getauxval(AT_SECURE);
+    char *const *environment = process.privileged ? NULL : environ;
     read_options(environment);
     read_command();
     process.rank = run_rank(environment);

@@ -11,14 +11,14 @@
 enum { SIGNAL_STACK_SIZE = 256 << 10, PRIVATE_STACK_SIZE = 64 << 10 };
 
 struct thread {
-    char signal_stack[SIGNAL_STACK_SIZE]; // For as long as the program gives the thread none.
+    char signal_stack[SIGNAL_STACK_SIZE];          // For as long as the program gives the thread none.
     char private_stack[PRIVATE_STACK_SIZE - 2048]; // Its top shares a page with the fields below.
 
     _Atomic(struct thread *) next;
     int tid;
     bool adopted;      // It began behind our back, so nothing will say when it ends.
     atomic_bool ended; // It may still run a little, so it is freed only once the kernel has forgotten it.
-    void *(*routine)(void *);
+    void (*routine)(void);
     void *argument;
 
     struct arc_chain arcs;
@@ -27,7 +27,7 @@ struct thread {
 
     struct clocks clocks;
     uint64_t start_cpu_ns, seen_cpu_ns, seen_ns;
-    uint64_t own_since_ns; // The CPU time at which the runtime's present work began, or 0.
+    uint64_t own_since_ns;     // The CPU time at which the runtime's present work began, or 0.
     uint64_t unweighed_own_ns; // Own time that the clocks will take for the program's.
     struct weight skipped[2];  // Of the timer and of the event.
     uint64_t walk_cost_ns;     // A slow average.

@@ -31,10 +31,13 @@ static uint64_t wanted_period_ns(void)
 static enum gmon_clock best_wanted(void)
 {
     enum run_clock wanted = process.settings.clock;
-    return wanted == RUN_CLOCK_TIMER ? GMON_CLOCK_TIMER : wanted == RUN_CLOCK_TASK ? GMON_CLOCK_TASK : GMON_CLOCK_CYCLES;
+    return wanted == RUN_CLOCK_TIMER  ? GMON_CLOCK_TIMER
+           : wanted == RUN_CLOCK_TASK ? GMON_CLOCK_TASK
+                                      : GMON_CLOCK_CYCLES;
 }
 
-// The new event is opened first: with none left, the kernel may turn its perf hooks off, which is slow to undo.
+// The new event is opened first: with none left, the kernel may turn its perf hooks off, which is slow to
+// undo.
 static void open_event(struct clocks *clocks, enum gmon_clock best)
 {
     struct perf_clock old = clocks->perf;
@@ -56,7 +59,8 @@ void clocks_start(struct clocks *clocks, int tid)
     else
         clocks->perf_due_ns = sys_clock_ns(CLOCK_THREAD_CPUTIME_ID) + SHORT_THREAD_NS;
     uint64_t period_ns = wanted_period_ns();
-    timer_clock_start(&clocks->timer, period_ns > STEADY_PERIOD_NS ? period_ns : 0, tid, process.settings.signal);
+    timer_clock_start(&clocks->timer, period_ns > STEADY_PERIOD_NS ? period_ns : 0, tid,
+                      process.settings.signal);
 }
 
 void clocks_stop(struct clocks *clocks)
@@ -99,7 +103,8 @@ static struct weight read_timer(struct clocks *clocks, uint64_t cpu_ns)
     return weight;
 }
 
-enum gmon_clock clocks_read(struct clocks *clocks, const siginfo_t *info, uint64_t cpu_ns, struct weight *weight)
+enum gmon_clock clocks_read(struct clocks *clocks, const siginfo_t *info, uint64_t cpu_ns,
+                            struct weight *weight)
 {
     *weight = (struct weight){0, 0};
     if (info->si_code == SI_TIMER) {

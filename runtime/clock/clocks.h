@@ -24,6 +24,7 @@ void clocks_stop(struct clocks *clocks); // Also from another thread, once this 
 // `clocks` may be NULL.
 bool clocks_sent(const struct clocks *clocks, const siginfo_t *info);
 // Returns the clock that sent a signal, and its weight. `cpu_ns` is the thread's CPU time.
-enum gmon_clock clocks_read(struct clocks *clocks, const siginfo_t *info, uint64_t cpu_ns, struct weight *weight);
+enum gmon_clock clocks_read(struct clocks *clocks, const siginfo_t *info, uint64_t cpu_ns,
+                            struct weight *weight);
 // Whether the user, or the burst, asked for more samples than are cheap.
 bool clocks_are_hurried(void);

@@ -68,7 +68,8 @@ static long open_and_map(void *argument)
 bool perf_clock_open(struct perf_clock *clock, enum gmon_clock best, uint64_t period_ns, int tid, int signal)
 {
     enum gmon_clock allowed = best_allowed;
-    struct request request = {{.source = best > allowed ? best : allowed, .period_ns = period_ns}, tid, signal};
+    struct request request = {
+        {.source = best > allowed ? best : allowed, .period_ns = period_ns}, tid, signal};
     if (request.clock.source >= GMON_CLOCK_TIMER || descriptors_lend(open_and_map, &request) != 0)
         return false;
     *clock = request.clock;

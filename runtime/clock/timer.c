@@ -14,7 +14,8 @@ static struct timespec to_timespec(uint64_t ns)
 
 void timer_clock_start(struct timer_clock *timer, uint64_t interval_ns, int tid, int signal)
 {
-    struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = signal, .sigev_value.sival_ptr = &mark};
+    struct sigevent event = {
+        .sigev_notify = SIGEV_THREAD_ID, .sigev_signo = signal, .sigev_value.sival_ptr = &mark};
     event._sigev_un._tid = tid;
     timer->running = SYS(timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &timer->id) == 0;
     if (!timer->running)

@@ -1,5 +1,6 @@
 // The sampling signal stays unblocked whatever the program asks, until a signal of the program's own arrives
-// on that number. Then it is really blocked, and the thread's clocks stop, so that sigwait finds nothing else.
+// on that number. Then it is really blocked, and the thread's clocks stop, so that sigwait finds nothing
+// else.
 #include "base/sys.h"
 #include "runtime/guest.h"
 #include "runtime/interpose/real.h"
@@ -39,9 +40,7 @@ bool mask_defers(int signal, siginfo_t *info, ucontext_t *context)
     thread->holds_signal = true;
     *mask_bits(&context->uc_sigmask) |= signal_bit(signal);
 
-    uint64_t wanted = signal_bit(signal);
-    siginfo_t pending = {0};
-    while (SYS(rt_sigtimedwait, &wanted, &pending, (&(struct timespec){0, 0}), sizeof wanted) == signal)
+    while (guest_drop_signal(signal))
         continue;
     // Another thread may want one that was sent to the process. Only the first may name another sender.
     if (info->si_code == SI_TKILL)

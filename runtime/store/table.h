@@ -10,7 +10,10 @@ struct table {
     size_t capacity, count;
 };
 
-#define TABLE_OF(row_type, keys) {.key_words = (keys), .row_words = sizeof(row_type) / sizeof(uint64_t)}
+#define TABLE_OF(row_type, keys)                                              \
+    {                                                                         \
+        .key_words = (keys), .row_words = sizeof(row_type) / sizeof(uint64_t) \
+    }
 
 void *table_find(const struct table *table, const void *key);
 // Finds the row, or adds it with the rest zeroed. NULL if there is no memory.

@@ -22,7 +22,7 @@ static void cut_middle(struct fold *fold)
     enum { INNER = FOLD_LIMIT / 2, OUTER = FOLD_LIMIT / 4 };
     fold_reset(fold);
     fold->frames[INNER] = FRAME_GAP;
-    memcpy(fold->frames + INNER + 1, fold->frames + FOLD_LIMIT - OUTER, OUTER * sizeof(frame_t));
+    memmove(fold->frames + INNER + 1, fold->frames + FOLD_LIMIT - OUTER, OUTER * sizeof(frame_t));
     fold->depth = INNER + 1 + OUTER;
     fold->newest_step = fold->depth - 1;
 }

@@ -1,0 +1,31 @@
+// real.h: the functions that this folder stands in for. Each way of linking has its own way to find them.
+#pragma once
+#include "compiler_rt/arcs.h"
+
+#include <dlfcn.h>
+#include <pthread.h>
+#include <signal.h>
+#include <threads.h>
+#include <unistd.h>
+
+// Weak, since a program may have a function or a variable of the same name.
+#define WRAPPER EXPORT __attribute__((weak))
+
+// What atexit and at_quick_exit call. glibc passes these handlers the status too.
+int __cxa_atexit(void (*handler)(void *, int status), void *argument, void *module);
+int __cxa_at_quick_exit(void (*handler)(void *, int status), void *module);
+
+#define REAL_FUNCTIONS(EACH)                                                                            \
+    EACH(pthread_create)                                                                                \
+    EACH(thrd_create) EACH(sigaction) EACH(pthread_sigmask) EACH(sigsuspend) EACH(execve) EACH(execvpe) \
+        EACH(dlclose)
+
+#define REAL_MEMBER(name) __typeof__(name) *name;
+struct real_functions {
+    REAL_FUNCTIONS(REAL_MEMBER)
+};
+
+// Signal-safe from the second call on.
+const struct real_functions *real_functions(void);
+// Whether a call to _mcleanup is the one that glibc's start file leaves with atexit.
+bool real_caller_is_exit(const void *return_address);

@@ -1,0 +1,117 @@
+#include "runtime/save/names.h"
+#include "gmon/write.h"
+#include "runtime/modules.h"
+#include "runtime/sort.h"
+
+#include <string.h>
+
+static size_t mention_count(const struct names *names)
+{
+    return names->mentions.size / sizeof(frame_t);
+}
+
+static size_t first_mention_from(const struct names *names, frame_t address)
+{
+    return sort_find((const frame_t *)names->mentions.data, mention_count(names), address);
+}
+
+void names_mention(struct names *names, frame_t address)
+{
+    if (address)
+        buffer_append(&names->mentions, &address, sizeof address);
+}
+
+// The path may lead to a newer build by now.
+static bool is_same_build(const struct elf_file *file, const struct gmon_module *module)
+{
+    const Elf64_Shdr *section = elf_file_section(file, ".note.gnu.build-id");
+    const uint8_t *note = elf_file_contents(file, section);
+    size_t size = module->build_id_size;
+    return size && note && section->sh_size >= size &&
+           !memcmp(note + section->sh_size - size, module->build_id, size);
+}
+
+static bool open_module(uint32_t number, struct elf_file *file)
+{
+    const struct gmon_module *module = modules_get(number);
+    const char *paths[] = {number == MODULE_EXECUTABLE ? "/proc/self/exe" : NULL,
+                           module ? module->path : NULL};
+    for (size_t i = 0; module && i < sizeof paths / sizeof *paths; i++) {
+        if (!paths[i] || !elf_file_open(paths[i], file))
+            continue;
+        bool has_id = module->build_id_size && !(module->flags & GMON_MODULE_ID_IS_CRC);
+        if (!has_id || is_same_build(file, module))
+            return true;
+        elf_file_close(file);
+    }
+    return false;
+}
+
+static void add_if_mentioned(struct names *names, uint32_t module, const Elf64_Sym *symbol,
+                             const struct elf_file *file, uint32_t strings)
+{
+    const frame_t *mentions = (const frame_t *)names->mentions.data;
+    frame_t start = frame_make(module, symbol->st_value);
+    size_t first = first_mention_from(names, start), at = first;
+    for (; at < mention_count(names) && mentions[at] - start < symbol->st_size; at++)
+        ((frame_t *)names->starts.data)[at] = start;
+    const char *name = at > first ? elf_file_string(file, strings, symbol->st_name) : NULL;
+    if (!name)
+        return;
+    uint32_t flags = ELF64_ST_BIND(symbol->st_info) == STB_LOCAL ? 0 : GMON_SYMBOL_GLOBAL;
+    gmon_put_symbol(&names->rows,
+                    &(struct gmon_symbol){frame_address(start), symbol->st_size, (char *)name, flags});
+    names->row_count++;
+}
+
+static void read_module(struct names *names, uint32_t module)
+{
+    struct elf_file file;
+    if (!open_module(module, &file))
+        return;
+    const Elf64_Shdr *table = elf_file_section(&file, ".symtab");
+    table = table ? table : elf_file_section(&file, ".dynsym");
+    const Elf64_Sym *symbols = elf_file_contents(&file, table);
+    for (size_t i = 0; symbols && i < table->sh_size / sizeof *symbols; i++) {
+        int type = ELF64_ST_TYPE(symbols[i].st_info);
+        if ((type == STT_FUNC || type == STT_GNU_IFUNC) && symbols[i].st_shndx != SHN_UNDEF)
+            add_if_mentioned(names, module, &symbols[i], &file, table->sh_link);
+    }
+    elf_file_close(&file);
+}
+
+static void sort_mentions(struct names *names)
+{
+    frame_t *mentions = (frame_t *)names->mentions.data;
+    sort_words(mentions, mention_count(names));
+    size_t distinct = 0;
+    for (size_t i = 0; i < mention_count(names); i++)
+        if (!distinct || mentions[i] != mentions[distinct - 1])
+            mentions[distinct++] = mentions[i];
+    names->mentions.size = distinct * sizeof *mentions;
+}
+
+void names_look_up(struct names *names, const bool *wanted, uint32_t module_count)
+{
+    sort_mentions(names);
+    if (!buffer_extend(&names->starts, names->mentions.size))
+        return;
+    for (uint32_t module = 1; module <= module_count; module++)
+        if (wanted[module] && first_mention_from(names, frame_make(module, 0)) <
+                                  first_mention_from(names, frame_make(module + 1, 0)))
+            read_module(names, module);
+}
+
+frame_t names_function(const struct names *names, frame_t address)
+{
+    size_t at = first_mention_from(names, address);
+    bool found = at < names->starts.size / sizeof address && ((frame_t *)names->mentions.data)[at] == address;
+    return found ? ((frame_t *)names->starts.data)[at] : 0;
+}
+
+void names_free(struct names *names)
+{
+    buffer_free(&names->mentions);
+    buffer_free(&names->starts);
+    buffer_free(&names->rows);
+}

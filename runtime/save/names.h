@@ -1,0 +1,20 @@
+// names.h: the symbols of the functions that a segment mentions, so that a profile outlives a rebuild.
+// Signal-safe. Uses descriptors.
+#pragma once
+#include "base/buffer.h"
+#include "runtime/frame.h"
+
+// A zeroed struct is empty.
+struct names {
+    struct buffer mentions; // Frames without kind; sorted by names_look_up.
+    struct buffer starts;   // For each mention, the start of its function, or 0.
+    struct buffer rows;     // Of the symbols chunk.
+    size_t row_count;
+};
+
+void names_mention(struct names *names, frame_t address);
+// Reads the symbol tables of the modules whose flag is set in `wanted`.
+void names_look_up(struct names *names, const bool *wanted, uint32_t module_count);
+// The start of the function that holds a mentioned address, or 0 if that is unknown.
+frame_t names_function(const struct names *names, frame_t address);
+void names_free(struct names *names);
