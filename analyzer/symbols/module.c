@@ -271,7 +271,7 @@ struct module *module_open_vdso(void)
     if (fd < 0 || pwrite(fd, image, size, 0) != size)
         return NULL;
     start_libraries();
-    bfd *file = bfd_fdopenr(name, NULL, fcntl(fd, F_DUPFD_CLOEXEC, 0));
+    bfd *file = bfd_fopen(name, NULL, "rb", fcntl(fd, F_DUPFD_CLOEXEC, 0));
     if (file && bfd_check_format(file, bfd_object))
         return describe(file, fd, name);
     if (file)
