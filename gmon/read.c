@@ -28,13 +28,17 @@ static struct decoder decode(const uint8_t *data, size_t size, struct gmon_targe
     return decoder;
 }
 
+static bool is_plausible(const struct gmon_histogram *histogram)
+{
+    return histogram->rate && histogram->bin_count && histogram->bin_count <= histogram->high - histogram->low;
+}
+
 static bool is_sound_for(const uint8_t *data, size_t size, struct gmon_target target)
 {
     struct decoder decoder = decode(data, size, target);
     const struct gmon_file *file = decoder.file;
     bool sound = !decoder.refused && !decoder.damaged && file->layout != GMON_LAYOUT_OLD_BSD &&
-                 file->histogram_count && file->histograms->low < file->histograms->high &&
-                 file->histograms->rate;
+                 file->histogram_count && is_plausible(file->histograms);
     gmon_file_free(decoder.file);
     return sound;
 }

@@ -15,3 +15,5 @@ check-unit: $(UNIT_TESTS)
 
 check-e2e: all
 	HPROF="$$PWD/$(B)/bin/hprof" python3 -B $(srcdir)/tests/run.py
+
+include $(srcdir)/tests/fuzz/build.mk
