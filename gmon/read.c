@@ -30,7 +30,8 @@ static struct decoder decode(const uint8_t *data, size_t size, struct gmon_targe
 
 static bool is_plausible(const struct gmon_histogram *histogram)
 {
-    return histogram->rate && histogram->bin_count && histogram->bin_count <= histogram->high - histogram->low;
+    return histogram->rate && histogram->bin_count &&
+           histogram->bin_count <= histogram->high - histogram->low;
 }
 
 static bool is_sound_for(const uint8_t *data, size_t size, struct gmon_target target)
@@ -73,7 +74,9 @@ bool gmon_decode(const uint8_t *data, size_t size, struct gmon_target target, st
         return error_set(err,
                          "offset 0: the file is empty; check for a full disk, and run the program again");
     struct decoder decoder = decode(data, size, target);
-    if (decoder.file && (decoder.refused || decoder.damaged))
+    if (!decoder.file)
+        return error_set(err, "out of memory");
+    if (decoder.refused || decoder.damaged)
         refuse_other_machine(&decoder, size);
     if (!decoder.refused && decoder.damaged && has_whole_parts(decoder.file))
         decoder.file->damage = strdup(decoder.problem.text);

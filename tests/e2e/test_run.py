@@ -251,4 +251,5 @@ class Ranks(Case):
     @harness.full_only
     def test_open_mpi(self):
         harness.require("mpirun.openmpi")
-        self.check_both_orders(["mpirun.openmpi", "--allow-run-as-root", "--oversubscribe", "-n", "3"])
+        local = ["--host", "localhost:3", "--bind-to", "none", "--mca", "oob_tcp_if_include", "lo", "--mca", "plm", "isolated"]
+        self.check_both_orders(["mpirun.openmpi", "--allow-run-as-root", *local, "-n", "3"])

@@ -11,7 +11,7 @@
 
 static size_t below(size_t bound)
 {
-    return (size_t)lrand48() % bound;
+    return (size_t)(drand48() * (double)bound);
 }
 
 // Of every width, so that varints of every length occur.
