@@ -169,6 +169,7 @@ static void take_outcome(struct table *table, void *row)
     outcome->ending = take_below(table, GMON_CLEANED_UP + 1);
     outcome->ending_code = take_u32(table);
     outcome->elapsed_ns = take_u64(table);
+    outcome->process_count = take_u64(table);
 }
 
 static const struct table_kind {

@@ -188,7 +188,8 @@ void gmon_put_location(struct buffer *chunk, const struct gmon_location *locatio
 
 void gmon_put_outcome(struct buffer *chunk, const struct gmon_outcome *outcome)
 {
-    PUT_VARINTS(chunk, outcome->pid, outcome->ending, outcome->ending_code, outcome->elapsed_ns);
+    PUT_VARINTS(chunk, outcome->pid, outcome->ending, outcome->ending_code, outcome->elapsed_ns,
+                outcome->process_count);
 }
 
 #define CRC_BIT(c) ((c) >> 1 ^ ((c)&1 ? 0xedb88320u : 0))

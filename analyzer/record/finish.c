@@ -140,7 +140,8 @@ static bool update_draft(const char *path, const struct finishing *finishing, st
 static bool replace_under_lock(const char *path, const struct finishing *finishing, struct draft *draft,
                                struct error *err)
 {
-    AUTO_FREE char *folder_path = folder_of(path);
+    AUTO_FREE char *resolved = realpath(path, NULL);
+    AUTO_FREE char *folder_path = folder_of(resolved ? resolved : path);
     AUTO_CLOSE int folder = open(folder_path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (!lock_folder(folder))
         return error_set(err, "%s: another process keeps its folder locked", path);
