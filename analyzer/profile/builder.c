@@ -7,7 +7,8 @@
 
 struct profile_storage {
     htab_t texts;
-    struct pair_map warnings;
+    struct pair_map warnings, original_of_text;
+    ARRAY(char *) originals; // Of the few texts that cleaning changed.
 };
 
 static int texts_equal(const void *a, const void *b)
@@ -67,6 +68,10 @@ void profile_free(struct profile *profile)
     free(profile->warnings.items);
     htab_delete(profile->storage->texts);
     pair_map_free(&profile->storage->warnings);
+    pair_map_free(&profile->storage->original_of_text);
+    ARRAY_EACH (original, profile->storage->originals)
+        free(*original);
+    free(profile->storage->originals.items);
     free(profile->storage);
     free(profile);
 }
@@ -75,17 +80,29 @@ const char *builder_text(struct builder *builder, const char *text)
 {
     if (!text)
         return NULL;
-    htab_t texts = builder->profile->storage->texts;
-    const char *known = htab_find(texts, text);
+    struct profile_storage *storage = builder->profile->storage;
+    const char *known = htab_find(storage->texts, text);
     if (known)
         return known;
     char *printable = text_clean(text);
-    void **slot = htab_find_slot(texts, printable, INSERT);
-    if (*slot)
+    void **slot = htab_find_slot(storage->texts, printable, INSERT);
+    if (*slot) {
         free(printable);
-    else
-        *slot = printable;
-    return *slot;
+        return *slot;
+    }
+    if (strcmp(printable, text) != 0) {
+        pair_map_intern(&storage->original_of_text, (uintptr_t)printable, 0, storage->originals.count);
+        ARRAY_PUSH(storage->originals, xstrdup(text));
+    }
+    *slot = printable;
+    return printable;
+}
+
+const char *profile_real_path(const struct profile *profile, const char *path)
+{
+    uint32_t index = profile->storage ? pair_map_find(&profile->storage->original_of_text, (uintptr_t)path, 0)
+                                      : PAIR_MAP_ABSENT;
+    return index == PAIR_MAP_ABSENT ? path : profile->storage->originals.items[index];
 }
 
 void builder_warn(struct builder *builder, const char *format, ...)

@@ -35,7 +35,7 @@ static void add_calls_of_part(struct builder *builder, uint32_t module, uint64_t
     if (frames.count > 1 && caller->function == function)
         caller--;
     builder_count(builder, *caller, function, count);
-    builder->profile->functions.items[function].calls_exact = false;
+    builder->profile->functions.items[function].was_inlined = true;
 }
 
 void calls_add(struct builder *builder, uint32_t module, uint64_t site, struct place callee, uint64_t count)

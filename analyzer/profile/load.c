@@ -171,7 +171,7 @@ static void finish(struct builder *builder)
     struct profile *profile = builder->profile;
     ARRAY_EACH (function, profile->functions)
         function->calls_exact =
-            function->counted && (function->calls_exact || function->counted_inline) && !builder->lost_calls;
+            function->counted && (!function->was_inlined || function->counted_inline) && !builder->lost_calls;
     for (enum gmon_clock clock = GMON_CLOCK_CYCLES; clock <= GMON_CLOCK_TIMER; clock++)
         if (builder->clock_ns[clock] > (profile->clock ? builder->clock_ns[profile->clock] : 0))
             profile->clock = clock;

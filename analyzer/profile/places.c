@@ -50,7 +50,7 @@ static uint32_t function_of(struct builder *builder, uint32_t module, const stru
         .file = builder_text(builder, source->file),
         .line = source->line,
         .module = module,
-        .calls_exact = !module_function_was_inlined(image->code, source),
+        .was_inlined = module_function_was_inlined(image->code, source),
         .is_library = source->is_system || builder->profile->modules.items[module].is_system,
     };
     uint32_t fresh = builder->profile->functions.count;
@@ -68,7 +68,6 @@ static uint32_t unnamed_function(struct builder *builder, uint32_t module, uint6
                                         .name = builder_text(builder, name),
                                         .module = module,
                                         .address = address,
-                                        .calls_exact = true,
                                         .is_library = entry->is_system};
     uint32_t fresh = builder->profile->functions.count;
     uint32_t id =

@@ -66,8 +66,16 @@ struct thread_totals {
     bool any;
 };
 
+// By id, which is mostly the order of creation; pools come last.
+static int by_thread_id(const void *left, const void *right)
+{
+    const struct profile_thread *a = left, *b = right;
+    return a->tid != b->tid ? COMPARE(a->tid - 1, b->tid - 1) : COMPARE(b->cpu_ns, a->cpu_ns);
+}
+
 static struct thread_totals add_threads(struct builder *builder)
 {
+    size_t first = builder->profile->threads.count;
     struct thread_totals totals = {.any = !builder->request->thread};
     for (size_t i = 0; i < builder->process->thread_count; i++) {
         const struct gmon_thread *thread = &builder->process->threads[i];
@@ -82,6 +90,9 @@ static struct thread_totals add_threads(struct builder *builder)
         totals.unsampled_ns += (double)thread->unsampled_ns;
         totals.any = true;
     }
+    if (builder->profile->threads.count > first)
+        qsort(&builder->profile->threads.items[first], builder->profile->threads.count - first,
+              sizeof(struct profile_thread), by_thread_id);
     return totals;
 }
 

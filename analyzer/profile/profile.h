@@ -47,6 +47,7 @@ struct profile_function {
     uint64_t calls;      // Recursive calls included.
     bool counted;        // Whether `calls` means anything.
     bool calls_exact;    // False where inlined copies ran uncounted.
+    bool was_inlined;    // Somewhere, whether or not that copy ran.
     bool counted_inline; // Its inlined copies are counted too, by -finstrument-functions.
     bool is_library;     // From a system library or a system header.
     struct profile_spread rank_self, rank_total;
@@ -129,6 +130,8 @@ struct profile_request {
 // On success the caller owns *out. On failure `err` gives the file, the cause and the remedy.
 MUST_CHECK bool profile_load(const struct profile_request *request, struct profile **out, struct error *err);
 void profile_free(struct profile *profile); // Accepts NULL.
+// What to open for one of the profile's paths, which may have been changed to make it printable.
+const char *profile_real_path(const struct profile *profile, const char *path);
 
 static inline void profile_cost_add(struct profile_cost *sum, const struct profile_cost *part)
 {

@@ -21,7 +21,7 @@ void section_put_function(const struct view *view, const struct view_row *row, i
 
 static int calls_width(const struct view *view, size_t limit)
 {
-    size_t width = strlen("calls"), shown = 0;
+    size_t width = strlen("inlined"), shown = 0;
     ARRAY_EACH (row, view->rows)
         if (!row->hidden && shown++ < limit)
             width = MAX(width, strlen(word_count(row->function->calls).text));
@@ -32,7 +32,7 @@ static void put_calls(const struct view_row *row, int width, FILE *out)
 {
     const struct profile_function *function = row->function;
     if (!function->counted) {
-        fprintf(out, " %*s %8s  ", width, "", "");
+        fprintf(out, " %*s %8s  ", width, function->was_inlined ? "inlined" : "", "");
         return;
     }
     // Time per call would be too high where some calls are missing from the count.

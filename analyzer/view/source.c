@@ -23,20 +23,24 @@ static char *text_of_line(const char *path, uint32_t number)
     return text;
 }
 
-static void read_source(const struct profile_module *module, struct view_line *line)
+static void read_source(const struct profile *profile, const struct profile_module *module,
+                        struct view_line *line)
 {
+    const char *path = profile_real_path(profile, line->file);
     // After a rebuild the source has most likely changed too. A device or a pipe might never end.
     struct stat source, code;
-    if (module->state == PROFILE_MODULE_REBUILT || stat(line->file, &source) != 0 || !S_ISREG(source.st_mode))
+    if (module->state == PROFILE_MODULE_REBUILT || stat(path, &source) != 0 || !S_ISREG(source.st_mode))
         return;
-    line->text = text_of_line(line->file, line->line);
-    line->is_stale = line->text && stat(module->path, &code) == 0 && source.st_mtime > code.st_mtime;
+    line->text = text_of_line(path, line->line);
+    line->is_stale = line->text && stat(profile_real_path(profile, module->path), &code) == 0 &&
+                     source.st_mtime > code.st_mtime;
 }
 
 void view_read_sources(struct view *view)
 {
     for (size_t i = 0; i < MIN(view->lines.count, view->options.source_lines); i++) {
         struct view_line *line = &view->lines.items[i];
-        read_source(&view->profile->modules.items[view->rows.items[line->row].function->module], line);
+        read_source(view->profile,
+                    &view->profile->modules.items[view->rows.items[line->row].function->module], line);
     }
 }
