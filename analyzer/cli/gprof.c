@@ -296,6 +296,8 @@ static bool finish(struct command *command, char **operands, struct error *err)
     if (getenv("GPROF_PATH"))
         ARRAY_PUSH(options->source_paths, getenv("GPROF_PATH"));
 
+    if (options->reports & GPROF_SUM)
+        options->by_line = true; // So that the sum serves a later -l.
     if (options->map_file)
         options->reports |= GPROF_FILE_ORDER;
     if (options->map_file && options->reports & GPROF_FUNCTION_ORDER)

@@ -14,6 +14,7 @@ enum { MARGIN_WIDTH = 16 };
 struct code_line {
     const struct gprof_symbol *symbol;
     uint64_t calls;
+    bool is_shared;
 };
 
 struct listing {
@@ -43,7 +44,7 @@ static void join_symbols_of_a_line(struct listing *listing)
         if (line->symbol->line != last->symbol->line)
             *++last = *line;
         else if (line != last)
-            last->calls += line->calls;
+            *last = (struct code_line){last->symbol, last->calls + line->calls, true};
     }
     listing->lines.count = last - listing->lines.items + 1;
 }
@@ -56,7 +57,7 @@ static struct listing *gather_listings(const struct gprof_table *table)
     {
         if (symbol->source == GPROF_NONE || !gprof_is_chosen(table, symbol, SCOPE_SOURCE))
             continue;
-        ARRAY_PUSH(listings[symbol->source].lines, (struct code_line){symbol, symbol->calls});
+        ARRAY_PUSH(listings[symbol->source].lines, (struct code_line){symbol, symbol->calls, false});
         listings[symbol->source].calls += symbol->calls;
     }
     for (size_t i = 0; i < table->sources.count; i++)
@@ -84,8 +85,9 @@ static struct margin count_line(struct annotator *annotator, const struct code_l
 {
     const struct gprof_symbol *symbol = line->symbol;
     bool all_lines = annotator->table->options->all_lines;
+
     bool starts_in_earlier_block =
-        symbol->blocks.count == 0 || symbol->blocks.items[0].address > symbol->address;
+        line->is_shared || symbol->blocks.count == 0 || symbol->blocks.items[0].address > symbol->address;
     struct margin margin = {0};
     if (symbol->is_function)
         annotator->last_count = line->calls;
@@ -191,7 +193,7 @@ static bool read_source(const struct gprof_options *options, const struct gprof_
 {
     return read_if_file(source->path, text) ||
            (source->path[0] != '/' && read_under_folders(options, source->path, text)) ||
-           read_under_folders(options, source->base_name, text) || read_if_file(source->base_name, text);
+           read_under_folders(options, source->base_name, text);
 }
 
 static bool save_listing(struct annotator *annotator, struct listing *listing, const struct text_file *text,

@@ -52,7 +52,7 @@ static void print_row(FILE *out, struct gprof_table *table, struct gprof_symbol 
                       double factor)
 {
     bool traditional = table->options->traditional;
-    double percent = table->flat_ticks > 0 ? 100 * symbol->ticks / table->flat_ticks : 0;
+    double percent = 100 * symbol->ticks / (table->flat_ticks > 0 ? table->flat_ticks : 1);
     fprintf(out, traditional ? "%5.1f %10.2f %8.2f" : "%6.2f %9.2f %8.2f", percent, cumulative / table->rate,
             symbol->ticks / table->rate);
     if (symbol->calls)

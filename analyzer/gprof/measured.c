@@ -43,7 +43,7 @@ static void set_units(struct gprof_table *table, const struct profile *profile)
     table->rate = 1e9 / (round(tick_ns / step) * step);
     strcpy(table->unit, "seconds");
     table->abbreviation = 's';
-    table->measured = table->has_times = table->has_calls = true;
+    table->measured = table->has_times = true;
 }
 
 static uint32_t add_symbol(struct gprof_table *table, struct gprof_symbol symbol)

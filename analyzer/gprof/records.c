@@ -110,7 +110,7 @@ bool gprof_add_records(struct gprof_table *table, const struct gmon_file *file, 
         add_arc(table, &file->arcs[i]);
     for (size_t i = 0; with_blocks && i < file->block_count; i++)
         add_block(table, &file->blocks[i]);
-    table->has_calls |= file->arc_count > 0 || file->carrier_count > 0;
+    table->recorded_arc_count = table->arcs.count;
     table->has_blocks |= file->block_record_count > 0;
     return histograms_are_apart(table, err);
 }

@@ -7,7 +7,7 @@ MUST_CHECK bool gprof_add_records(struct gprof_table *table, const struct gmon_f
                                   struct error *err);
 // After the last file: shares the histograms out among the symbols.
 void gprof_credit_samples(struct gprof_table *table);
-// For -c: adds an arc with no calls for each direct call in the sampled code.
+// For -c: adds an arc with no calls for each direct call in the code.
 void gprof_add_static_calls(struct gprof_table *table);
 
 // gprof measures histograms in pairs of bytes.

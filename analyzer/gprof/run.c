@@ -36,13 +36,19 @@ static void run_free(struct run *run)
     gprof_inputs_free(&run->inputs);
 }
 
+// A BSD file has a call graph even if that is empty.
+static unsigned reports_possible(const struct gmon_file *file)
+{
+    bool has_graph = file->arc_count || file->carrier_count || file->layout != GMON_LAYOUT_GNU;
+    return (file->histogram_count ? GPROF_FLAT : 0) | (has_graph ? GPROF_GRAPH : 0);
+}
+
 static bool choose_reports(struct run *run, struct error *err)
 {
     const struct gprof_options *options = run->options;
     unsigned possible = run->measures ? TIMED_REPORTS : 0;
     ARRAY_EACH (file, run->inputs.files)
-        possible |= ((*file)->histogram_count ? GPROF_FLAT : 0) |
-                    ((*file)->arc_count || (*file)->carrier_count ? GPROF_GRAPH : 0);
+        possible |= reports_possible(*file);
     run->reports = options->reports ?: (possible ?: GPROF_COUNTS) & ~options->refused_reports;
 
     const char *path = options->profiles.items[0];

@@ -6,12 +6,32 @@
 
 enum { X86_CALL = 0xe8, X86_CALL_SIZE = 5, AARCH64_BRANCH_MASK = 0x7c000000, AARCH64_BRANCH = 0x14000000 };
 
-static bool is_sampled(const struct gprof_table *table, uint64_t address)
+// The first histogram that covers any of the addresses, or NULL.
+static const struct gprof_histogram *histogram_over(const struct gprof_table *table, uint64_t first,
+                                                    uint64_t last)
 {
     ARRAY_EACH (histogram, table->histograms)
-        if (histogram->low <= address && address < histogram->high)
-            return true;
-    return false;
+        if (histogram->low <= last && first < histogram->high)
+            return histogram;
+    return NULL;
+}
+
+// With -l, gprof takes a call of a line for one of the function around it, if the caller has such a call.
+static bool is_known_call(const struct gprof_table *table, uint32_t caller, uint64_t target)
+{
+    uint32_t function = gprof_callee_at(table, target);
+    return function != GPROF_NONE && target <= table->symbols.items[function].last_address &&
+           pair_map_find(&table->arc_numbers, caller, function) != PAIR_MAP_ABSENT;
+}
+
+// gprof scans only as much of a caller as one histogram covers, and wants the target in a histogram too.
+static bool gprof_would_find(const struct gprof_table *table, const struct gprof_symbol *caller,
+                             uint64_t site, uint64_t target)
+{
+    bool is_last = caller == &table->symbols.items[table->symbol_count - 1];
+    const struct gprof_histogram *scanned =
+        histogram_over(table, caller->address, is_last ? caller->last_address : caller[1].address - 1);
+    return scanned && scanned->low <= site && site < scanned->high && histogram_over(table, target, target);
 }
 
 static void add_call(struct gprof_table *table, uint64_t site, uint64_t target)
@@ -19,8 +39,10 @@ static void add_call(struct gprof_table *table, uint64_t site, uint64_t target)
     uint32_t caller = gprof_symbol_at(table, site), callee = gprof_symbol_at(table, target);
     if (caller == GPROF_NONE || callee == GPROF_NONE || table->symbols.items[callee].address != target)
         return;
-    if (is_sampled(table, site) && is_sampled(table, target) &&
-        (table->options->strict || gprof_arc_is_chosen(table, caller, callee)))
+    if (is_known_call(table, caller, target))
+        return;
+    if (table->options->strict ? gprof_would_find(table, &table->symbols.items[caller], site, target)
+                               : gprof_arc_is_chosen(table, caller, callee))
         gprof_add_calls(table, caller, caller, callee, 0);
 }
 

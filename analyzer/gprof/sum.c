@@ -89,7 +89,8 @@ static void put_arcs(struct writer *writer, bool tagged)
 {
     for (size_t caller = 0; caller < writer->table->symbol_count; caller++)
         GPROF_EACH_ARC(arc, writer->table, outgoing, caller)
-    put_arc(writer, arc, tagged);
+    if (arc < writer->table->arcs.items + writer->table->recorded_arc_count)
+        put_arc(writer, arc, tagged);
 }
 
 static void put_blocks(struct writer *writer)

@@ -113,6 +113,7 @@ static bool add_listed_functions(struct gprof_table *table, const char *path, st
         struct gprof_symbol symbol =
             gprof_symbol_new(gprof_table_keep(table, xstrdup(name)), strtoull(address, NULL, 16));
         symbol.is_function = true;
+        symbol.is_static = *letter == 't';
         ARRAY_PUSH(table->symbols, symbol);
     }
     text_file_free(&file);
@@ -141,13 +142,14 @@ static int compare_symbol_pointers(const void *left, const void *right)
     return compare_symbols(a, b) ?: COMPARE(a, b);
 }
 
-// Symbols arrive in order. Each one's size is ignored: it reaches to the next.
+// Symbols arrive in order. Each one's size is ignored: it reaches to the next, and a function goes on
+// reaching over the lines that are added later.
 static void append_symbol(struct gprof_table *table, const struct gprof_symbol *symbol)
 {
     struct gprof_symbol *last = table->symbols.count ? &table->symbols.items[table->symbols.count - 1] : NULL;
     if (last && last->address == symbol->address)
         return;
-    if (last)
+    if (last && !last->last_address)
         last->last_address = symbol->address - 1;
     ARRAY_PUSH(table->symbols, *symbol);
     table->symbol_count = table->symbols.count;

@@ -71,13 +71,14 @@ struct gprof_table {
     ARRAY(struct gprof_arc_rule) arc_rules;
 
     ARRAY(struct gprof_arc) arcs; // In order of first sight.
+    size_t recorded_arc_count;    // The rest are from -c.
     struct pair_map arc_numbers;
     struct gprof_adjacency outgoing, incoming;
     struct components components;
 
     ARRAY(struct gprof_histogram) histograms;
     struct pair_map histogram_numbers, block_numbers;
-    bool has_times, has_calls, has_blocks, measured;
+    bool has_times, has_blocks, measured;
     double rate;  // Ticks per unit.
     double scale; // Pairs of bytes per bin.
     char unit[16], abbreviation;
