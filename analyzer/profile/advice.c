@@ -28,11 +28,10 @@ static void advise_on_modules(struct builder *builder)
         else if (module->is_system && i != builder->profile->program)
             continue;
         else if (module_info(image->code)->is_stripped)
-            builder_warn(builder,
-                         "%s is stripped, so its functions show as addresses. Link it without -s, and do not "
-                         "run strip.",
-                         lbasename(module->path));
-        else if (!module_info(image->code)->has_debug_info)
+            builder_warn(builder, "%s is stripped, so its functions show as addresses. %s",
+                         lbasename(module->path),
+                         module->is_system ? "Install its debug symbols." : "Link it without -s or strip.");
+        else if (!module->is_system && !module_info(image->code)->has_debug_info)
             builder_warn(builder,
                          "%s was built without -g, so it has no source lines. Add -g when compiling.",
                          lbasename(module->path));

@@ -48,6 +48,7 @@ void builder_end(struct builder *builder)
     free(builder->places.items);
     free(builder->tail_calls.items);
     pair_map_free(&builder->positions);
+    pair_map_free(&builder->processes_read);
     pair_map_free(&builder->jumps_by_symbol);
     pair_map_free(&builder->function_by_name);
     pair_map_free(&builder->node_by_frame);

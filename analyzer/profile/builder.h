@@ -47,6 +47,7 @@ struct builder {
     ARRAY(struct code_branch) jumps;
     ARRAY(struct span) tail_calls, jump_spans;
     ARRAY(struct lifetime) lifetimes;
+    struct pair_map processes_read;
     struct pair_map positions, function_by_name, node_by_frame, arc_by_site, build_by_id, jumps_by_symbol;
     uint32_t unknown, unsampled; // Functions, made on first use.
     struct place unknown_place;

@@ -137,18 +137,24 @@ static bool check_anything_was_read(const struct builder *builder, struct error 
                      request->paths[0]);
 }
 
-// Without a program from the user, or with one of another build, the report is about the busiest executable.
+// Without a program from the user, or with one of another build, the report is about the busiest executable;
+// the user's own come before the system's.
 static void choose_program(struct builder *builder)
 {
     struct profile *profile = builder->profile;
     if (profile->program != PROFILE_NONE && builder->images.items[profile->program].is_used)
         return;
-    double most_ns = -1;
-    ARRAY_EACH (process, profile->processes)
-        if (process->program != PROFILE_NONE && process->cpu_ns > most_ns) {
-            most_ns = process->cpu_ns;
+    double best = -1;
+    ARRAY_EACH (process, profile->processes) {
+        if (process->program == PROFILE_NONE)
+            continue;
+        double score =
+            process->cpu_ns + (profile->modules.items[process->program].is_system ? 0 : profile->cpu_ns + 1);
+        if (score > best) {
+            best = score;
             profile->program = process->program;
         }
+    }
 }
 
 static void describe_build(struct builder *builder)

@@ -108,6 +108,23 @@ static struct module *open_beside(const char *neighbour, const struct gmon_modul
     return open_build(path, recorded, &saw_other_build);
 }
 
+// The shells, launchers and tools that a run passes through are no more the user's work than libc is.
+static bool is_system(const struct gmon_module *recorded, const struct module *code)
+{
+    static const char *const folders[] = {"/bin/",      "/sbin/",    "/usr/bin/",
+                                          "/usr/sbin/", "/usr/lib/", "/usr/libexec/"};
+    const struct module_info *info = code ? module_info(code) : NULL;
+    if (!(recorded->flags & GMON_MODULE_EXECUTABLE))
+        return recorded->flags & GMON_MODULE_VDSO ||
+               (info ? info->is_system : path_is_system_library(recorded->path));
+    if (info && (info->calls_mcount || info->calls_cyg_hooks))
+        return false;
+    for (size_t i = 0; i < ARRAY_SIZE(folders); i++)
+        if (strncmp(recorded->path, folders[i], strlen(folders[i])) == 0)
+            return true;
+    return false;
+}
+
 static uint32_t find_module(struct builder *builder, const struct gmon_module *recorded,
                             const char *profile_path)
 {
@@ -121,11 +138,9 @@ static uint32_t find_module(struct builder *builder, const struct gmon_module *r
 
     struct profile_module module = {.path = recorded->path,
                                     .is_executable = recorded->flags & GMON_MODULE_EXECUTABLE};
-    if (code)
-        module.is_system = module_info(code)->is_system;
-    else
+    module.is_system = is_system(recorded, code);
+    if (!code)
         module.state = saw_other_build ? PROFILE_MODULE_REBUILT : PROFILE_MODULE_MISSING;
-    module.is_system |= recorded->flags & GMON_MODULE_VDSO || path_is_system_library(recorded->path);
     uint32_t number = add_module(builder, module, code);
     builder->images.items[number].is_vdso = recorded->flags & GMON_MODULE_VDSO;
     return number;

@@ -209,6 +209,20 @@ static void choose_main_process(struct profile *profile, size_t first)
         profile->main_process = main;
 }
 
+// Counting a run twice would make its intervals look narrower than they are.
+static void warn_of_repeats(struct builder *builder, const struct gmon_file *file, const char *path)
+{
+    uint32_t number = builder->profile->file_count;
+    for (size_t i = 0; i < file->process_count; i++)
+        if (pair_map_intern(&builder->processes_read, file->run_id, file->processes[i].key, number) !=
+            number) {
+            builder_warn(builder,
+                         "%s repeats a run from an earlier file, so that run counts twice. Name it once.",
+                         path);
+            return;
+        }
+}
+
 static void switch_rank(struct builder *builder, int32_t rank)
 {
     if (builder->rank)
@@ -222,6 +236,7 @@ bool processes_add_file(struct builder *builder, const struct gmon_file *file, c
     if (!modules_check_program(builder, file, path, err))
         return false;
     modules_prepare(builder, file, path);
+    warn_of_repeats(builder, file, path);
 
     AUTO_FREE const struct gmon_process **order = xcalloc(file->process_count, sizeof(void *));
     size_t count = 0;

@@ -6,11 +6,17 @@
 void section_put_function(const struct view *view, const struct view_row *row, int column, bool all,
                           FILE *out)
 {
+    enum { INDENT = 12 }; // Of a name so long that it gets a line to itself.
     const struct profile_function *function = row->function;
     AUTO_FREE char *place = words_place(view, function, function->file, function->line);
     int room = all ? INT_MAX : REPORT_WIDTH - column, place_width = 2 + words_width(place);
     // Only its place tells a function from its namesake.
     bool with_place = *place && (row->has_namesake || words_width(function->name) <= room - place_width);
+    int width = words_width(function->name) + (with_place ? place_width : 0);
+    if (width > room) {
+        room = MIN(width, REPORT_WIDTH - INDENT);
+        fprintf(out, "\n%*s", REPORT_WIDTH - room, "");
+    }
     room -= words_put_name(out, function->name, with_place ? room - place_width : room);
     if (with_place) {
         fputs("  ", out);

@@ -94,6 +94,8 @@ class Rows(harness.Case):
         self.assertEqual(both.calls("cloned"), 24)
         for key in ("cpu_seconds", "samples", "elapsed_seconds"):
             self.assertAlmostEqual(both[key], first[key] + second[key])
+        self.assertNotIn("counts twice", " ".join(both["warnings"]))
+        self.assertIn("counts twice", " ".join(self.profile("first", "first")["warnings"]))
 
 
 class Text(harness.Case):
@@ -140,6 +142,29 @@ class Text(harness.Case):
             report = self.hprof(*arguments, program, text=False).stdout.decode()
             self.assertNotRegex(report, r"[\x1b\r\t]|\\u001b")
         self.assertIn("name.c:4  while (n++ % 99999 || clock() < 30000) /*", self.hprof(program).stdout)
+
+    def test_a_launcher_is_not_taken_for_the_program(self):
+        program = self.build(*SHAPES, way="run")
+        self.hprof("run", "/bin/sh", "-c", "i=0; while [ $i -lt 30000 ]; do i=$((i + 1)); done; ./shapes; true")
+        report = self.hprof("--processes").stdout
+        self.assertRegex(report, r"^shapes: .* 2 processes, ")
+        self.assertRegex(report, r"(?m) \[\w*sh\]$")
+        self.assertNotIn("stripped", report)
+        self.assertRegex(report, r"(?m)^ +\d+ .*% +1  exit 0 +shapes$")
+        alone = self.profile("--process=shapes", program)
+        self.assertEqual([process["command"] for process in alone["processes"]], ["./shapes"])
+        self.assertEqual([row for row in alone["functions"] if (row["module"] or "").endswith("sh")], [])
+
+    def test_ranks_show_their_spread(self):
+        program = self.build(*SHAPES)
+        for rank, ms in enumerate((0, 30, 10)):
+            self.execute(program, ms, env={"OMPI_COMM_WORLD_RANK": rank, "OMPI_COMM_WORLD_SIZE": 3})
+        files = [f"gmon.out.{rank}" for rank in range(3)]
+        alone = [self.profile(program, name).function("container")["total_seconds"] for name in files]
+        spread = self.profile(program, *files).function("container")["rank_total_seconds"]
+        for key, value in {"min": min(alone), "mean": sum(alone) / 3, "max": max(alone), "max_rank": 1}.items():
+            self.assertAlmostEqual(spread[key], value)
+        self.assertRegex(self.hprof(program, *files).stdout, r"(?s)over 3 ranks.* ms +1  container")
 
     def test_edited_source_is_flagged(self):
         source = self.write("spin.c", "#include <time.h>\nint main(void) { while (clock() < 20000); }\n")

@@ -292,6 +292,7 @@ static void long_names_and_large_counts_stay_within_100_columns(void **state)
     report_text(view, (struct report_options){0}, out);
     fclose(out);
     assert_non_null(strstr(text, " 123,456,789,012 "));
+    assert_non_null(strstr(text, "0::step\n"));
     assert_non_null(strstr(text, "0::step [2]\n"));
     size_t columns = 0;
     for (const char *at = text; *at; at++) {
