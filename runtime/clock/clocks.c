@@ -89,7 +89,7 @@ static void check_for_silence(struct clocks *clocks, uint64_t user_ns)
 
 static struct weight read_timer(struct clocks *clocks, uint64_t cpu_ns)
 {
-    struct weight weight = timer_clock_read(&clocks->timer);
+    struct weight weight = timer_clock_read(&clocks->timer, cpu_ns);
     if (clocks->perf.source != GMON_CLOCK_NONE) {
         if (clocks->perf.source == GMON_CLOCK_CYCLES)
             check_for_silence(clocks, weight.user_ns);

@@ -26,3 +26,8 @@ static inline uint64_t less_or_zero(uint64_t a, uint64_t b)
 {
     return a > b ? a - b : 0;
 }
+
+static inline uint64_t proportion(uint64_t value, uint64_t numerator, uint64_t denominator)
+{
+    return denominator ? (uint64_t)((unsigned __int128)value * numerator / denominator) : 0;
+}

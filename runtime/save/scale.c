@@ -11,11 +11,6 @@ struct group {
     uint64_t samples, system_samples, by_task_clock_ns, by_cycles_ns;
 };
 
-static uint64_t proportion(uint64_t value, uint64_t numerator, uint64_t denominator)
-{
-    return denominator ? (uint64_t)((unsigned __int128)value * numerator / denominator) : 0;
-}
-
 static uint64_t square_root(uint64_t number)
 {
     uint64_t root = 0;
