@@ -23,7 +23,7 @@ static char names[NAMES_SIZE];
 static atomic_size_t names_used;
 
 static struct buffer lasting_places;
-static size_t page_size;
+static uintptr_t page_size, vdso_address;
 
 static void *keep(const void *bytes, size_t size)
 {
@@ -153,9 +153,9 @@ static int list_unless_lasting(struct dl_phdr_info *object, size_t size, void *p
     const Elf64_Phdr *first = elf_image_header(&place.image, PT_LOAD);
     if (!first || modules_find_lasting(object->dlpi_addr + first->p_vaddr, &place))
         return 0;
-    uint32_t flags = !module_count                                                 ? GMON_MODULE_EXECUTABLE
-                     : elf_image_segment(&place.image, getauxval(AT_SYSINFO_EHDR)) ? GMON_MODULE_VDSO
-                                                                                   : 0;
+    uint32_t flags = !module_count                                   ? GMON_MODULE_EXECUTABLE
+                     : elf_image_segment(&place.image, vdso_address) ? GMON_MODULE_VDSO
+                                                                     : 0;
     if (identify(&place, object->dlpi_name, flags))
         buffer_append(places, &place, sizeof place);
     return 0;
@@ -164,6 +164,7 @@ static int list_unless_lasting(struct dl_phdr_info *object, size_t size, void *p
 void modules_start(void)
 {
     page_size = getauxval(AT_PAGESZ);
+    vdso_address = getauxval(AT_SYSINFO_EHDR);
     dl_iterate_phdr(list_unless_lasting, &lasting_places);
 }
 

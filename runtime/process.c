@@ -100,12 +100,12 @@ static void start_elapsed_time(void)
 // Whether a fork succeeded is known only to its child.
 static void before_fork(void)
 {
+    rules_before_fork();
     if (!process.forks) {
         long page =
             SYS(mmap, 0, sizeof *process.forks, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
         process.forks = sys_failed(page) ? NULL : (_Atomic uint64_t *)page;
     }
-    rules_before_fork();
 }
 
 static void after_fork_in_parent(void)

@@ -3,6 +3,8 @@
 #include "base/sys.h"
 #include "gmon/write.h"
 #include "runtime/complain.h"
+#include "runtime/descriptors.h"
+#include "runtime/guest.h"
 #include "runtime/modules.h"
 #include "runtime/process.h"
 
@@ -13,6 +15,8 @@
 #include <unistd.h>
 
 enum { LONGEST_COMMAND = 4000 };
+
+static struct buffer entry; // This run, as it stands in the environment.
 
 static void read_options(char *const *environment)
 {
@@ -40,21 +44,66 @@ static void read_command(void)
     }
 }
 
-// As putenv, without malloc.
-static void export_entry(char *entry)
+static size_t count_entries(char *const *environment)
 {
     size_t count = 0;
-    for (; environ[count]; count++)
-        if (strncmp(environ[count], entry, sizeof RUN_VARIABLE) == 0) {
-            environ[count] = entry;
+    while (environment && environment[count])
+        count++;
+    return count;
+}
+
+char *const *run_add_to(char *const *environment, char **room, size_t size)
+{
+    if (size < 2)
+        return environment;
+    memcpy(room, environment, (size - 2) * sizeof *room);
+    room[size - 2] = (char *)entry.data;
+    room[size - 1] = NULL;
+    return room;
+}
+
+// As putenv, without malloc.
+static void export_entry(void)
+{
+    for (char **old = environ; *old; old++)
+        if (strncmp(*old, (char *)entry.data, sizeof RUN_VARIABLE) == 0) {
+            *old = (char *)entry.data;
             return;
         }
-    char **longer = pages_get((count + 2) * sizeof *longer);
-    if (longer) {
-        memcpy(longer, environ, count * sizeof *longer);
-        longer[count] = entry;
-        environ = longer;
+    size_t size = count_entries(environ) + 2;
+    char **longer = pages_get(size * sizeof *longer);
+    if (longer)
+        environ = (char **)run_add_to(environ, longer, size);
+}
+
+struct inquiry {
+    const char *path;
+    bool has_runtime;
+};
+
+static long look_for_runtime(void *argument)
+{
+    struct inquiry *inquiry = argument;
+    struct elf_file file;
+    if (elf_file_open(inquiry->path, &file)) {
+        inquiry->has_runtime = elf_file_section(&file, ".hprof");
+        elf_file_close(&file);
     }
+    return 0;
+}
+
+size_t run_room_needed(const char *path, char *const *environment)
+{
+    if (!entry.data || entry.failed || run_getenv(environment, RUN_VARIABLE))
+        return 1;
+    struct inquiry inquiry = {.path = path};
+    uint64_t mask = guest_block_signals();
+    if (process_is_profiled())
+        descriptors_lend(look_for_runtime, &inquiry);
+    else
+        look_for_runtime(&inquiry);
+    guest_set_mask(mask);
+    return inquiry.has_runtime ? count_entries(environment) + 2 : 1;
 }
 
 // A rank that was started by a profiled launcher needs a file of its own. Returns whether it got one.
@@ -97,12 +146,13 @@ bool run_join(void)
     bool first = !run.executable;
     process.run_id = run.id;
     process.writes_classic_records = first || run.executable == executable;
-    if (first && environment && !process.file_each && !process.path.failed) {
-        struct buffer entry = {0};
+    if (environment && !process.file_each && !process.path.failed) {
         buffer_append_text(&entry, RUN_VARIABLE "=");
-        run_identity_format(&(struct run_identity){run.id, executable, (char *)process.path.data}, &entry);
-        if (!entry.failed)
-            export_entry((char *)entry.data);
+        run_identity_format(
+            &(struct run_identity){run.id, first ? executable : run.executable, (char *)process.path.data},
+            &entry);
+        if (first && !entry.failed)
+            export_entry();
     }
     return first;
 }

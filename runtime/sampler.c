@@ -72,6 +72,7 @@ static void receive(void *argument)
     }
     if (clock == GMON_CLOCK_TIMER && !thread->ended) {
         thread->seen_ns = sys_clock_ns(CLOCK_MONOTONIC);
+        store_reap();
         checkpoint_tick(thread->seen_ns);
     }
 }

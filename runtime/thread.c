@@ -16,6 +16,7 @@ THREAD_LOCAL struct thread *this_thread;
 
 // Anyone may add at the front; only the holder of the store's lock removes.
 static _Atomic(struct thread *) first_thread;
+static atomic_size_t new_threads, survivors; // Since, and at, the last reaping.
 static pthread_key_t ending_key;
 static bool has_ending_key;
 extern void *__libc_stack_end;
@@ -73,6 +74,7 @@ static void enlist(struct thread *thread, uint64_t cpu_ns)
     thread_end_own_time(thread);
     thread->unweighed_own_ns = 0;
 
+    new_threads++;
     struct thread *first = first_thread;
     do
         thread->next = first;
@@ -160,8 +162,14 @@ static void unlink_thread(struct thread *thread, struct thread *before)
     before->next = thread->next;
 }
 
+bool threads_need_reaping(void)
+{
+    return new_threads > 1 + survivors / 4;
+}
+
 void threads_reap(bool (*take_over)(struct thread *))
 {
+    new_threads = survivors = 0;
     for (struct thread *thread = first_thread, *before = NULL, *next; thread; thread = next) {
         next = thread->next;
         bool gone = (thread->ended || thread->adopted) && SYS(tgkill, process.pid, thread->tid, 0) == -ESRCH;
@@ -169,6 +177,7 @@ void threads_reap(bool (*take_over)(struct thread *))
             thread->ended = true;
         if (!gone || !take_over(thread)) {
             before = thread;
+            survivors++;
             continue;
         }
         clocks_stop(&thread->clocks);

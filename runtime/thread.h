@@ -49,6 +49,9 @@ struct thread *thread_new(void);
 void thread_begin(struct thread *thread);
 void thread_discard(struct thread *thread);
 
+// Whether enough threads have come for a look through all of them to be worth its cost.
+bool threads_need_reaping(void);
+
 // These need the store's lock.
 struct thread *threads_first(void);
 // Frees the threads that are gone, if `take_over` accepts them.

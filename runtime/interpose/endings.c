@@ -2,6 +2,7 @@
 #include "base/sys.h"
 #include "runtime/interpose/real.h"
 #include "runtime/process.h"
+#include "runtime/run.h"
 #include "runtime/signals/signals.h"
 
 #include <errno.h>
@@ -48,12 +49,16 @@ static int execute(const char *path, char *const *arguments, char *const *enviro
 {
     if (SYS(faccessat, AT_FDCWD, path, F_OK) == -ENOENT)
         return real_functions()->execve(path, arguments, environment);
+    char *room[run_room_needed(path, environment)];
+    environment = run_add_to(environment, room, sizeof room / sizeof *room);
     before_exec();
     return after_failed_exec(real_functions()->execve(path, arguments, environment));
 }
 
 static int search_and_execute(const char *name, char *const *arguments, char *const *environment)
 {
+    char *room[run_room_needed(name, environment)];
+    environment = run_add_to(environment, room, sizeof room / sizeof *room);
     before_exec();
     return after_failed_exec(real_functions()->execvpe(name, arguments, environment));
 }

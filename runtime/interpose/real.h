@@ -5,6 +5,7 @@
 #include <dlfcn.h>
 #include <pthread.h>
 #include <signal.h>
+#include <spawn.h>
 #include <threads.h>
 #include <unistd.h>
 
@@ -17,8 +18,9 @@ int __cxa_at_quick_exit(void (*handler)(void *, int status), void *module);
 
 #define REAL_FUNCTIONS(EACH)                                                                            \
     EACH(pthread_create)                                                                                \
-    EACH(thrd_create) EACH(sigaction) EACH(pthread_sigmask) EACH(sigsuspend) EACH(execve) EACH(execvpe) \
-        EACH(dlclose)
+    EACH(thrd_create)                                                                                   \
+    EACH(sigaction) EACH(pthread_sigmask) EACH(sigsuspend) EACH(execve) EACH(execvpe) EACH(posix_spawn) \
+        EACH(posix_spawnp) EACH(dlclose)
 
 #define REAL_MEMBER(name) __typeof__(name) *name;
 struct real_functions {

@@ -7,17 +7,15 @@
 static void reap(void *unused)
 {
     (void)unused;
-    if (lock_try(&store.lock, this_thread ? this_thread->tid : process.pid)) {
-        store_reap();
-        lock_release(&store.lock);
-    }
+    store_reap();
 }
 
 static struct thread *prepare(void (*routine)(void), void *argument)
 {
     if (!process_is_profiled() || guest_is_inside())
         return NULL;
-    guest_run(reap, NULL);
+    if (threads_need_reaping())
+        guest_run(reap, NULL);
     struct thread *thread = thread_new();
     if (thread) {
         thread->routine = routine;

@@ -2,13 +2,13 @@
 // would lose its time, and one that got a sample would be credited with no more than its own.
 #include "runtime/save/scale.h"
 
-enum { SAMPLES_TO_STAND_ALONE = 32 };
+enum { SAMPLES_TO_STAND_ALONE = 32, MISSED_BY_CHANCE_NS = 12000000 };
 
 struct group {
     uint64_t key;
     uint64_t budget_ns; // CPU time, less what was timed as the profiler's own.
     struct weight sampled;
-    uint64_t samples, system_samples, by_task_clock_ns, by_cycles_ns;
+    uint64_t threads, samples, system_samples, by_task_clock_ns, by_cycles_ns;
 };
 
 static uint64_t square_root(uint64_t number)
@@ -45,6 +45,7 @@ static void join(struct group *group, const struct record *record)
         weight_add(&group->sampled, row->weight);
     for (int i = 0; i < ASIDE_COUNT; i++)
         weight_add(&group->sampled, tally->aside[i]);
+    group->threads += record->thread_count;
     group->samples += tally->samples;
     group->system_samples += tally->system_samples;
     group->by_task_clock_ns += tally->user_ns_by_clock[GMON_CLOCK_TASK];
@@ -67,12 +68,14 @@ static uint64_t system_time(const struct group *group, uint64_t total_ns)
     return smaller(left_ns > least_ns ? left_ns : least_ns, total_ns);
 }
 
-// Samples are stretched only as far as chance can explain. The rest of the time was not being sampled, and
-// nothing is known about it.
+// Samples are stretched only as far as chance can explain, and any thread may have run between a few ticks.
+// The rest of the time was not being sampled, and nothing is known about it.
 static struct scale find_scale(const struct group *group)
 {
     uint64_t sampled_ns = weight_total(group->sampled);
     uint64_t chance_ns = proportion(sampled_ns, 4, square_root(group->samples));
+    if (sampled_ns)
+        chance_ns += group->threads * MISSED_BY_CHANCE_NS;
     uint64_t credible_ns = group->by_cycles_ns ? 5 * sampled_ns : sampled_ns + sampled_ns / 4;
     uint64_t total_ns = smaller(group->budget_ns, credible_ns + chance_ns);
     uint64_t system_ns = system_time(group, total_ns);

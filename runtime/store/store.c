@@ -95,7 +95,10 @@ static bool take_over(struct thread *thread)
 
 void store_reap(void)
 {
-    threads_reap(take_over);
+    if (threads_need_reaping() && lock_take(&store.lock, 0)) {
+        threads_reap(take_over);
+        lock_release(&store.lock);
+    }
 }
 
 bool store_after_fork(void)

@@ -18,7 +18,8 @@ uint32_t store_add_stack(const frame_t *frames, size_t depth);
 void store_collect_samples(struct thread *thread);
 // Addresses are resolved now, so this must come before any dlclose that concerns them.
 void store_collect_arcs(struct thread *thread);
-// Takes over the records of threads that are gone, and frees the threads.
+// Takes the lock itself, if it is free. Now and then takes over the records of threads that are gone, and
+// frees the threads.
 void store_reap(void);
 // Needs no lock. Returns whether the parent's threads were in a state to be freed.
 bool store_after_fork(void);
