@@ -62,6 +62,7 @@ static uint32_t function_of(struct builder *builder, uint32_t module, const stru
 
 static uint32_t unnamed_function(struct builder *builder, uint32_t module, uint64_t address)
 {
+    address = module_unnamed_start(builder->images.items[module].code, address);
     const struct profile_module *entry = &builder->profile->modules.items[module];
     AUTO_FREE char *name = xasprintf("%s+0x%" PRIx64, lbasename(entry->path), address);
     struct profile_function function = {.kind = PROFILE_UNNAMED,

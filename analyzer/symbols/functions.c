@@ -126,16 +126,21 @@ static struct source_function *function_of_symbol(struct module *module, const s
     return function;
 }
 
-// gcc records no linkage name for a function that is local to its file, but an out-of-line copy has one.
+// gcc records no linkage name for a function that is local to its file, and for a constructor one that no
+// linker sees. An out-of-line copy has a real one.
 static const char *symbol_of_entry(struct module *module, const struct debug_function *entry)
 {
-    if (entry->linkage_name)
-        return pool_take(&module->strings, name_without_clone_suffix(entry->linkage_name));
-    const struct symbol *copy = entry->code ? module_symbol_at(module, entry->code) : NULL;
+    const struct symbol *code = entry->code ? module_symbol_at(module, entry->code) : NULL;
+    const char *copy = code ? pool_take(&module->strings, name_without_clone_suffix(code->name)) : NULL;
+    if (entry->linkage_name) {
+        const char *recorded = pool_take(&module->strings, name_without_clone_suffix(entry->linkage_name));
+        return copy && copy != recorded && identity_of(module, copy) == identity_of(module, recorded)
+                   ? copy
+                   : recorded;
+    }
     // In C the name is the symbol, and the copy may be shared with an identical function.
-    if (copy && (!entry->name || (entry->is_cpp && starts_with(copy->name, "_Z")) ||
-                 starts_with(copy->name, "MAIN__")))
-        return pool_take(&module->strings, name_without_clone_suffix(copy->name));
+    if (copy && (!entry->name || (entry->is_cpp && starts_with(copy, "_Z")) || starts_with(copy, "MAIN__")))
+        return copy;
     return NULL;
 }
 

@@ -17,6 +17,10 @@ struct code_section {
     uint8_t *bytes; // Read on first use.
 };
 
+struct extent {
+    uint64_t start, size;
+};
+
 // A symbol table in the file's order.
 struct listing {
     asymbol **symbols; // Ends with NULL.
@@ -71,7 +75,8 @@ struct module {
     Elf *elf, *debug_elf;       // The same files, if they are ELF.
     struct listing listing;     // The file's own full symbol table.
     ARRAY(struct code_section) sections;
-    bool is_fortran, wants_system_lines;
+    ARRAY(struct extent) extents;
+    bool has_extents, is_fortran, wants_system_lines;
 
     struct symbol_table table;
     struct function_table functions;
@@ -115,6 +120,9 @@ Elf_Scn *elf_section_of_type(Elf *elf, uint32_t type);
 // stubs.c: adds the candidates that no symbol table lists.
 void stubs_add_plt(struct module *module);
 void stubs_add_variants(struct module *module);
+
+// extents.c
+const struct extent *extent_at(struct module *module, uint64_t address);
 
 // table.c
 void table_add(struct module *module, struct candidate candidate); // Copies the strings.

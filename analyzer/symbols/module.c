@@ -292,6 +292,7 @@ void module_free(struct module *module)
     ARRAY_EACH (section, module->sections)
         free(section->bytes);
     free(module->sections.items);
+    free(module->extents.items);
     elf_end(module->elf);
     elf_end(module->debug_elf);
     free(module->listing.symbols);

@@ -100,6 +100,8 @@ const struct symbol *module_symbol_named(struct module *module, const char *name
 size_t module_frames(struct module *module, uint64_t address, struct source_frame frames[MODULE_MAX_FRAMES]);
 // The last of those frames' functions, or NULL.
 const struct source_function *module_function_at(struct module *module, uint64_t address);
+// For code without a name: the start of its function by the unwind tables, or else the address itself.
+uint64_t module_unnamed_start(struct module *module, uint64_t address);
 // Whether the debug information shows an inlined copy anywhere in the module. -pg counts no calls to those.
 bool module_function_was_inlined(struct module *module, const struct source_function *function);
 

@@ -135,50 +135,27 @@ void stubs_add_plt(struct module *module)
             add_stubs_of(module, code);
 }
 
-// The size of each function that has unwind information, by its start. Knows the one encoding that linkers
-// and compilers use on these CPUs: signed 32-bit offsets.
-static struct pair_map unwind_sizes(const struct module *module)
-{
-    enum { INDEX_HEAD = 12, INDEX_ROW = 8, USUAL_ENCODINGS = 0x3b031b01, SIZE_IN_ENTRY = 12 };
-    struct pair_map sizes = {0};
-    asection *index = bfd_get_section_by_name(module->file, ".eh_frame_hdr");
-    asection *entries = bfd_get_section_by_name(module->file, ".eh_frame");
-    AUTO_FREE uint8_t *rows = NULL, *bytes = NULL;
-    if (!index || !entries || bfd_section_size(index) < INDEX_HEAD ||
-        bfd_section_size(entries) < SIZE_IN_ENTRY + 4 ||
-        !bfd_malloc_and_get_section(module->file, index, &rows) ||
-        !bfd_malloc_and_get_section(module->file, entries, &bytes) || bfd_getl32(rows) != USUAL_ENCODINGS)
-        return sizes;
-    for (size_t at = INDEX_HEAD; at + INDEX_ROW <= bfd_section_size(index); at += INDEX_ROW) {
-        uint64_t start = bfd_section_vma(index) + bfd_getl_signed_32(rows + at);
-        uint64_t entry =
-            bfd_section_vma(index) + bfd_getl_signed_32(rows + at + 4) - bfd_section_vma(entries);
-        if (entry <= bfd_section_size(entries) - SIZE_IN_ENTRY - 4)
-            pair_map_intern(&sizes, start, 0, bfd_getl32(bytes + entry + SIZE_IN_ENTRY));
-    }
-    return sizes;
-}
-
 // Without the C library's debug file, the code behind strlen or memcpy has no symbol. But the resolver
 // that picks it is exported, and takes the address of each variant.
 void stubs_add_variants(struct module *module)
 {
     if (module->table.resolvers.count == 0)
         return;
-    struct pair_map sizes = unwind_sizes(module), resolvers = index_resolvers(module);
+    struct pair_map resolvers = index_resolvers(module);
     for (size_t i = 0, count = module->table.candidates.count; i < count; i++) {
         struct symbol resolver = module->table.candidates.items[i].symbol;
         if (pair_map_find(&resolvers, resolver.start, 0) != i)
             continue;
         struct walk walk = walk_start(module, resolver.start, resolver.size, false);
         while (walk_step(&walk)) {
-            uint32_t size = pair_map_find(&sizes, walk.instruction.target, 0);
-            if (walk.instruction.kind == INSTRUCTION_ADDRESS && size != PAIR_MAP_ABSENT && size > 0)
-                table_add(module, (struct candidate){.symbol = {walk.instruction.target, size, resolver.name,
+            const struct extent *variant = walk.instruction.kind == INSTRUCTION_ADDRESS
+                                               ? extent_at(module, walk.instruction.target)
+                                               : NULL;
+            if (variant && variant->start == walk.instruction.target)
+                table_add(module, (struct candidate){.symbol = {variant->start, variant->size, resolver.name,
                                                                 .is_global = false},
                                                      .is_function = true});
         }
     }
-    pair_map_free(&sizes);
     pair_map_free(&resolvers);
 }

@@ -90,6 +90,8 @@ static void cpp_functions_are_as_written(void **state)
     assert_ptr_not_equal(step, function_of(module, "_ZN6shapes4Grid4stepEi"));
     assert_ptr_equal(function_of(module, "_ZN6shapes4GridD0Ev"), function_of(module, "_ZN6shapes4GridD2Ev"));
 
+    symbol_named(module, function_of(module, "_ZN6shapes4GridD0Ev")->symbol);
+
     struct source_frame once[MODULE_MAX_FRAMES], twice[MODULE_MAX_FRAMES], frames[MODULE_MAX_FRAMES];
     find_frames(module, "main::{lambda}", line_of("classes.cc", "auto once"), once);
     find_frames(module, "main::{lambda}", line_of("classes.cc", "auto twice"), twice);

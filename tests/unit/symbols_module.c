@@ -137,7 +137,10 @@ static void unnamed_code_is_never_charged_to_a_neighbour(void **state)
     module = open_module("exported");
     struct symbol leaf = symbol_named(module, "leaf");
     assert_non_null(module_function_at(module, leaf.start + leaf.size - 1));
-    for (uint64_t at = leaf.start + leaf.size; at < module_info(module)->text_end; at++)
+    uint64_t next = leaf.start + leaf.size; // At -O0 the next function follows without padding.
+    assert_int_equal(module_unnamed_start(module, next + tail.size - 1), next);
+    assert_int_equal(module_unnamed_start(module, 1), 1);
+    for (uint64_t at = next; at < module_info(module)->text_end; at++)
         assert_null(module_function_at(module, at));
     module_free(module);
 }
