@@ -97,8 +97,8 @@ static void encode_finished(const char *path, const struct finishing *finishing,
     }
     if (gets_outcome)
         file->outcome = finishing->outcome;
-    // Encoding anew would drop what a newer runtime, linked into the program, has added.
-    if (finishing->locator && !file->has_newer_parts) {
+    // Encoding anew would hide damage, and drop what a newer runtime in the program has added.
+    if (finishing->locator && !file->damage && !file->has_newer_parts) {
         locator_add_locations(finishing->locator, file);
         gmon_encode(file, &draft->finished);
     } else {
@@ -130,11 +130,9 @@ static bool update_draft(const char *path, const struct finishing *finishing, st
     struct gmon_file *file;
     if (!gmon_decode(now.data, now.size, (struct gmon_target){.pointer_size = 8}, &file, err))
         return false;
-    bool is_whole = !file->damage || error_set(err, "%s", file->damage);
-    if (is_whole)
-        encode_finished(path, finishing, file, draft);
+    encode_finished(path, finishing, file, draft);
     gmon_file_free(file);
-    return is_whole;
+    return true;
 }
 
 static bool replace_under_lock(const char *path, const struct finishing *finishing, struct draft *draft,

@@ -40,8 +40,8 @@ static bool check_output(struct recording *recording, const char *program, struc
         (program && stat(program, &executable) == 0 && is_same_file(&executable, &recording->before)))
         return error_set(
             err, "%s: is a program, and the profile would replace it; choose another file with -o", path);
-    if (!S_ISREG(recording->before.st_mode))
-        return error_set(err, "%s: is not a regular file; choose another with -o", path);
+    if (S_ISDIR(recording->before.st_mode))
+        return error_set(err, "%s: is a folder; name a file with -o", path);
     return true;
 }
 
@@ -102,7 +102,7 @@ static void finish(const struct recording *recording)
     }
     if (finishing.locator)
         locator_free(finishing.locator);
-    if (!files.paths.count)
+    if (!files.paths.count && file_kind_of(recording->identity.path) != FILE_SPECIAL)
         explain_absence(recording);
     if (shown.count && !request->raw)
         request->summarize(shown.items, shown.count);

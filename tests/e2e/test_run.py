@@ -119,7 +119,7 @@ class Starting(Case):
             (["-o"], 125, "-o needs a value"),
             (["-F", "fast", "true"], 125, "1 to 20000"),
             (["-o", "missing/out", "true"], 125, "create the folder"),
-            (["-o", ".", "true"], 125, "not a regular file"),
+            (["-o", ".", "true"], 125, "is a folder"),
             (["./notes.txt"], 126, "Permission denied"),
             (["./missing"], 127, "not found"),
             (["script"], 127, "write ./script"),
@@ -187,6 +187,18 @@ class Finishing(Case):
         self.assertIn("exit 0", result.stderr)
         self.assertTrue(result.stderr.endswith("hprof 'my run'\n"), result.stderr)
         self.assertEqual(sorted(os.listdir(self.dir)), ["my run", "stand_in"])
+
+    def test_a_device_gets_the_profile_as_it_is(self):
+        result = self.hprof("run", "-o", "/dev/stdout", self.program(), text=False)
+        self.assertEqual(result.stderr, b"")
+        self.assertEqual(self.profile(self.write("piped", result.stdout)).calls("step"), 7)
+
+    def test_a_damaged_file_keeps_its_warning(self):
+        script = f"{self.program()}; printf junk >>gmon.out; kill -KILL $$"
+        self.hprof("run", "--checkpoint=0", "sh", "-c", script, status=-signal.SIGKILL)
+        self.assertTrue((self.dir / "gmon.out").read_bytes().endswith(b"junk"))
+        result = self.hprof("gmon.out")
+        self.assertIn("cut short", result.stdout + result.stderr)
 
     def test_lines_outlive_the_program_unless_raw(self):
         program = self.program()
