@@ -126,6 +126,10 @@ class Ranks(RuntimeCase):
         profile = self.read(program, *files)
         self.assert_calls(profile, unit=10)
         self.assert_times(profile, "unit")
+        seconds = [row["total_seconds"] for row in alone]
+        spread = profile.function("unit")["rank_total_seconds"]
+        for name, expected in (("min", min(seconds)), ("mean", sum(seconds) / 4), ("max", max(seconds))):
+            self.assertAlmostEqual(spread[name], expected, places=5)
 
     def test_slurm(self):
         program = self.compile("ranks.c")
