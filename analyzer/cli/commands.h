@@ -1,14 +1,16 @@
-// commands.h: what main dispatches to. In each, argv[0] is not an argument, so getopt_long starts as usual.
-// A command returns its error; main prints it, flushes standard output and chooses the exit status.
+// commands.h: the commands, in the order of hprof --help. To add one, define NAME_command in a file of its
+// own and give it a line here.
 #pragma once
-#include "base/error.h"
+#include "analyzer/cli/options.h"
 
-#include <stdio.h>
+// clang-format off
+#define EACH_COMMAND(X) \
+    X(report) \
+    X(run) \
+    X(env)
+// clang-format on
 
-MUST_CHECK bool report_command(int argc, char **argv, struct error *err);
-// The lines of --help that list the report's options.
-void report_print_options(FILE *out);
+#define DECLARE_COMMAND(name) extern const struct command name##_command;
+EACH_COMMAND(DECLARE_COMMAND)
 
-MUST_CHECK bool env_command(int argc, char **argv, struct error *err);
-// Returns only after --help or a failure of its own. Otherwise the process ends as the program ended.
-MUST_CHECK bool run_command(int argc, char **argv, struct error *err);
+extern const struct command *const commands[]; // Ends with NULL.

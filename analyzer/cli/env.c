@@ -44,15 +44,9 @@ static bool add_command(char **script, const struct search_path *path, struct er
     return true;
 }
 
-bool env_command(int argc, char **argv, struct error *err)
+static bool env(const struct arguments *arguments, struct error *err)
 {
-    if (argc > 1 && (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0)) {
-        puts("Usage: eval \"$(hprof env)\"\n"
-             "In this shell, make cc -pg link hprof's runtime, pkg-config find it, and gprof run hprof.\n"
-             "Programs that were linked earlier must be linked again.");
-        return true;
-    }
-    if (argc > 1)
+    if (arguments->operand_count)
         return error_usage(err, "env takes no arguments; write: eval \"$(hprof env)\"");
     AUTO_FREE char *script = xstrdup("");
     for (size_t i = 0; i < SEARCH_PATH_COUNT; i++)
@@ -63,3 +57,13 @@ bool env_command(int argc, char **argv, struct error *err)
         puts("# Nothing has changed yet. To apply this, write: eval \"$(hprof env)\"");
     return true;
 }
+
+const struct command env_command = {
+    .name = "env",
+    .usage = "",
+    .summary = "print shell commands after which cc -pg links hprof's runtime",
+    .details = "They also make pkg-config find hprof, and gprof run it.\n"
+               "Programs that were linked earlier must be linked again.",
+    .example = "eval \"$(hprof env)\"",
+    .run = env,
+};

@@ -1,33 +1,27 @@
 // main.c: chooses a command, prints its error and sets the exit status.
 #include "analyzer/cli/commands.h"
 #include "analyzer/cli/gprof.h"
+#include "analyzer/cli/help.h"
 #include "analyzer/util/memory.h"
 #include "analyzer/util/text.h"
 #include "gmon/files.h"
 
 #include <errno.h>
 
-static bool print_help(void)
+#define LIST_COMMAND(name) &name##_command,
+const struct command *const commands[] = {EACH_COMMAND(LIST_COMMAND) NULL};
+
+static bool execute(const struct command *command, int argc, char **argv, struct error *err)
 {
-    fputs("Usage: hprof [OPTION]... [PROGRAM [PROFILE]...]\n"
-          "       hprof run [OPTION]... PROGRAM [ARGUMENT]...\n"
-          "       hprof env\n"
-          "Print where a program's time went and how often each function was called.\n"
-          "\n"
-          "  eval \"$(hprof env)\"          make cc -pg link hprof's runtime\n"
-          "  cc -g -pg prog.c -o prog\n"
-          "  ./prog                       writes gmon.out; so does: hprof run ./prog\n"
-          "  hprof prog gmon.out\n"
-          "\n"
-          "Options:\n",
-          stdout);
-    report_print_options(stdout);
-    fputs("\n"
-          "gprof's flags, such as -b -p, select gprof's layout: hprof --format=gprof --help lists them.\n"
-          "hprof run --help lists the options for recording.\n"
-          "Exit status: 0 done, 1 unusable input, 2 wrong usage.\n",
-          stdout);
-    return true;
+    __attribute__((cleanup(options_free))) struct arguments arguments;
+    bool ok = options_parse(command, argc, argv, &arguments, err);
+    if (ok && option_value(&arguments, "help"))
+        help_print_command(command);
+    else if (ok)
+        ok = command->run(&arguments, err);
+    if (!ok && *err->text)
+        err->status = MAX(err->status, command->least_failure_status);
+    return ok;
 }
 
 static bool has_flag(int argc, char **argv, const char *long_form, const char *short_form)
@@ -38,38 +32,36 @@ static bool has_flag(int argc, char **argv, const char *long_form, const char *s
     return false;
 }
 
-static bool report_in_either_layout(int argc, char **argv, struct error *err)
+static const struct command *command_named(const char *name)
 {
-    if (gprof_layout_wanted(argc, argv))
-        return gprof_command(argc, argv, err);
-    if (has_flag(argc, argv, "--help", "-h"))
-        return print_help();
-    if (has_flag(argc, argv, "--version", "-v")) {
-        puts("hprof " HPROF_VERSION);
-        return true;
-    }
-    return report_command(argc, argv, err);
+    for (const struct command *const *command = commands; *command; command++)
+        if (strcmp(name, (*command)->name) == 0 ||
+            ((*command)->alias && strcmp(name, (*command)->alias) == 0))
+            return *command;
+    return NULL;
 }
-
-static const struct command {
-    const char *name;
-    bool (*run)(int argc, char **argv, struct error *err);
-} commands[] = {
-    {"run", run_command}, {"record", run_command}, {"env", env_command}, {"report", report_in_either_layout}};
 
 static bool dispatch(int argc, char **argv, struct error *err)
 {
     if (strcmp(lbasename(argv[0]), "gprof") == 0)
         return gprof_command(argc, argv, err);
-    for (size_t i = 0; argc > 1 && i < sizeof commands / sizeof *commands; i++) {
-        const char *name = commands[i].name;
-        if (strcmp(argv[1], name) != 0)
-            continue;
-        if (file_kind_of(name) == FILE_PROGRAM)
-            text_warn("%s is a command; for the program of that name, write ./%s", name, name);
-        return commands[i].run(argc - 1, argv + 1, err);
+    const struct command *command = argc > 1 ? command_named(argv[1]) : NULL;
+    if (command) {
+        argc--, argv++;
+        if (file_kind_of(*argv) == FILE_PROGRAM)
+            text_warn("%s is a command; for the program of that name, write ./%s", *argv, *argv);
+        if (command != &report_command)
+            return execute(command, argc, argv, err);
     }
-    return report_in_either_layout(argc, argv, err);
+    if (gprof_layout_wanted(argc, argv))
+        return gprof_command(argc, argv, err);
+    if (!command && has_flag(argc, argv, "--help", "-h"))
+        help_print_overview(commands);
+    else if (has_flag(argc, argv, "--version", "-v"))
+        puts("hprof " HPROF_VERSION);
+    else
+        return execute(&report_command, argc, argv, err);
+    return true;
 }
 
 // A reader that has seen enough, as head does, is no failure.
@@ -84,8 +76,10 @@ int main(int argc, char **argv)
 {
     xmalloc_set_program_name("hprof");
     struct error err = {.status = STATUS_BAD_INPUT};
-    if (argc > 0 && dispatch(argc, argv, &err) && flush_output(&err))
-        return 0;
+    if (argc > 0 && dispatch(argc, argv, &err))
+        err = (struct error){0};
+    if (!*err.text && flush_output(&err))
+        return err.status;
     fflush(stdout);
     text_warn("%s", err.text);
     return err.status;

@@ -6,72 +6,34 @@
 #include "analyzer/util/text.h"
 #include "gmon/files.h"
 
-#include <getopt.h>
 #include <sys/stat.h>
 
-enum option_id { FORMAT, OUTPUT, ALL, EXPAND, NO_INLINES, THREADS, PROCESSES, THREAD, PROCESS, OPTION_COUNT };
-
-static const struct option_spec {
-    char letter;
-    const char *name, *argument, *help;
-} option_specs[OPTION_COUNT] = {
-    [FORMAT] = {0, "format", "NAME", "text (the default), json or gprof"},
-    [OUTPUT] = {'o', "output", "FILE", "write the report to FILE"},
-    [ALL] = {0, "all", NULL, "show small functions too, and never shorten a name"},
-    [EXPAND] = {0, "expand", NULL, "give library functions rows of their own"},
-    [NO_INLINES] = {0, "no-inlines", NULL, "charge inlined code to the function that contains it"},
-    [THREADS] = {0, "threads", NULL, "list each thread's time and utilisation"},
-    [PROCESSES] = {0, "processes", NULL, "list each process's time and utilisation"},
-    [THREAD] = {0, "thread", "WHICH", "report only on threads with this id, name or start routine"},
-    [PROCESS] = {0, "process", "WHICH", "report only on processes with this id or program name"},
-};
+static const struct option_spec own_options[] = {
+    {0, "format", "NAME", "text (the default), json or gprof", .choices = "text json gprof"},
+    {0, "all", .help = "show small functions too, and never shorten a name"},
+    {0, "expand", .help = "give library functions rows of their own"},
+    {0, "no-inlines", .help = "charge inlined code to the function that contains it"},
+    {0, "threads", .help = "list each thread's time and utilisation"},
+    {0, "processes", .help = "list each process's time and utilisation"},
+    {0, "thread", "WHICH", .help = "report only on threads with this id, name or start routine"},
+    {0, "process", "WHICH", .help = "report only on processes with this id or program name"},
+    {0}};
 
 struct settings {
-    const char *given[OPTION_COUNT]; // The argument, "" for a flag, or NULL.
+    const struct arguments *arguments;
     bool is_json;
     struct profile_request request;
 };
 
-void report_print_options(FILE *out)
+static bool read_settings(struct settings *settings, struct error *err)
 {
-    for (const struct option_spec *spec = option_specs; spec < option_specs + OPTION_COUNT; spec++) {
-        AUTO_FREE char *form = concat(spec->name, spec->argument ? "=" : NULL, spec->argument, NULL);
-        if (spec->letter)
-            fprintf(out, "  -%c, --%-15s %s\n", spec->letter, form, spec->help);
-        else
-            fprintf(out, "      --%-15s %s\n", form, spec->help);
-    }
-}
-
-static bool parse_options(int argc, char **argv, struct settings *settings, struct error *err)
-{
-    enum { FIRST_VALUE = 256 }; // Above every letter.
-    struct option options[OPTION_COUNT + 1] = {0};
-    for (int i = 0; i < OPTION_COUNT; i++)
-        options[i] =
-            (struct option){option_specs[i].name, option_specs[i].argument != NULL, NULL, FIRST_VALUE + i};
-
-    optind = 0;
-    for (int value; (value = getopt_long(argc, argv, ":o:", options, NULL)) != -1;) {
-        if (value == ':')
-            return error_usage(err, "%s needs a value; see hprof --help", argv[optind - 1]);
-        if (value == '?' && optopt > 0 && optopt < FIRST_VALUE)
-            return error_usage(err, "-%c is not an option of this format; see hprof --help", optopt);
-        if (value == '?')
-            return error_usage(err, "%s is not an option of this format; see hprof --help", argv[optind - 1]);
-        int id = value == 'o' ? OUTPUT : value - FIRST_VALUE;
-        if (optarg && !*optarg)
-            return error_usage(err, "--%s needs a value; see hprof --help", option_specs[id].name);
-        settings->given[id] = optarg ? optarg : "";
-    }
-
-    const char *format = settings->given[FORMAT] ? settings->given[FORMAT] : "text";
+    const char *format = option_value(settings->arguments, "format") ?: "text";
     settings->is_json = strcmp(format, "json") == 0;
     if (!settings->is_json && strcmp(format, "text") != 0)
         return error_usage(err, "there is no format \"%s\"; choose text, json or gprof", format);
-    settings->request.no_inlines = settings->given[NO_INLINES];
-    settings->request.thread = settings->given[THREAD];
-    settings->request.process = settings->given[PROCESS];
+    settings->request.no_inlines = option_value(settings->arguments, "no-inlines");
+    settings->request.thread = option_value(settings->arguments, "thread");
+    settings->request.process = option_value(settings->arguments, "process");
     return true;
 }
 
@@ -147,11 +109,13 @@ bool report_check_output(const char *path, const char *program, const char *cons
 
 static void print_report(const struct profile *profile, const struct settings *settings, FILE *out)
 {
-    struct report_options options = {settings->given[ALL], settings->given[THREADS],
-                                     settings->given[PROCESSES]};
-    struct view *view =
-        view_create(profile, settings->is_json ? (struct view_options){0}
-                                               : report_text_view(options.all, settings->given[EXPAND]));
+    struct report_options options = {option_value(settings->arguments, "all"),
+                                     option_value(settings->arguments, "threads"),
+                                     option_value(settings->arguments, "processes")};
+    struct view *view = view_create(
+        profile, settings->is_json
+                     ? (struct view_options){0}
+                     : report_text_view(options.all, option_value(settings->arguments, "expand")));
     if (settings->is_json)
         report_json(view, out);
     else
@@ -162,7 +126,8 @@ static void print_report(const struct profile *profile, const struct settings *s
 static bool deliver(const struct profile *profile, const struct settings *settings, const char *output,
                     struct error *err)
 {
-    if (profile->estimated && (settings->given[THREADS] || settings->given[PROCESSES]))
+    if (profile->estimated &&
+        (option_value(settings->arguments, "threads") || option_value(settings->arguments, "processes")))
         return error_set(err,
                          "%s is a classic gprof file, which records no threads or processes\n"
                          "Record the program with `hprof run`.",
@@ -176,13 +141,14 @@ static bool deliver(const struct profile *profile, const struct settings *settin
     return !output || output_file_save(&file, output, err);
 }
 
-bool report_command(int argc, char **argv, struct error *err)
+static bool report(const struct arguments *arguments, struct error *err)
 {
-    struct settings settings = {0};
-    if (!parse_options(argc, argv, &settings, err) ||
-        !report_read_operands((const char *const *)argv + optind, argc - optind, &settings.request, err))
+    struct settings settings = {.arguments = arguments};
+    if (!read_settings(&settings, err) ||
+        !report_read_operands((const char *const *)arguments->operands, arguments->operand_count,
+                              &settings.request, err))
         return false;
-    const char *output = settings.given[OUTPUT];
+    const char *output = option_value(arguments, "output");
     if (output && strcmp(output, "-") == 0)
         output = NULL;
 
@@ -208,3 +174,14 @@ bool report_print_summary(const char *const *paths, size_t count, FILE *out, str
     profile_free(profile);
     return true;
 }
+
+const struct command report_command = {
+    .name = "report",
+    .usage = "[OPTION]... [PROGRAM [PROFILE]...]",
+    .summary = "print where the time went, and who called whom (the default)",
+    .details = "gprof's flags, such as -b -p, select gprof's layout: see hprof --format=gprof --help.",
+    .example = "hprof prog gmon.out",
+    .options = {own_options, output_options},
+    .operands = VALUE_FILE,
+    .run = report,
+};

@@ -6,68 +6,8 @@
 #include "analyzer/util/memory.h"
 #include "analyzer/util/text.h"
 
-#include <getopt.h>
-
-// What getopt_long returns for options without a letter; run_options[i] is FIRST_RUN_OPTION + i.
-enum { OPTION_RAW = 256, FIRST_RUN_OPTION };
-
-static bool print_help(void)
-{
-    puts("Usage: hprof run [OPTION]... [--] PROGRAM [ARGUMENT]...\n"
-         "Profile a program and its children into gmon.out, and print a summary on standard error.\n"
-         "Any dynamic program is sampled; calls are counted if it was built with -pg or "
-         "-finstrument-functions.\n");
-    for (const struct run_option *option = run_options; option < run_options + RUN_OPTION_COUNT; option++) {
-        AUTO_FREE char *letter = option->letter ? xasprintf("-%c,", option->letter) : xstrdup("");
-        AUTO_FREE char *flag = xasprintf("--%s=%s", option->name, option->argument);
-        printf("  %-3s %-21s %s (%s)\n", letter, flag, option->help, option->variable);
-    }
-    puts("      --raw                 only record: no summary, no symbol look-up, no compression\n"
-         "  -h, --help                print this help\n"
-         "\n"
-         "The variables in parentheses do the same for a program that has the runtime linked in.\n"
-         "Exit status: the program's; 125 if hprof fails, 126 if the program cannot be run, 127 if it is not "
-         "found.");
-    return true;
-}
-
-static int next_option(int argc, char **argv)
-{
-    struct option options[RUN_OPTION_COUNT + 3] = {{"help", no_argument, NULL, 'h'},
-                                                   {"raw", no_argument, NULL, OPTION_RAW}};
-    char letters[2 * RUN_OPTION_COUNT + 4] = "+:h";
-    for (int i = 0; i < RUN_OPTION_COUNT; i++) {
-        options[2 + i] = (struct option){run_options[i].name, required_argument, NULL, FIRST_RUN_OPTION + i};
-        if (run_options[i].letter)
-            memcpy(strchr(letters, 0), (char[]){run_options[i].letter, ':'}, 2);
-    }
-    int found = getopt_long(argc, argv, letters, options, NULL);
-    for (int i = 0; i < RUN_OPTION_COUNT; i++)
-        if (found == run_options[i].letter)
-            return FIRST_RUN_OPTION + i;
-    return found;
-}
-
-static bool export_option(const struct run_option *option, const char *value, struct error *err)
-{
-    struct run_settings ignored = run_defaults;
-    if (!option->apply(&ignored, value))
-        return error_usage(err, "--%s needs %s, not \"%s\"", option->name, option->expected, value);
-    setenv(option->variable, value, 1);
-    return true;
-}
-
-static bool read_variables(struct run_settings *settings, struct error *err)
-{
-    if (!run_getenv(environ, "HPROF_CHECKPOINT"))
-        setenv("HPROF_CHECKPOINT", "1", 1);
-    for (const struct run_option *option = run_options; option < run_options + RUN_OPTION_COUNT; option++) {
-        const char *value = run_getenv(environ, option->variable);
-        if (value && !option->apply(settings, value))
-            return error_usage(err, "%s needs %s, not \"%s\"", option->variable, option->expected, value);
-    }
-    return true;
-}
+static const struct option_spec own_options[] = {
+    {0, "raw", .help = "only record: no summary, no symbol look-up, no compression"}, {0}};
 
 // As the user would type it here.
 static char *typed_path(const char *path)
@@ -109,36 +49,34 @@ static void summarize(const char *const *paths, size_t count)
     print_last_line(paths, count);
 }
 
-static bool parse_and_run(int argc, char **argv, struct error *err)
+// Returns only after a failure of its own. Otherwise the process ends as the program ended.
+static bool run(const struct arguments *arguments, struct error *err)
 {
-    struct recording_request request = {.summarize = summarize};
-    for (int found, word = 1; (found = next_option(argc, argv)) != -1; word = optind) {
-        if (found == 'h')
-            return print_help();
-        if (found == ':')
-            return error_usage(err, "%s needs a value; see hprof run --help", argv[word]);
-        if (found == '?')
-            return error_usage(err, "run has no option %s; see hprof run --help", argv[word]);
-        if (found == OPTION_RAW)
-            request.raw = true;
-        else if (!export_option(&run_options[found - FIRST_RUN_OPTION], optarg, err))
-            return false;
-    }
-    if (optind == argc)
-        return error_usage(err, "run needs a program, as in: hprof run ./prog");
-    struct run_settings settings = run_defaults;
-    if (!read_variables(&settings, err))
+    struct run_settings settings;
+    if (!run_getenv(environ, "HPROF_CHECKPOINT"))
+        setenv("HPROF_CHECKPOINT", "1", 1);
+    if (!options_export_run(arguments, &settings, err))
         return false;
-    request.command = argv + optind;
-    request.output = settings.output;
+    if (!arguments->operand_count)
+        return error_usage(err, "run needs a program, as in: hprof run ./prog");
+    struct recording_request request = {.command = arguments->operands,
+                                        .output = settings.output,
+                                        .raw = option_value(arguments, "raw"),
+                                        .summarize = summarize};
     return recording_run(&request, err);
 }
 
-bool run_command(int argc, char **argv, struct error *err)
-{
-    if (parse_and_run(argc, argv, err))
-        return true;
-    // Lower statuses could be mistaken for the program's.
-    err->status = MAX(err->status, STATUS_RUN_FAILED);
-    return false;
-}
+const struct command run_command = {
+    .name = "run",
+    .alias = "record",
+    .usage = "[OPTION]... [--] PROGRAM [ARGUMENT]...",
+    .summary = "profile a program into gmon.out, and print a summary",
+    .details = "Any dynamic program is sampled; calls are counted if it was built with -pg.\n"
+               "Exit status: the program's; 125 if hprof fails, 126 or 127 if it cannot start.",
+    .example = "hprof run ./prog input.txt",
+    .options = {own_options},
+    .takes_run_options = true,
+    .operands = VALUE_COMMAND,
+    .least_failure_status = STATUS_RUN_FAILED,
+    .run = run,
+};

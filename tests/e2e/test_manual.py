@@ -27,8 +27,12 @@ class Manual(harness.Case):
         result = self.command("mandoc", "-T", "lint", "-W", "warning", MANUAL, status=None)
         self.assertEqual([line for line in result.stdout.splitlines() if "date in the future" not in line], [])
 
+    def commands(self):
+        listing = self.hprof("--help").stdout.split("Commands:\n")[1].split("\n\n")[0]
+        return re.findall(r"^  ([a-z]+)", listing, re.M)
+
     def test_report_options_match_the_help(self):
-        self.assertEqual(documented_options("REPORT OPTIONS"), self.listed_options() - {"-v", "--version"})
+        self.assertEqual(documented_options("REPORT OPTIONS"), self.listed_options("report"))
 
     def test_run_options_match_the_help(self):
         self.assertEqual(documented_options("RUN OPTIONS") - {"-h", "--help"}, self.listed_options("run"))
@@ -39,8 +43,7 @@ class Manual(harness.Case):
 
     def test_commands_exist_and_are_all_there(self):
         documented = set(re.findall(r"[a-z]+", " ".join(re.findall(r"^\.It Cm (.*)", section("DESCRIPTION"), re.M))))
-        usage = self.hprof("--help").stdout.split("\n\n")[0]
-        self.assertLessEqual(set(re.findall(r"^ +hprof ([a-z]+)", usage, re.M)), documented)
+        self.assertLessEqual(set(self.commands()), documented)
         for command in documented:
             self.assertNotIn(f"{command}: No such file", self.hprof(command, status=None).stderr)
 

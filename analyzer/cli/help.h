@@ -1,0 +1,6 @@
+// help.h: --help, from the commands' own descriptions.
+#pragma once
+#include "analyzer/cli/options.h"
+
+void help_print_overview(const struct command *const *commands); // The list ends with NULL.
+void help_print_command(const struct command *command);
