@@ -1,5 +1,6 @@
 #include "analyzer/gprof/inputs.h"
 
+#include "analyzer/profile/load_address.h"
 #include "analyzer/profile/mismatch.h"
 #include "analyzer/util/text.h"
 #include "gmon/read.h"
@@ -42,6 +43,8 @@ static bool read_files(const struct gprof_options *options, struct gprof_inputs 
         struct gmon_file *file;
         if (!gmon_load(*path, target, &file, err))
             return inputs->program ? false : fail_for_program(inputs, err);
+        if (inputs->program && !options->strict)
+            load_address_undo(file, inputs->program);
         ARRAY_PUSH(inputs->files, file);
         inputs->has_stacks &= file->process_count > 0;
     }

@@ -1,5 +1,6 @@
 #include "analyzer/profile/advice.h"
 #include "analyzer/profile/classic.h"
+#include "analyzer/profile/load_address.h"
 #include "analyzer/profile/modules.h"
 #include "analyzer/profile/processes.h"
 #include "analyzer/profile/ranks.h"
@@ -115,6 +116,8 @@ static bool add_path(struct builder *builder, const char *path, struct error *er
     struct gmon_file *file;
     if (!gmon_load(path, target_of(builder), &file, err))
         return false;
+    if (builder->named_program != PROFILE_NONE)
+        load_address_undo(file, builder->images.items[builder->named_program].code);
     bool ok = add_file(builder, file, path, err);
     gmon_file_free(file);
     return ok;
