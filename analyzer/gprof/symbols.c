@@ -42,6 +42,13 @@ static bool gprof_likes_static_name(const struct raw_symbol *raw)
     return true;
 }
 
+// libbfd takes no static symbol of a Windows program for a function, so gprof gives its calls to a neighbour.
+static bool is_function(const struct gprof_table *table, const struct raw_symbol *raw)
+{
+    return raw->is_function || (!table->options->strict && !module_info(table->module)->is_elf &&
+                                raw->nm_class == 't' && raw->name[0] != '.');
+}
+
 static bool gprof_keeps(const struct gprof_table *table, const struct raw_symbol *raw)
 {
     if (raw->is_debugging)
@@ -50,13 +57,14 @@ static bool gprof_keeps(const struct gprof_table *table, const struct raw_symbol
         return true;
     char prefix = module_info(table->module)->symbol_prefix;
     return raw->nm_class == 't' && !table->options->no_statics && gprof_likes_static_name(raw) &&
-           (!prefix || raw->name[0] == prefix) && (raw->is_function || !table->options->only_functions);
+           (!prefix || raw->name[0] == prefix) &&
+           (is_function(table, raw) || !table->options->only_functions);
 }
 
-static bool deserves_restoring(const struct gprof_options *options, const struct raw_symbol *raw)
+static bool deserves_restoring(const struct gprof_table *table, const struct raw_symbol *raw)
 {
-    return !options->strict && !options->no_statics && raw->nm_class == 't' && raw->is_function &&
-           raw->name[0];
+    return !table->options->strict && !table->options->no_statics && raw->nm_class == 't' &&
+           is_function(table, raw) && raw->name[0];
 }
 
 static void add_functions(struct gprof_table *table)
@@ -66,7 +74,7 @@ static void add_functions(struct gprof_table *table)
     for (size_t i = 0; i < count; i++) {
         const struct raw_symbol *raw = &raws[i];
         bool kept = gprof_keeps(table, raw);
-        if (!kept && !deserves_restoring(table->options, raw))
+        if (!kept && !deserves_restoring(table, raw))
             continue;
         // With -R, a file's first function stands for all of them.
         const struct gprof_mapping *mapping = gprof_map_find(&table->map, raw->name);
@@ -74,7 +82,7 @@ static void add_functions(struct gprof_table *table)
             continue;
         struct gprof_symbol symbol = gprof_symbol_new(mapping ? mapping->file : raw->name, raw->address);
         symbol.is_file = mapping != NULL;
-        symbol.is_function = raw->is_function;
+        symbol.is_function = is_function(table, raw);
         symbol.is_static = raw->nm_class == 't';
         symbol.is_restored = !kept;
         struct raw_line line;

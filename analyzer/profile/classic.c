@@ -94,13 +94,14 @@ static void add_histogram(struct builder *builder, const struct gmon_histogram *
     }
 }
 
-// C libraries round a return address down to two pointers, which may even move it into the function before.
-// The call is looked for again: first one to the callee, then one to a function that jumps there. 0 if none.
+// C libraries round a return address down by up to two pointers, which may even move it into the function
+// before. The call is looked for again: first one to the callee, then one to a function that jumps there. 0
+// if none.
 static uint64_t return_address_near(struct builder *builder, uint64_t from, struct place callee)
 {
     struct module *code = program_code(builder);
-    uint64_t step = UINT64_C(2) * module_info(code)->pointer_size, through_jump = 0;
-    for (uint64_t site = from; site - from < (from % step ? 1 : step); site++) {
+    uint64_t step = MIN(from & -from, UINT64_C(2) * module_info(code)->pointer_size), through_jump = 0;
+    for (uint64_t site = from; site - from < step; site++) {
         struct code_target call = code_call_before(code, site);
         const struct symbol *target =
             call.kind == CODE_TARGET_LOCAL ? module_symbol_at(code, call.address) : NULL;

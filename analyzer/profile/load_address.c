@@ -5,7 +5,8 @@
 
 enum { HISTOGRAM_ROUNDING = 4, ELF_ALIGNMENT = 4096, PE_ALIGNMENT = 65536 };
 
-// The histogram ends at etext, so its end tells how far the program was moved. 0 if that is no way to load it.
+// The histogram ends at etext, so its end tells how far the program was moved. 0 if that is no way to load
+// it.
 static uint64_t distance_moved(const struct gmon_histogram *histogram, struct module *program)
 {
     uint64_t alignment = module_info(program)->is_elf ? ELF_ALIGNMENT : PE_ALIGNMENT;
