@@ -31,6 +31,8 @@
     } while (0)
 #define ARRAY_EACH(item, array) \
     for (__auto_type item = (array).items; item && item < (array).items + (array).count; item++)
+#define ARRAY_SORT(array, compare) \
+    ((array).count ? qsort((array).items, (array).count, sizeof *(array).items, compare) : (void)0)
 
 static inline void auto_free(void *pointer)
 {

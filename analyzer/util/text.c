@@ -22,7 +22,8 @@ static int measure_character(const char *text)
     if (out_left || code > 0x10ffff)
         return -1;
     bool reorders = (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
-    return code < 0xa0 || reorders ? (int)(text - in) : (int)(in - text);
+    bool is_outside_xml = code == 0xfffe || code == 0xffff;
+    return code < 0xa0 || reorders || is_outside_xml ? (int)(text - in) : (int)(in - text);
 }
 
 static char *clean(const char *text, bool keep_lines)

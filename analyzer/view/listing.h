@@ -1,0 +1,48 @@
+// listing.h: a view by source line: each line's own time, its time in callees and the calls made from it.
+// It is folded and narrowed as the rows are, and borrows its view.
+#pragma once
+#include "analyzer/util/text.h"
+#include "analyzer/view/view.h"
+
+// From one line to one function.
+struct listing_call {
+    uint32_t line; // In the listing's `lines`.
+    const struct profile_function *callee;
+    uint32_t row; // The callee's; PROFILE_NONE if it is folded, and its time is in the line's `own`.
+    uint64_t calls;
+    bool counted;              // False for a call that only samples show.
+    struct profile_cost total; // A sample counts once.
+};
+
+struct listing_line {
+    const char *file; // NULL, with line 0, for code without debug information.
+    uint32_t line;
+    uint32_t row;              // Its function; the costliest, if the line has several.
+    struct profile_cost self;  // In its own code.
+    struct profile_cost own;   // `self`, and the library code that was folded into it.
+    struct profile_cost total; // With all that it called. A sample counts once.
+    struct view_range calls;   // In the listing's `calls`, by falling time.
+};
+
+struct listing_file {
+    const char *path;        // NULL for code without debug information.
+    struct view_range lines; // In the listing's `lines`, by rising number.
+    double own_ns;
+    uint32_t module; // One that has code from it, or PROFILE_NONE.
+};
+
+// Only the lines that have time or calls.
+struct view_listing {
+    ARRAY(struct listing_file) files; // By falling time.
+    ARRAY(struct listing_line) lines;
+    ARRAY(struct listing_call) calls;
+};
+
+// With `by_row`, a line that belongs to several functions, as in a template, has an entry for each.
+struct view_listing view_listing_create(const struct view *view, bool by_row);
+void view_listing_free(struct view_listing *listing);
+
+// Reads one of the profile's source files, for code in `module`. The lines are not cleaned. *is_stale tells
+// whether the file is newer than that code, or the code has been rebuilt, so that lines may have moved.
+MUST_CHECK bool view_read_source(const struct view *view, const char *path, uint32_t module,
+                                 struct text_file *text, bool *is_stale, struct error *err);
