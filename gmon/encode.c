@@ -57,6 +57,8 @@ static void put_chunks(struct encoder *encoder, const struct gmon_process *p)
     PUT_TABLE(encoder, GMON_CHUNK_NODES, 1, p->node_count, gmon_put_node(table, (uint32_t)i, &p->nodes[i]));
     PUT_TABLE(encoder, GMON_CHUNK_SAMPLES, 0, p->sample_count, gmon_put_sample(table, &p->samples[i]));
     PUT_TABLE(encoder, GMON_CHUNK_SYMBOLS, 0, p->symbol_count, gmon_put_symbol(table, &p->symbols[i]));
+    if (p->setting.run || p->setting.producer || p->setting.processor || p->setting.timeout_ms)
+        PUT_TABLE(encoder, GMON_CHUNK_SETTING, 0, 1, gmon_put_setting(table, &p->setting));
     if (p->location_count)
         PUT_TABLE(encoder, GMON_CHUNK_LOCATIONS, 0, p->location_count,
                   gmon_put_location(table, &p->locations[i]));
@@ -138,10 +140,11 @@ static bool move_items(void *array, size_t *count, const void *source, size_t *s
 
 bool gmon_absorb(struct gmon_file *into, struct gmon_file *from, struct error *err)
 {
-    // Keys change, because the same run may be added twice.
+    // Keys and runs' numbers change, because the same run may be added twice.
     uint64_t salt = run_random_id();
     for (size_t i = 0; i < from->process_count; i++) {
         struct gmon_process *process = &from->processes[i];
+        process->setting.run ^= salt;
         process->key ^= salt;
         process->parent_key ^= process->parent_key ? salt : 0;
         process->histograms_end += into->histogram_count;

@@ -52,6 +52,15 @@ struct gmon_location {
     uint32_t line, function_line;
 };
 
+// The circumstances of a process, for comparing it with others. Strings are NULL or empty where unknown.
+struct gmon_setting {
+    uint64_t run;        // Tells the runs of one file apart; 0 in a file with just one.
+    char *producer;      // The executable's compiler and flags, as the compiler wrote them.
+    char *inlined;       // The executable's own functions that were inlined somewhere, a name on each line.
+    char *processor;     // The CPU's model.
+    uint64_t timeout_ms; // Not 0 if the run was ended for lasting this long.
+};
+
 // One segment. `modules[0]` and `nodes[0]` are blank and are counted, so that numbers index directly.
 struct gmon_process {
     uint64_t key, parent_key;
@@ -66,6 +75,7 @@ struct gmon_process {
     enum gmon_ending ending;
     uint32_t ending_code, ending_node;
     uint64_t lost_calls, lost_samples, memory_bytes;
+    struct gmon_setting setting;
 
     struct gmon_module *modules;
     struct gmon_thread *threads;

@@ -32,6 +32,7 @@ enum gmon_chunk_kind {
     GMON_CHUNK_SYMBOLS,
     GMON_CHUNK_LOCATIONS,
     GMON_CHUNK_OUTCOME,
+    GMON_CHUNK_SETTING = 20,
 };
 
 // Fields in a row of each table.
@@ -45,6 +46,7 @@ enum {
     GMON_SYMBOL_FIELDS = 4,
     GMON_LOCATION_FIELDS = 6,
     GMON_OUTCOME_FIELDS = 5,
+    GMON_SETTING_FIELDS = 5,
 };
 
 enum { GMON_MODULE_EXECUTABLE = 1, GMON_MODULE_VDSO = 2, GMON_MODULE_ID_IS_CRC = 4 };

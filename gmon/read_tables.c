@@ -24,6 +24,7 @@ union row {
     struct gmon_symbol symbol;
     struct gmon_location location;
     struct gmon_outcome outcome;
+    struct gmon_setting setting;
 };
 
 static uint64_t take_u64(struct table *table)
@@ -172,6 +173,16 @@ static void take_outcome(struct table *table, void *row)
     outcome->process_count = take_u64(table);
 }
 
+static void take_setting(struct table *table, void *row)
+{
+    struct gmon_setting *setting = row;
+    setting->run = take_u64(table);
+    setting->producer = take_string(table);
+    setting->inlined = take_string(table);
+    setting->processor = take_string(table);
+    setting->timeout_ms = take_u64(table);
+}
+
 static const struct table_kind {
     const char *name;
     unsigned fields;
@@ -187,7 +198,13 @@ static const struct table_kind {
     [GMON_CHUNK_SYMBOLS] = {"symbols", GMON_SYMBOL_FIELDS, sizeof(struct gmon_symbol), take_symbol},
     [GMON_CHUNK_LOCATIONS] = {"locations", GMON_LOCATION_FIELDS, sizeof(struct gmon_location), take_location},
     [GMON_CHUNK_OUTCOME] = {"outcome", GMON_OUTCOME_FIELDS, 0, take_outcome},
+    [GMON_CHUNK_SETTING] = {"setting", GMON_SETTING_FIELDS, 0, take_setting},
 };
+
+bool decode_knows_table(unsigned kind)
+{
+    return kind < sizeof kinds / sizeof *kinds && kinds[kind].name;
+}
 
 // With a stride of 0 every row lands in the same place. Returns whether the rows fill the table exactly.
 static bool take_rows(struct table table, const struct table_kind *kind, void *rows, size_t stride)
@@ -252,6 +269,9 @@ static void keep_table(struct table table, enum gmon_chunk_kind number, struct g
     case GMON_CHUNK_LOCATIONS:
         process->locations = keep_rows(table, kind, 0, &process->location_count);
         break;
+    case GMON_CHUNK_SETTING:
+        take_rows(table, kind, &process->setting, 0);
+        break;
     case GMON_CHUNK_OUTCOME:
         take_rows(table, kind, &table.decoder->file->outcome, 0);
         break;
@@ -293,6 +313,9 @@ void gmon_process_free(struct gmon_process *process)
         free(process->locations[i].file);
         free(process->locations[i].function_file);
     }
+    free(process->setting.producer);
+    free(process->setting.inlined);
+    free(process->setting.processor);
     void *arrays[] = {process->command, process->host,    process->modules, process->threads,  process->arcs,
                       process->nodes,   process->samples, process->symbols, process->locations};
     for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++)

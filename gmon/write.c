@@ -118,7 +118,7 @@ void gmon_put_table(struct buffer *chunk, enum gmon_chunk_kind kind, size_t rows
         [GMON_CHUNK_THREADS] = GMON_THREAD_FIELDS,  [GMON_CHUNK_ARCS] = GMON_ARC_FIELDS,
         [GMON_CHUNK_NODES] = GMON_NODE_FIELDS,      [GMON_CHUNK_SAMPLES] = GMON_SAMPLE_FIELDS,
         [GMON_CHUNK_SYMBOLS] = GMON_SYMBOL_FIELDS,  [GMON_CHUNK_LOCATIONS] = GMON_LOCATION_FIELDS,
-        [GMON_CHUNK_OUTCOME] = GMON_OUTCOME_FIELDS,
+        [GMON_CHUNK_OUTCOME] = GMON_OUTCOME_FIELDS, [GMON_CHUNK_SETTING] = GMON_SETTING_FIELDS,
     };
     PUT_VARINTS(chunk, rows, fields[kind]);
 }
@@ -184,6 +184,15 @@ void gmon_put_location(struct buffer *chunk, const struct gmon_location *locatio
     gmon_put_varint(chunk, location->line);
     put_string(chunk, location->function_file);
     gmon_put_varint(chunk, location->function_line);
+}
+
+void gmon_put_setting(struct buffer *chunk, const struct gmon_setting *setting)
+{
+    gmon_put_varint(chunk, setting->run);
+    put_string(chunk, setting->producer);
+    put_string(chunk, setting->inlined);
+    put_string(chunk, setting->processor);
+    gmon_put_varint(chunk, setting->timeout_ms);
 }
 
 void gmon_put_outcome(struct buffer *chunk, const struct gmon_outcome *outcome)

@@ -26,6 +26,7 @@ void gmon_put_node(struct buffer *chunk, uint32_t number, const struct gmon_node
 void gmon_put_sample(struct buffer *chunk, const struct gmon_sample *sample);
 void gmon_put_symbol(struct buffer *chunk, const struct gmon_symbol *symbol);
 void gmon_put_location(struct buffer *chunk, const struct gmon_location *location);
+void gmon_put_setting(struct buffer *chunk, const struct gmon_setting *setting);
 void gmon_put_outcome(struct buffer *chunk, const struct gmon_outcome *outcome);
 
 // As zlib's crc32, which a profiled program may have replaced with its own.

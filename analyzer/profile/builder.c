@@ -42,6 +42,9 @@ void builder_end(struct builder *builder)
     free(builder->module_of_build.items);
     free(builder->recordings.items);
     free(builder->lifetimes.items);
+    free(builder->runs.series.items);
+    pair_map_free(&builder->runs.series_of_rank);
+    pair_map_free(&builder->runs.run_of_part);
     free(builder->jumps.items);
     free(builder->jump_spans.items);
     free(builder->frames.items);
@@ -66,6 +69,8 @@ void profile_free(struct profile *profile)
     free(profile->arcs.items);
     free(profile->processes.items);
     free(profile->threads.items);
+    free(profile->runs.items);
+    free(profile->inlined.items);
     free(profile->warnings.items);
     htab_delete(profile->storage->texts);
     pair_map_free(&profile->storage->warnings);
@@ -169,6 +174,7 @@ uint32_t builder_node(struct builder *builder, uint32_t parent, struct frame fra
 
 void builder_charge(struct builder *builder, uint32_t node, struct profile_cost cost)
 {
+    cost.batch_ns[builder->runs.batch] = (float)cost.ns;
     profile_cost_add(&builder->profile->nodes.items[node].self, &cost);
     if (builder->rank)
         rank_charge(builder->rank, node, cost.ns);

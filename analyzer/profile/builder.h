@@ -36,6 +36,19 @@ struct lifetime {
     uint64_t start_ns, end_ns;
 };
 
+// The runs of one rank, or of the processes outside MPI.
+struct run_series {
+    uint32_t runs, program;
+};
+
+struct run_tally {
+    ARRAY(struct run_series) series;
+    struct pair_map series_of_rank, run_of_part;
+    size_t expected; // How many runs the batches are laid out for.
+    uint32_t batch;  // That of the process being read.
+    bool file_is_forked, programs_differ;
+};
+
 struct builder {
     struct profile *profile;
     const struct profile_request *request;
@@ -57,6 +70,7 @@ struct builder {
     uint32_t *modules;
     bool *wanted_threads;
 
+    struct run_tally runs;
     struct rank_tally *rank; // NULL unless a rank is being read.
 
     // What the closing advice is drawn from.

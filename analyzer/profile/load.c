@@ -4,6 +4,8 @@
 #include "analyzer/profile/modules.h"
 #include "analyzer/profile/processes.h"
 #include "analyzer/profile/ranks.h"
+#include "analyzer/profile/runs.h"
+#include "analyzer/profile/settings.h"
 
 #include <errno.h>
 #include <glob.h>
@@ -160,21 +162,6 @@ static void choose_program(struct builder *builder)
     }
 }
 
-static void describe_build(struct builder *builder)
-{
-    if (builder->profile->program == PROFILE_NONE)
-        return;
-    struct profile_module *module = &builder->profile->modules.items[builder->profile->program];
-    if (module->state != PROFILE_MODULE_FOUND || module->is_system)
-        return;
-    struct module_build build = module_build(builder->images.items[builder->profile->program].code);
-    if (build.compiler) {
-        AUTO_FREE char *text =
-            concat(build.compiler, build.optimization ? " " : NULL, build.optimization, NULL);
-        module->compiler = builder_text(builder, text);
-    }
-}
-
 static void finish(struct builder *builder)
 {
     struct profile *profile = builder->profile;
@@ -184,10 +171,11 @@ static void finish(struct builder *builder)
     for (enum gmon_clock clock = GMON_CLOCK_CYCLES; clock <= GMON_CLOCK_TIMER; clock++)
         if (builder->clock_ns[clock] > (profile->clock ? builder->clock_ns[profile->clock] : 0))
             profile->clock = clock;
+    runs_finish(builder);
     profile->elapsed_ns = processes_elapsed_ns(builder);
     ranks_finish(profile);
     choose_program(builder);
-    describe_build(builder);
+    settings_finish(builder);
     advice_add(builder);
 }
 

@@ -139,6 +139,10 @@ static uint32_t find_module(struct builder *builder, const struct gmon_module *r
     struct profile_module module = {.path = recorded->path,
                                     .is_executable = recorded->flags & GMON_MODULE_EXECUTABLE};
     module.is_system = is_system(recorded, code);
+    if (code && builder->request->recorded_names && !module.is_system) {
+        module_free(code);
+        code = NULL;
+    }
     if (!code)
         module.state = saw_other_build ? PROFILE_MODULE_REBUILT : PROFILE_MODULE_MISSING;
     uint32_t number = add_module(builder, module, code);

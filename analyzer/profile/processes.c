@@ -3,6 +3,8 @@
 #include "analyzer/profile/modules.h"
 #include "analyzer/profile/places.h"
 #include "analyzer/profile/ranks.h"
+#include "analyzer/profile/runs.h"
+#include "analyzer/profile/settings.h"
 #include "analyzer/profile/stacks.h"
 
 static bool is_number(const char *text, uint32_t number)
@@ -138,10 +140,13 @@ static bool add_process(struct builder *builder, const struct gmon_process *proc
 
     struct thread_totals threads = add_threads(builder);
     if (threads.any) {
+        uint32_t run = runs_enter(builder, modules[executable_of(process)]);
+        settings_add_process(builder);
         calls_add_process(builder);
         struct stack_totals stacks = stacks_add_process(builder);
         note_losses(builder, process);
-        struct profile_process entry = {.pid = process->pid,
+        struct profile_process entry = {.run = run,
+                                        .pid = process->pid,
                                         .rank = process->rank,
                                         .program = modules[executable_of(process)],
                                         .command = command_of(builder, process),
@@ -237,6 +242,7 @@ bool processes_add_file(struct builder *builder, const struct gmon_file *file, c
         return false;
     modules_prepare(builder, file, path);
     warn_of_repeats(builder, file, path);
+    runs_begin_file(builder, file);
 
     AUTO_FREE const struct gmon_process **order = xcalloc(file->process_count, sizeof(void *));
     size_t count = 0;

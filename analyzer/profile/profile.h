@@ -17,8 +17,10 @@ enum profile_module_state {
 struct profile_module {
     const char *path;
     const char *compiler; // Such as "gcc 12.2 -O2", or NULL.
+    const char *flags;    // All that the compiler recorded, or NULL.
     enum profile_module_state state;
     bool is_executable, is_system;
+    bool has_lines; // Of the program: source lines and inlined functions are known.
 };
 
 enum profile_function_kind {
@@ -53,10 +55,15 @@ struct profile_function {
     struct profile_spread rank_self, rank_total;
 };
 
+// Runs are grouped, in their order, into this many batches; up to that number each has its own. Every cost
+// keeps its time by batch, so any sum of costs still shows how it varies from run to run.
+enum { PROFILE_BATCHES = 10 };
+
 struct profile_cost {
     double ns, system_ns; // `ns` includes `system_ns`.
     double samples;
     double square_ns; // The sum of the samples' squared weights, from which their error follows.
+    float batch_ns[PROFILE_BATCHES];
 };
 
 // A frame in the tree of stacks. nodes[0] is the root and has no function; a parent precedes its children.
@@ -82,7 +89,14 @@ struct profile_thread {
     double cpu_ns, elapsed_ns;
 };
 
+// One execution of the program, with all its processes and ranks.
+struct profile_run {
+    double cpu_ns, elapsed_ns;
+    uint32_t batch;
+};
+
 struct profile_process {
+    uint32_t run;
     uint32_t pid;
     int32_t rank;     // -1 outside MPI and Slurm.
     uint32_t program; // Its executable's module, or PROFILE_NONE.
@@ -102,6 +116,9 @@ struct profile {
     ARRAY(struct profile_arc) arcs;
     ARRAY(struct profile_process) processes;
     ARRAY(struct profile_thread) threads;
+    ARRAY(struct profile_run) runs;       // At least one.
+    uint32_t batch_runs[PROFILE_BATCHES]; // How many runs each batch has.
+    ARRAY(const char *) inlined;  // Names of the program's inlined functions, run or not; see `list_inlined`.
     ARRAY(const char *) warnings; // Each gives a cause and, where there is one, a remedy.
 
     uint32_t program;      // The module that the report is about, or PROFILE_NONE.
@@ -112,6 +129,8 @@ struct profile {
     uint64_t samples;
     double cpu_ns, overhead_ns; // The nodes' times sum to the difference.
     double elapsed_ns;
+    const char *processor; // The CPU's model, or NULL.
+    double timeout_ns;     // Not 0 if a run was ended for lasting this long.
 
     struct profile_storage *storage;
 };
@@ -123,6 +142,8 @@ struct profile_request {
     struct gmon_file *const *files; // NULL, or the paths' contents, if they have been read already.
     enum gmon_layout layout;        // Of classic files.
     bool no_inlines;                // Charge inlined code to the function that contains it.
+    bool recorded_names; // Name the user's code from the profile alone, even if its build is at hand.
+    bool list_inlined;   // Fill the profile's `inlined`.
     // An id or a name, or NULL for all. Applied while reading, so that samples need not be kept by thread.
     const char *thread, *process;
 };
@@ -139,6 +160,8 @@ static inline void profile_cost_add(struct profile_cost *sum, const struct profi
     sum->system_ns += part->system_ns;
     sum->samples += part->samples;
     sum->square_ns += part->square_ns;
+    for (int i = 0; i < PROFILE_BATCHES; i++)
+        sum->batch_ns[i] += part->batch_ns[i];
 }
 
 // Counts stop at the largest number instead of wrapping to a small one.

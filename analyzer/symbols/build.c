@@ -101,12 +101,13 @@ static const char *comment_producer(struct module *module)
 
 struct module_build module_build(struct module *module)
 {
-    const char *producer = main_producer(module);
+    const char *producer = module->info.is_recorded ? module->recording.producer : main_producer(module);
     const char *flags = producer ? strstr(producer, " -") : NULL;
     producer = producer ? producer : comment_producer(module);
     return (struct module_build){
         .compiler = producer ? pool_take(&module->strings, compiler_of(producer)) : NULL,
         .optimization = flags ? pool_take(&module->strings, optimization_of(flags)) : NULL,
         .flags = flags ? flags + 1 : NULL,
+        .producer = producer,
     };
 }

@@ -496,6 +496,16 @@ bool debug_next_inlined(struct module *module, const char *file, uint32_t line, 
     return true;
 }
 
+bool debug_inlined_at(struct module *module, size_t index, Dwarf_Die *function)
+{
+    if (debug_dwarf(module) && !module->debug->has_inlined)
+        list_inlined(module);
+    if (index >= module->debug->inlined.count)
+        return false;
+    *function = module->debug->inlined.items[index].function;
+    return true;
+}
+
 void debug_each_boundary(struct module *module, void (*visit)(void *context, uint64_t address), void *context)
 {
     for (uint32_t i = 0; debug_dwarf(module) && i < module->debug->units.count; i++) {

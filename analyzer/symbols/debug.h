@@ -29,6 +29,8 @@ bool debug_find_host(struct module *module, Dwarf_Die *function);
 // Steps through the functions declared at a place of which some copy was inlined. Start with `cursor` 0.
 bool debug_next_inlined(struct module *module, const char *file, uint32_t line, uint32_t *cursor,
                         Dwarf_Die *function);
+// All such functions, by number from 0. False past the last.
+bool debug_inlined_at(struct module *module, size_t index, Dwarf_Die *function);
 
 // Calls `visit` for each address at which a line or a function may begin or end, in no order.
 void debug_each_boundary(struct module *module, void (*visit)(void *context, uint64_t address),

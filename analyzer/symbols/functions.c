@@ -2,6 +2,7 @@
 #include "analyzer/symbols/code.h"
 #include "analyzer/symbols/debug.h"
 #include "analyzer/symbols/names.h"
+#include "analyzer/util/output_file.h"
 
 // Constructors and destructors come in several mangled variants, which demangle alike.
 static const char *identity_of(struct module *module, const char *symbol)
@@ -332,6 +333,28 @@ bool module_function_was_inlined(struct module *module, const struct source_func
                 pair_map_intern(&table->inlined, inlined->index, 0, 0);
         }
     return pair_map_find(&table->inlined, function->index, 0) != PAIR_MAP_ABSENT;
+}
+
+char *module_inlined_names(struct module *module)
+{
+    if (module->info.is_recorded)
+        return xstrdup(module->recording.inlined ? module->recording.inlined : "");
+    struct output_file names;
+    FILE *out = output_file_open(&names);
+    struct pair_map listed = {0};
+    Dwarf_Die die;
+    for (uint32_t i = 0; debug_inlined_at(module, i, &die); i++) {
+        // Naming every inlined function of the C++ library would take longer than the report.
+        const char *file = debug_describe(module, &die).file;
+        bool is_body;
+        const struct source_function *function =
+            file && !path_is_system_source(file) ? function_of_entry(module, die, &is_body) : NULL;
+        if (function && !is_body && pair_map_intern(&listed, key_of(function->name), 0, i) == i)
+            fprintf(out, "%s\n", function->name);
+    }
+    pair_map_free(&listed);
+    fclose(out);
+    return names.bytes;
 }
 
 void functions_free(struct function_table *table)

@@ -63,7 +63,8 @@ struct recorded_frame {
 
 struct recording {
     ARRAY(struct recorded_frame) frames;
-    struct pair_map by_address; // To the innermost frame.
+    struct pair_map by_address;     // To the innermost frame.
+    const char *producer, *inlined; // From the setting of a process; see gmon/file.h.
     bool is_tied;
 };
 

@@ -43,6 +43,7 @@ struct module_build {
     const char *compiler;     // "gcc 12.2.0", "clang 14.0.6", "gfortran 12.2.0"
     const char *optimization; // "-O0", "-O2"; the level of most of the code.
     const char *flags;        // All recorded flags of that code.
+    const char *producer;     // What those three were read from.
 };
 
 // A stretch of machine code with a name.
@@ -104,6 +105,8 @@ const struct source_function *module_function_at(struct module *module, uint64_t
 uint64_t module_unnamed_start(struct module *module, uint64_t address);
 // Whether the debug information shows an inlined copy anywhere in the module. -pg counts no calls to those.
 bool module_function_was_inlined(struct module *module, const struct source_function *function);
+// The names of all such functions that are the user's, one on each line. The caller frees it.
+char *module_inlined_names(struct module *module);
 
 // Unpacking the C library's debug information takes longer than a whole report, so system modules give
 // symbols only, with no lines or inlined functions, unless this is called before the first look-up.

@@ -38,7 +38,7 @@ static void add_symbol(struct module *module, const struct gmon_symbol *symbol)
 
 static const char *known(struct module *module, const char *text)
 {
-    return *text ? pool_copy(&module->strings, text) : NULL;
+    return text && *text ? pool_copy(&module->strings, text) : NULL;
 }
 
 // The rows of one address, innermost first. The first process to describe an address is believed.
@@ -62,6 +62,13 @@ static void add_location(struct module *module, const struct gmon_location *rows
 
 void module_add_recording(struct module *module, const struct gmon_process *process, uint32_t number)
 {
+    if (module->info.is_program && process->modules[number].flags & GMON_MODULE_EXECUTABLE) {
+        struct recording *recording = &module->recording;
+        recording->producer =
+            recording->producer ? recording->producer : known(module, process->setting.producer);
+        recording->inlined =
+            recording->inlined ? recording->inlined : known(module, process->setting.inlined);
+    }
     for (size_t i = 0; i < process->symbol_count; i++)
         if (process->symbols[i].start.module == number && *process->symbols[i].name)
             add_symbol(module, &process->symbols[i]);

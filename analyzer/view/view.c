@@ -1,7 +1,5 @@
 #include "analyzer/view/draft.h"
 
-#include <math.h>
-
 static bool has_user_code(const struct profile *profile)
 {
     for (size_t i = 1; i < profile->nodes.count; i++)
@@ -84,25 +82,4 @@ void view_free(struct view *view)
 double view_percent(const struct view *view, double ns)
 {
     return view->whole.ns > 0 ? 100 * ns / view->whole.ns : 0;
-}
-
-// A share is p = sum(w x) / sum(w), where w is a sample's weight and x says whether it fell in the part. Its
-// variance is sum(w^2 (x - p)^2) / sum(w)^2, and n equal samples would have p (1 - p) / n: equating the two
-// gives the effective n. That is optimistic for a part that only light samples happened to hit, so n is held
-// to Kish's sum(w)^2 / sum(w^2). Agresti and Coull's interval then stays honest for few samples and near 0
-// or 1.
-double view_margin(const struct view *view, const struct profile_cost *part)
-{
-    const double z = 1.96;
-    double sampled_ns = view->whole.ns - view->unsampled_ns;
-    if (sampled_ns <= 0 || view->whole.square_ns <= 0)
-        return 0;
-    double p = part->square_ns > 0 ? fmin(part->ns / sampled_ns, 1) : 0;
-    double outside = fmax(view->whole.square_ns - part->square_ns, 0);
-    double variance = (part->square_ns * (1 - p) * (1 - p) + outside * p * p) / (sampled_ns * sampled_ns);
-    double n = sampled_ns * sampled_ns / view->whole.square_ns;
-    if (variance > 0 && p < 1 - 1e-9)
-        n = fmin(n, p * (1 - p) / variance);
-    double centre = (n * p + z * z / 2) / (n + z * z);
-    return z * sqrt(centre * (1 - centre) / (n + z * z)) * view_percent(view, sampled_ns);
 }

@@ -75,5 +75,6 @@ struct view *view_create(const struct profile *profile, struct view_options opti
 void view_free(struct view *view); // Accepts NULL.
 
 double view_percent(const struct view *view, double ns);
-// Half the width of a 95% interval around the share of `part`, in points.
+// Half the width of a 95% interval around the share of `part`, in points. It covers sampling and, with
+// several runs, their scatter.
 double view_margin(const struct view *view, const struct profile_cost *part);

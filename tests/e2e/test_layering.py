@@ -16,7 +16,8 @@ MAY_INCLUDE = {
     "analyzer/record": [*ANALYZER_BASE, "gmon", "analyzer/symbols"],
     "analyzer/profile": [*ANALYZER_BASE, "gmon", "analyzer/symbols"],
     "analyzer/view": [*ANALYZER_BASE, "analyzer/profile/profile.h", "analyzer/profile/tree.h"],
-    "analyzer/report": [*ANALYZER_BASE, "analyzer/view/view.h"],
+    "analyzer/compare": [*ANALYZER_BASE, "analyzer/view/view.h", "analyzer/view/noise.h"],
+    "analyzer/report": [*ANALYZER_BASE, "analyzer/compare", "analyzer/view/view.h"],
     "analyzer/gprof": [
         *ANALYZER_BASE,
         "gmon",

@@ -1,0 +1,35 @@
+// diff.h: what changed between two profiles, function by function and per run. It borrows both views.
+#pragma once
+#include "analyzer/compare/per_run.h"
+
+enum diff_verdict { DIFF_SAME, DIFF_FASTER, DIFF_SLOWER, DIFF_NEW, DIFF_GONE };
+enum { DIFF_BEFORE, DIFF_AFTER, DIFF_SIDES };
+
+struct diff_change {
+    double ns[DIFF_SIDES]; // Per run.
+    struct interval ratio; // After over before; NAN if neither side has any time.
+    enum diff_verdict verdict;
+};
+
+struct diff_row {
+    const struct profile_function *function; // From the later profile, if that has it.
+    const struct view_row *rows[DIFF_SIDES]; // NULL on a side that lacks it.
+    double calls[DIFF_SIDES];                // Per run; NAN where not counted.
+    struct diff_change own;   // With the library code folded into it. This is the row's verdict.
+    struct diff_change total; // With all that it called.
+    bool inlined[DIFF_SIDES]; // Inlined on that side alone, so its calls or time moved.
+    bool has_namesake;
+};
+
+struct diff {
+    const struct view *views[DIFF_SIDES];
+    struct diff_change whole;     // CPU time less the profiler's.
+    struct diff_change elapsed;   // All zero for a classic file.
+    ARRAY(struct diff_row) rows;  // By falling change in `own`, those with a verdict first.
+    uint32_t *row_of[DIFF_SIDES]; // For each row of that view, its row here.
+    ARRAY(char *) notes;          // What else differs between the recordings, in sentences.
+};
+
+struct diff *diff_create(const struct view *before, const struct view *after);
+void diff_free(struct diff *diff);                        // Accepts NULL.
+const char *diff_verdict_name(enum diff_verdict verdict); // "same", "faster", "slower", "new" or "gone"

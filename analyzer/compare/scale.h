@@ -1,0 +1,35 @@
+// scale.h: how each function's calls and time grow over profiles of several input sizes. It borrows the
+// views.
+#pragma once
+#include "analyzer/compare/growth.h"
+#include "analyzer/view/view.h"
+
+struct scale_series {
+    struct growth_point *points; // One for each size: calls, or nanoseconds, per run.
+    struct growth_fit fit;
+    double predicted; // At the scale's `predict_size`; NAN without one, or without a model.
+};
+
+struct scale_row {
+    const struct profile_function *function;
+    struct scale_series calls;
+    struct scale_series time;  // In the function and the library code folded into it.
+    struct scale_series total; // With all that it called.
+    bool has_namesake;
+};
+
+struct scale {
+    size_t size_count;
+    const double *sizes; // Rising.
+    const struct view *const *views;
+    struct scale_series whole;    // CPU time less the profiler's.
+    ARRAY(struct scale_row) rows; // By falling time at the largest size, then calls.
+    double predict_size;          // 0 for no prediction.
+    // The row predicted to take most time there, and one that the data cannot rule out; or PROFILE_NONE.
+    uint32_t dominant, contender;
+};
+
+// Both arrays have `count` entries, and outlive the result.
+struct scale *scale_create(const double *sizes, const struct view *const *views, size_t count,
+                           double predict_size);
+void scale_free(struct scale *scale); // Accepts NULL.

@@ -1,0 +1,42 @@
+#include "analyzer/profile/settings.h"
+
+void settings_add_process(struct builder *builder)
+{
+    const struct gmon_setting *setting = &builder->process->setting;
+    if (setting->processor && *setting->processor)
+        builder->profile->processor = builder_text(builder, setting->processor);
+    if (setting->timeout_ms) {
+        builder->profile->timeout_ns = 1e6 * (double)setting->timeout_ms;
+        builder_warn(builder, "--timeout ended the program after %g s, so its work is incomplete.",
+                     (double)setting->timeout_ms / 1000);
+    }
+}
+
+static void list_inlined(struct builder *builder, struct module *code)
+{
+    AUTO_FREE char *names = module_inlined_names(code);
+    char *rest = names;
+    for (const char *name; (name = strsep(&rest, "\n"));)
+        if (*name)
+            ARRAY_PUSH(builder->profile->inlined, builder_text(builder, name));
+}
+
+void settings_finish(struct builder *builder)
+{
+    if (builder->profile->program == PROFILE_NONE)
+        return;
+    struct profile_module *module = &builder->profile->modules.items[builder->profile->program];
+    struct module *code = builder->images.items[builder->profile->program].code;
+    if (!code || module->is_system)
+        return;
+    struct module_build build = module_build(code);
+    if (build.compiler) {
+        AUTO_FREE char *text =
+            concat(build.compiler, build.optimization ? " " : NULL, build.optimization, NULL);
+        module->compiler = builder_text(builder, text);
+        module->flags = builder_text(builder, build.flags);
+    }
+    module->has_lines = module_info(code)->has_debug_info;
+    if (builder->request->list_inlined)
+        list_inlined(builder, code);
+}
