@@ -1,8 +1,8 @@
 // report.c: hprof [OPTION]... [PROGRAM [PROFILE]...]
 #include "analyzer/cli/report.h"
 #include "analyzer/cli/commands.h"
+#include "analyzer/cli/formats.h"
 #include "analyzer/report/report.h"
-#include "analyzer/util/output_file.h"
 #include "analyzer/util/text.h"
 #include "gmon/files.h"
 
@@ -21,20 +21,16 @@ static const struct option_spec own_options[] = {
 
 struct settings {
     const struct arguments *arguments;
-    bool is_json;
+    struct destination destination;
     struct profile_request request;
 };
 
 static bool read_settings(struct settings *settings, struct error *err)
 {
-    const char *format = option_value(settings->arguments, "format") ?: "text";
-    settings->is_json = strcmp(format, "json") == 0;
-    if (!settings->is_json && strcmp(format, "text") != 0)
-        return error_usage(err, "there is no format \"%s\"; choose text, json or gprof", format);
     settings->request.no_inlines = option_value(settings->arguments, "no-inlines");
     settings->request.thread = option_value(settings->arguments, "thread");
     settings->request.process = option_value(settings->arguments, "process");
-    return true;
+    return destination_choose(settings->arguments, &settings->destination, err);
 }
 
 static bool names_a_profile(const char *path)
@@ -113,18 +109,17 @@ static void print_report(const struct profile *profile, const struct settings *s
                                      option_value(settings->arguments, "threads"),
                                      option_value(settings->arguments, "processes")};
     struct view *view = view_create(
-        profile, settings->is_json
+        profile, settings->destination.format == FORMAT_JSON
                      ? (struct view_options){0}
                      : report_text_view(options.all, option_value(settings->arguments, "expand")));
-    if (settings->is_json)
+    if (settings->destination.format == FORMAT_JSON)
         report_json(view, out);
     else
         report_text(view, options, out);
     view_free(view);
 }
 
-static bool deliver(const struct profile *profile, const struct settings *settings, const char *output,
-                    struct error *err)
+static bool deliver(const struct profile *profile, struct settings *settings, struct error *err)
 {
     if (profile->estimated &&
         (option_value(settings->arguments, "threads") || option_value(settings->arguments, "processes")))
@@ -133,12 +128,11 @@ static bool deliver(const struct profile *profile, const struct settings *settin
                          "Record the program with `hprof run`.",
                          settings->request.paths[0]);
     // A text report shows its warnings itself, unless it goes where nobody is looking yet.
-    if (output || settings->is_json)
+    if (settings->destination.path || settings->destination.format != FORMAT_TEXT)
         ARRAY_EACH (warning, profile->warnings)
             text_warn("warning: %s", *warning);
-    struct output_file file;
-    print_report(profile, settings, output ? output_file_open(&file) : stdout);
-    return !output || output_file_save(&file, output, err);
+    print_report(profile, settings, destination_open(&settings->destination, stdout));
+    return destination_close(&settings->destination, err);
 }
 
 static bool report(const struct arguments *arguments, struct error *err)
@@ -148,17 +142,14 @@ static bool report(const struct arguments *arguments, struct error *err)
         !report_read_operands((const char *const *)arguments->operands, arguments->operand_count,
                               &settings.request, err))
         return false;
-    const char *output = option_value(arguments, "output");
-    if (output && strcmp(output, "-") == 0)
-        output = NULL;
-
+    const char *output = settings.destination.path;
     const struct profile_request *request = &settings.request;
     struct profile *profile;
     if ((output &&
          !report_check_output(output, request->program, request->paths, request->path_count, err)) ||
         !profile_load(request, &profile, err))
         return false;
-    bool ok = deliver(profile, &settings, output, err);
+    bool ok = deliver(profile, &settings, err);
     profile_free(profile);
     return ok;
 }

@@ -1,0 +1,33 @@
+// formats.h: the one table of output formats, and how --format and -o choose among them for any command.
+#pragma once
+#include "analyzer/cli/options.h"
+#include "analyzer/util/output_file.h"
+
+enum format {
+    FORMAT_TEXT,
+    FORMAT_JSON,
+    FORMAT_CSV,
+    FORMAT_HTML,
+    FORMAT_SVG,
+    FORMAT_DOT,
+    FORMAT_FOLDED,
+    FORMAT_CALLGRIND,
+    FORMAT_PPROF,
+    FORMAT_SPEEDSCOPE,
+    FORMAT_COUNT
+};
+
+struct destination {
+    enum format format;
+    const char *path; // NULL for the command's usual stream.
+    struct output_file file;
+};
+
+// The command has output_options, and an option "format" whose `choices` are the formats that it writes, the
+// default first. --format decides, or else the file's name. Refuses to overwrite a program or a profile.
+MUST_CHECK bool destination_choose(const struct arguments *arguments, struct destination *out,
+                                   struct error *err);
+// The stream to write to: `usual` without -o. The struct must not move until it is closed.
+FILE *destination_open(struct destination *destination, FILE *usual);
+// Replaces the file in one step.
+MUST_CHECK bool destination_close(struct destination *destination, struct error *err);
