@@ -8,6 +8,9 @@ RUNTIME_FLAGS = $(filter-out -fsanitize% -fno-sanitize% -pg -finstrument-functio
 RUNTIME_FLAGS_x86_64 = -fcf-protection=full
 RUNTIME_FLAGS_aarch64 = -mno-outline-atomics -mbranch-protection=standard
 
+# Part of libc since glibc 2.34, which leaves empty archives under these names.
+OLD_GLIBC_LIBS = -lpthread -ldl
+
 R = $(B)/obj/runtime
 LINK_FOLDER = $(B)/lib/hprof/lib
 runtime_objects = $(patsubst %,$R/%.o,$(basename $(call sources,$1)))
@@ -28,11 +31,13 @@ $R/%.o: $(srcdir)/%.S
 	$(COMPILE) -c $< -o $@
 $R/runtime/strings.o: RUNTIME_FLAGS += -ffreestanding
 
-$R/dynamic.o: $(call runtime_objects,runtime/link/dynamic.c runtime/interpose/daemon.c)
-$R/static-pie.o: $(call runtime_objects,runtime/link/static.c runtime/link/no_unwind.c)
-$R/static.o: $(call runtime_objects,runtime/link/static.c) $(if $(UNWIND_ARCHIVE), \
-    $(call runtime_objects,runtime/link/static_unwind.c runtime/link/unwind_stubs.c) $(UNWIND_ARCHIVE), \
-    $(call runtime_objects,runtime/link/no_unwind.c))
+# unwinder ARCHIVE,FALLBACK: a private copy of libunwind if there is such an archive, or else link/FALLBACK.c.
+unwinder = $(if $1,$(call runtime_objects,runtime/link/static_unwind.c runtime/link/unwind_stubs.c) $1, \
+    $R/runtime/link/$2.o)
+$R/dynamic.o: $R/runtime/link/dynamic.o $R/runtime/interpose/daemon.o \
+    $(call unwinder,$(UNWIND_PIC_ARCHIVE),loaded_unwind)
+$R/static-pie.o: $R/runtime/link/static.o $(call unwinder,$(UNWIND_PIC_ARCHIVE),no_unwind)
+$R/static.o: $R/runtime/link/static.o $(call unwinder,$(UNWIND_ARCHIVE),no_unwind)
 $R/dynamic.o $R/static.o $R/static-pie.o: $(srcdir)/runtime/link/object.ld $(COMMON_OBJECTS)
 	$(BINUTILS)ld -r -T $(filter %.ld,$^) $(filter %.o,$^) $(filter %.a,$^) -o $@
 
@@ -47,14 +52,15 @@ $(LINK_FOLDER)/hprof-pull.o: $R/runtime/link/pull.o
 
 $(B)/lib/hprof/libhprof-preload.so: $R/dynamic.o
 	@mkdir -p $(@D)
-	$(CC) $(filter-out -fsanitize%,$(LDFLAGS)) -shared -Wl,-z,now,-z,nodelete,-z,defs $< -o $@
+	$(CC) $(filter-out -fsanitize%,$(LDFLAGS)) -shared -Wl,-z,now,-z,nodelete,-z,defs \
+	    -Wl,--version-script=$(srcdir)/runtime/link/preload.map $< $(OLD_GLIBC_LIBS) -o $@
 
 SCRIPT_gcrt1.o = -lhprof-start
-SCRIPT_grcrt1.o = rcrt1.o hprof-pull.o hprof-static-pie.a
+SCRIPT_grcrt1.o = rcrt1.o hprof-pull.o hprof-static-pie.a $(OLD_GLIBC_LIBS)
 SCRIPT_libhprof-start.so = Scrt1.o $(SCRIPT_libhprof.so)
 SCRIPT_libhprof-start.a = crt1.o $(SCRIPT_libhprof.a)
-SCRIPT_libhprof.so = hprof-pull.o hprof-dynamic.a
-SCRIPT_libhprof.a = hprof-pull.o hprof-static.a
+SCRIPT_libhprof.so = hprof-pull.o hprof-dynamic.a $(OLD_GLIBC_LIBS)
+SCRIPT_libhprof.a = hprof-pull.o hprof-static.a $(OLD_GLIBC_LIBS)
 $(addprefix $(LINK_FOLDER)/,gcrt1.o grcrt1.o libhprof-start.so libhprof-start.a libhprof.so libhprof.a): \
     $(srcdir)/runtime/build.mk
 	@mkdir -p $(@D)

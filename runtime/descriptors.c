@@ -6,7 +6,8 @@
 
 #include <errno.h>
 #include <sched.h>
-#include <sys/single_threaded.h>
+
+__attribute__((weak)) extern char __libc_single_threaded; // Since glibc 2.32.
 
 enum { STACK_SIZE = 64 << 10, MOST_NEEDED = 4 };
 
@@ -31,7 +32,7 @@ static void run_errand(void *argument)
 
 long descriptors_lend(long (*work)(void *), void *argument)
 {
-    struct errand errand = {work, argument, .make_room = __libc_single_threaded};
+    struct errand errand = {work, argument, .make_room = &__libc_single_threaded && __libc_single_threaded};
     if (errand.make_room && (errand.result = work(argument)) != -EMFILE)
         return errand.result;
     char *stack = pages_get(STACK_SIZE);

@@ -2,8 +2,8 @@
 #include "base/sys.h"
 #include "gmon/write.h"
 #include "runtime/link/mark.h"
+#include "runtime/loader.h"
 
-#include <dlfcn.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <link.h>
@@ -192,22 +192,9 @@ bool modules_first_runtime_is_this_one(void)
 // A library that came later is identified afresh each time, because another may have taken its place.
 static bool find_loaded_later(uintptr_t address, struct place *place)
 {
-#if __GLIBC_PREREQ(2, 35)
-    struct dl_find_object object;
-    if (_dl_find_object((void *)address, &object) != 0)
-        return false;
-    const Elf64_Ehdr *header = object.dlfo_map_start;
-    if (memcmp(header->e_ident, ELFMAG, SELFMAG) != 0 ||
-        header->e_phoff + header->e_phnum * sizeof(Elf64_Phdr) > page_size)
-        return false;
-    const Elf64_Phdr *headers = (const Elf64_Phdr *)((const char *)header + header->e_phoff);
-    *place = (struct place){.image = {headers, header->e_phnum, object.dlfo_link_map->l_addr}};
-    return identify(place, object.dlfo_link_map->l_name, 0);
-#else
-    (void)address;
-    (void)place;
-    return false;
-#endif
+    const char *name;
+    *place = (struct place){0};
+    return loader_find(address, page_size, &place->image, &name) && identify(place, name, 0);
 }
 
 bool modules_find(uintptr_t address, struct place *place)

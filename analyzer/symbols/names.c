@@ -3,7 +3,13 @@
 #include "analyzer/symbols/pool.h"
 
 #include <ctype.h>
-#include <demangle.h>
+
+// From libiberty. Toolchains outside the distributions, such as conda-forge's, leave out its demangle.h.
+enum { DMGL_PARAMS = 1, DMGL_ANSI = 2, DMGL_AUTO = 1 << 8, DMGL_NO_RECURSE_LIMIT = 1 << 18 };
+enum demangling_styles { no_demangling = -1, unknown_demangling };
+char *cplus_demangle(const char *mangled, int options);
+enum demangling_styles cplus_demangle_name_to_style(const char *name);
+enum demangling_styles cplus_demangle_set_style(enum demangling_styles style);
 
 static bool is_word_char(char c)
 {

@@ -1,9 +1,6 @@
-// A dynamic program: libc's functions and libunwind come from the loader.
+// A dynamic program: libc's functions come from the loader.
 #include "runtime/interpose/real.h"
-#include "runtime/unwind/library.h"
-
-#define QUOTE(name) #name
-#define TEXT(name) QUOTE(name)
+#include "runtime/modules.h"
 
 // clang links a sanitizer's wrappers into the executable, where ours would hide them.
 #define DECLARE_SANITIZED(name) __attribute__((weak)) EXPORT __typeof__(name) __interceptor_##name;
@@ -34,18 +31,4 @@ bool real_caller_is_exit(const void *return_address)
     struct place libc;
     return modules_find_lasting((uintptr_t)return_address, &libc) && libc.module != MODULE_EXECUTABLE &&
            place_holds(&libc, (uintptr_t)__cxa_at_quick_exit);
-}
-
-// Loaded locally, or its _Unwind functions would replace libgcc's and break pthread_exit.
-bool unwind_library_load(struct unwind_library *library, struct unwind_index *executable)
-{
-    (void)executable;
-    void *handle = dlopen("libunwind-" TEXT(UNW_TARGET) ".so.8", RTLD_NOW | RTLD_LOCAL);
-    bool whole = handle;
-#define FIND_IN_LIBRARY(member, function) \
-    whole = whole && (library->member = (__typeof__(function) *)dlsym(handle, TEXT(function)));
-    UNWIND_FUNCTIONS(FIND_IN_LIBRARY)
-    if (!whole)
-        dlerror(); // The message is not for the program.
-    return whole;
 }

@@ -1,4 +1,4 @@
-// A static program has a private copy of libunwind, and usually no index of its unwind tables.
+// A private copy of libunwind. A static program usually has no index of its unwind tables.
 #include "base/buffer.h"
 #include "runtime/sort.h"
 #include "runtime/unwind/library.h"

@@ -63,13 +63,32 @@ static long save(const struct ending *ending, const struct fold *stack, bool alo
     return result;
 }
 
+// strerror is not signal-safe, and strerrordesc_np needs glibc 2.32.
 static const char *explain(long error)
 {
-    if (error == -ETXTBSY)
-        return "that is a program";
-    if (error == -ENOMEM)
-        return "no memory is left";
-    return error == -EDEADLK ? "another thread never finished with it" : strerrordesc_np((int)-error);
+    static const char *const reasons[] = {
+        [EACCES] = "Permission denied",
+        [EDEADLK] = "another thread never finished with it",
+        [EDQUOT] = "Disk quota exceeded",
+        [EFBIG] = "File too large",
+        [EIO] = "Input/output error",
+        [EISDIR] = "Is a directory",
+        [ELOOP] = "Too many levels of symbolic links",
+        [EMFILE] = "Too many open files",
+        [ENAMETOOLONG] = "File name too long",
+        [ENFILE] = "Too many open files in system",
+        [ENOENT] = "No such file or directory",
+        [ENOMEM] = "no memory is left",
+        [ENOSPC] = "No space left on device",
+        [ENOTDIR] = "Not a directory",
+        [EPERM] = "Operation not permitted",
+        [EPIPE] = "Broken pipe",
+        [EROFS] = "Read-only file system",
+        [ESTALE] = "Stale file handle",
+        [ETXTBSY] = "that is a program",
+    };
+    bool is_known = (size_t)-error < sizeof reasons / sizeof *reasons && reasons[-error];
+    return is_known ? reasons[-error] : "the system refused it";
 }
 
 static void report_loss(long error)

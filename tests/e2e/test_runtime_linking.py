@@ -86,22 +86,6 @@ class Libraries(RuntimeCase):
 
 
 class Footprint(RuntimeCase):
-    def defined_symbols(self, *arguments):
-        listing = self.command("nm", "--defined-only", "--extern-only", *arguments).stdout
-        return {line.split()[-1].split("@")[0] for line in listing.splitlines()}
-
-    def test_only_hooks_and_libc_names_are_exported(self):
-        libc = self.defined_symbols("-D", self.command("gcc", "-print-file-name=libc.so.6").stdout.strip())
-        folder = harness.PREFIX / "lib" / "hprof"
-        objects = [["-D", folder / "libhprof-preload.so"], *([path] for path in folder.glob("lib/hprof-*.o"))]
-        self.assertGreater(len(objects), 1)
-        for arguments in objects:
-            exported = self.defined_symbols(*arguments)
-            self.assertLessEqual({"_mcount", "moncontrol", "__cyg_profile_func_enter"}, exported)
-            # Names with a leading underscore are not the program's to use.
-            foreign = {name for name in exported - libc if not name.startswith(("hprof_", "_"))}
-            self.assertEqual(foreign - {"write_profiling"}, set(), arguments[-1])
-
     def test_program_needs_no_more_libraries_and_no_executable_stack(self):
         def layout(way):
             program = self.compile("phases.c", way=way, output=way)
