@@ -47,6 +47,20 @@ static struct raw_symbol describe(asymbol *entry)
     };
 }
 
+// Windows keeps the longer names in one table, in the symbols' order.
+static void join_long_names(struct raw_view *raw)
+{
+    enum { SHORT_NAME_SIZE = 8 };
+    const struct raw_symbol *following = NULL;
+    for (size_t i = raw->symbols.count; i-- > 0;) {
+        struct raw_symbol *symbol = &raw->symbols.items[i];
+        if (following && symbol->strings_end == following->name)
+            symbol->strings_end = following->strings_end;
+        if (strlen(symbol->name) > SHORT_NAME_SIZE)
+            following = symbol;
+    }
+}
+
 static void read_table(struct module *module, struct raw_view *raw)
 {
     const Elf_Data *strings = elf_strings(module);
@@ -68,6 +82,8 @@ static void read_table(struct module *module, struct raw_view *raw)
             ARRAY_PUSH(raw->landmarks, (struct landmark){symbol.address, i});
         ARRAY_PUSH(raw->symbols, symbol);
     }
+    if (!module->info.is_elf)
+        join_long_names(raw);
 }
 
 static int compare_landmarks(const void *left, const void *right)

@@ -5,9 +5,9 @@
 
 struct raw_symbol {
     uint64_t address;
-    uint64_t size;    // 0 if the format has none.
-    const char *name; // For ELF, a pointer into the string table, whose last byte is at `strings_end` - 1.
-    const char *strings_end; // Otherwise just past the name's NUL.
+    uint64_t size;           // 0 if the format has none.
+    const char *name;        // If in a string table, other names follow it there,
+    const char *strings_end; // up to a NUL at `strings_end` - 1.
     const char *section;
     uint64_t section_end;
     char nm_class; // nm's letter.

@@ -18,6 +18,7 @@ class Target:
     call: str
     is_pe: bool = False
     c_prefix: str = ""
+    qemu: str = ""
 
     def tool(self, name):
         return self.prefix + name
@@ -28,11 +29,10 @@ class Target:
 
 
 TARGETS = {
-    "x86_64": Target("x86_64-linux-gnu-", 8, "<", "call"),
-    "i386": Target("i686-linux-gnu-", 4, "<", "call"),
-    "arm": Target("arm-linux-gnueabihf-", 4, "<", "bl"),
-    "aarch64": Target("aarch64-linux-gnu-", 8, "<", "bl"),
-    "powerpc": Target("powerpc-linux-gnu-", 4, ">", "bl"),
+    "i386": Target("i686-linux-gnu-", 4, "<", "call", qemu="qemu-i386"),
+    "arm": Target("arm-linux-gnueabihf-", 4, "<", "bl", qemu="qemu-arm"),
+    "aarch64": Target("aarch64-linux-gnu-", 8, "<", "bl", qemu="qemu-aarch64"),
+    "powerpc": Target("powerpc-linux-gnu-", 4, ">", "bl", qemu="qemu-ppc"),
     "mingw32": Target("i686-w64-mingw32-", 4, "<", "call", True, "_"),
     "mingw64": Target("x86_64-w64-mingw32-", 8, "<", "call", True),
     "bare_arm": Target("arm-none-eabi-", 4, "<", "bl"),
@@ -220,7 +220,8 @@ def random_profiles(rng, subject):
                 bins[rng.randrange(count)] = rng.choice([1, 2] if ties else [1, rng.randrange(200), 65535])
             histograms.append(Histogram(low, high, bins, rate, unit))
         arcs = random_arcs(rng, subject, ties) if has_arcs else []
-        block_count = rng.choice([0, 0, 5, 60, 400]) if is_gnu else 0
+        # gprof cannot read the blocks of a big-endian target here: it swaps the bytes of their number twice.
+        block_count = rng.choice([0, 0, 5, 60, 400]) if is_gnu and subject.target.order == "<" else 0
         blocks = [(random_address(rng, subject), random_count(rng, ties)) for _ in range(block_count)]
         files.append(encode(subject.target, histograms, arcs, blocks, layout))
     return files, layout
@@ -323,3 +324,53 @@ def compare_random(case, subject, seed):
     if rng.random() < 0.1 and layout.startswith("gnu") and not any("bsd" in flag or "@" in flag for flag in flags):
         paths[0], options["input"] = "-", files[0]
     return compare(case, subject.target, [*flags, subject.path, *paths], **options)
+
+
+def compare_generated(case, target, seed, profiles):
+    """One random program with that many profiles and command lines."""
+    harness.require(*map(target.tool, ("as", "ld", "nm", "gprof")))
+    subject = random_subject(case, random.Random(seed), target)
+    accepted = 0
+    for number in range(profiles):
+        with case.subTest(seed=seed, profile=number):
+            accepted += compare_random(case, subject, f"{seed}/{number}") == 0
+    case.assertGreater(accepted, profiles // 2, "gprof refused most command lines, so little was compared")
+
+
+def each_flag(function, callee, source):
+    """A command line for each of gprof's options but -d, -h and -v. `function` calls `callee`."""
+    bare = "-p -P -q -Q -B -C -Z -A -J -i -s -r -l -z -T -L -a -D -c --inline-file-names --no-demangle --demangle"
+    valued = ["-w133", "-Oauto", "-Ssymbols.txt", "-Rmap.txt", f"-k{function}/{callee}", f"-p{source}"]
+    valued += [f"-{letter}{function}" for letter in "pPqQCZAJnNeEfF"]
+    companions = ["-m3", "-t3", "-x", "-y", "-Ielsewhere", "-l"]
+    return [[], *([flag] for flag in bare.split() + valued), *(["-A", flag] for flag in companions)]
+
+
+def compare_each_flag(case, target, program, flags):
+    """Compares the reports on gmon.out in the test's folder."""
+    case.write("symbols.txt", "".join(f"{row[0]:x} {row[1]} {row[2]}\n" for row in code_symbols(program, target)))
+    case.write("map.txt", "".join(f"unit{n // 3}.o:0 T {row[2]}\n" for n, row in enumerate(code_symbols(program, target))))
+    for words in flags:
+        with case.subTest(words):
+            case.assertEqual(compare(case, target, [*words, program, "gmon.out"]), 0)
+
+
+def flat_rows(report):
+    """{name: (self seconds, calls or None)} from a flat profile in gprof's layout."""
+    rows = re.findall(r"^ *[\d.]+ +[\d.]+ +([\d.]+) +(?:(\d+) +[\d.]+ +[\d.]+ +)?(\S.*)$", report, re.M)
+    return {name: (float(seconds), int(calls) if calls else None) for seconds, calls, name in rows}
+
+
+def graph_totals(report):
+    """{name: self plus children, in seconds} from the primary lines of a call graph."""
+    rows = re.findall(r"^\[\d+\] +[\d.]+ +([\d.]+) +([\d.]+) +(?:[\d+]+ +)?(.*) \[\d+\]$", report, re.M)
+    return {name: float(own) + float(children) for own, children, name in rows}
+
+
+def samples_at(hits, low, high, rate=100):
+    """A histogram of four-byte bins, from {address: samples}."""
+    low, high = low & ~3, (high + 3) & ~3
+    bins = [0] * ((high - low) // 4)
+    for address, count in hits.items():
+        bins[(address - low) // 4] += count
+    return Histogram(low, high, bins, rate)
