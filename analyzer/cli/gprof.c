@@ -137,6 +137,9 @@ static void parser_start(struct parser *parser, int argc, char **argv, const cha
 {
     *parser = (struct parser){.argc = argc, .argv = dupargv(argv), .letters = ":"};
     expandargv(&parser->argc, &parser->argv);
+    for (char **word = parser->argv; *word; word++)
+        if (strncmp(*word, "\xef\xbb\xbf", 3) == 0) // An @FILE's byte order mark.
+            memmove(*word, *word + 3, strlen(*word + 3) + 1);
 
     char *letter = parser->letters + 1;
     struct option *name = parser->names;

@@ -1,5 +1,7 @@
 #include "analyzer/gprof/map.h"
 
+#define MAKE_MAP "nm -An *.o"
+
 static int compare_functions(const void *left, const void *right)
 {
     return strcmp(((const struct gprof_mapping *)left)->function,
@@ -11,7 +13,13 @@ static bool is_blank(char letter)
     return letter == ' ' || letter == '\t';
 }
 
-bool gprof_map_read(const char *path, struct gprof_map *map, struct error *err)
+// By nm's letter before the name, if the line has one.
+static bool names_code(const char *colon, const char *name)
+{
+    return name - colon < 4 || !is_blank(name[-3]) || strchr("TtW", name[-2]);
+}
+
+bool gprof_map_read(const char *path, bool strict, struct gprof_map *map, struct error *err)
 {
     if (!text_file_read(path, &map->text, err))
         return false;
@@ -27,14 +35,19 @@ bool gprof_map_read(const char *path, struct gprof_map *map, struct error *err)
             function--;
         if (!colon || function <= colon)
             return error_set(
-                err, "%s:%zu: expected a line like \"main.o:00000000 T main\"; make the map with nm -A", path,
-                i + 1);
+                err, "%s:%zu: expected a line like \"main.o:00000000 T main\"; make the map with " MAKE_MAP,
+                path, i + 1);
         *colon = '\0';
+        // gprof loses a file whose first line is about data or an undefined symbol.
+        if (!strict && !names_code(colon, function)) {
+            ARRAY_PUSH(map->mappings, (struct gprof_mapping){"", line, false});
+            continue;
+        }
         ARRAY_PUSH(map->mappings, (struct gprof_mapping){function, line, strcmp(line, previous_file) != 0});
         previous_file = line;
     }
     if (map->mappings.count == 0)
-        return error_set(err, "%s: no function is listed; make the map with nm -A *.o", path);
+        return error_set(err, "%s: no function is listed; make the map with " MAKE_MAP, path);
     qsort(map->mappings.items, map->mappings.count, sizeof(struct gprof_mapping), compare_functions);
     return true;
 }

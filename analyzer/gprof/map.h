@@ -14,6 +14,6 @@ struct gprof_map {
     struct text_file text;
 };
 
-MUST_CHECK bool gprof_map_read(const char *path, struct gprof_map *map, struct error *err);
+MUST_CHECK bool gprof_map_read(const char *path, bool strict, struct gprof_map *map, struct error *err);
 const struct gprof_mapping *gprof_map_find(const struct gprof_map *map, const char *function); // Or NULL.
 void gprof_map_free(struct gprof_map *map);

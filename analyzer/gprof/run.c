@@ -103,7 +103,7 @@ static bool fill_classic(struct run *run, struct error *err)
     struct gprof_table *table = run->classic = gprof_table_create(options, run->inputs.program);
     // Beside measured times, the table serves only to look functions up, unless a report needs its counts.
     bool by_line = options->by_line && (!run->measures || run->reports & COUNTED_REPORTS);
-    if (options->map_file && !gprof_map_read(options->map_file, &table->map, err))
+    if (options->map_file && !gprof_map_read(options->map_file, options->strict, &table->map, err))
         return false;
     if (!gprof_load_symbols(table, by_line, run->inputs.files.items, run->inputs.files.count, err))
         return false;

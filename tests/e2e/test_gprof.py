@@ -88,6 +88,15 @@ class Corrections(Case):
         if NATIVE.call == "call":
             self.assertNotIn("never", theirs)
 
+    def test_a_map_may_list_data_and_undefined_symbols(self):
+        program, _ = self.classic()
+        self.execute(program)
+        self.write("map", "z.o:         U mcount\nz.o:00000000 T leaf\na.o:00000000 b sink\na.o:00000000 t twice\n"
+                          "data.o:00000000 D table\nm.o:00000000 T main\n")
+        ours, theirs = (text.split() for text in self.both("-Rmap", program))
+        self.assertEqual((sorted(ours[:3]), ours[3]), (["a.o", "m.o", "z.o"], "data.o"))
+        self.assertEqual(theirs, ["m.o", "a.o", "data.o", "z.o"])
+
     def test_a_symspec_may_be_a_cxx_name(self):
         self.write("grid.cc", "struct Grid { void step(); }; void Grid::step() {} void other() {}\n"
                               "int main() { Grid().step(); other(); }\n")
@@ -107,7 +116,7 @@ class Corrections(Case):
 class Measured(Case):
     def setUp(self):
         self.program = self.build("gprof/uneven.c")
-        self.once_seconds = float(self.execute(self.program).stdout)
+        self.execute(self.program)
 
     def share_of_once(self, *arguments):
         totals = graph_totals(self.hprof("-b", "-q", *arguments).stdout)
@@ -137,7 +146,7 @@ class Measured(Case):
 
     def test_every_flag_works(self):
         self.write("symbols.txt", self.command("nm", self.program).stdout)
-        self.write("map.txt", self.command("nm", "-A", self.program.path.name).stdout)
+        self.write("map.txt", self.command("nm", "-An", self.program.path.name).stdout)
         for flags in cases.each_flag("once", "work", "uneven.c"):
             with self.subTest(flags):
                 self.assertEqual(self.hprof("-b", *flags, self.program).stderr, "")
@@ -211,7 +220,7 @@ class UntidyText(Case):
     def test_symbol_tables(self):
         def table(program):
             names = [*cases.code_symbols(program)]
-            first, last = (next(n for n, row in enumerate(names) if row[2] == name) for name in ("leaf", "depth"))
+            first, last = (next(n for n, row in enumerate(names) if row[2] == name) for name in ("leaf", "main"))
             return "".join(f"{at:016x} {letter} my_{name}\n" for at, letter, name in names[first:last + 1])
 
         rows = flat_rows(self.check("my table", table, "-p", "-Smy table"))
