@@ -100,8 +100,23 @@ static void advise_on_time(struct builder *builder)
                      profile->samples);
 }
 
+static void note_gaps(struct builder *builder)
+{
+    struct profile *profile = builder->profile;
+    profile->incomplete_ns = builder->incomplete_ns;
+    if (builder->lost_calls || builder->lost_samples)
+        profile->gaps |= PROFILE_LOST_RECORDS;
+    if (builder->forks != builder->forked)
+        profile->gaps |= PROFILE_LOST_PROCESS;
+    if (builder->process_flags & GMON_PROCESS_PAUSED)
+        profile->gaps |= PROFILE_PAUSED;
+    if (builder->process_flags & (GMON_PROCESS_SHORTENED | GMON_PROCESS_FRAME_POINTERS))
+        profile->gaps |= PROFILE_SKIPS_CALLERS;
+}
+
 void advice_add(struct builder *builder)
 {
+    note_gaps(builder);
     advise_on_modules(builder);
     advise_on_losses(builder);
     advise_on_time(builder);

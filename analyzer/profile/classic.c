@@ -146,6 +146,7 @@ static void add_arc(struct builder *builder, struct gmon_classic_arc arc)
 void classic_add_file(struct builder *builder, const struct gmon_file *file, const char *path)
 {
     AUTO_FREE char *mismatch = mismatch_of_classic_file(file, path, program_code(builder));
+    builder->profile->gaps |= mismatch ? PROFILE_OTHER_BUILD : 0;
     if (mismatch)
         builder_warn(builder, "%s", mismatch);
     builder->images.items[builder->profile->program].is_used = true;

@@ -6,6 +6,7 @@
 #include "analyzer/profile/ranks.h"
 #include "analyzer/profile/runs.h"
 #include "analyzer/profile/settings.h"
+#include "analyzer/profile/unseen.h"
 
 #include <errno.h>
 #include <glob.h>
@@ -90,6 +91,7 @@ static bool add_file(struct builder *builder, const struct gmon_file *file, cons
             file->from_hprof ? path : first, file->from_hprof ? first : path);
     }
     profile->estimated = !file->from_hprof;
+    profile->gaps |= file->damage ? PROFILE_DAMAGED : 0;
     if (file->damage)
         builder_warn(builder,
                      "%s is damaged (%s), so only its complete parts are shown. Run the program again.", path,
@@ -177,6 +179,8 @@ static void finish(struct builder *builder)
     choose_program(builder);
     settings_finish(builder);
     advice_add(builder);
+    if (builder->request->list_unseen)
+        unseen_add_functions(builder);
 }
 
 static bool fill(struct builder *builder, struct error *err)

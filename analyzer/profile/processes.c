@@ -188,6 +188,9 @@ static void apply_outcome(struct profile *profile, size_t first, const struct gm
         process->ending_code = outcome->ending_code;
         return;
     }
+    // Its children may have saved, but it was killed before it could, or failed without the runtime in it.
+    if (outcome->pid && (outcome->ending != GMON_EXITED || outcome->ending_code))
+        profile->gaps |= PROFILE_LOST_PROCESS;
 }
 
 static void link_execs(struct profile *profile, size_t first)

@@ -20,7 +20,7 @@ struct profile_module {
     const char *flags;    // All that the compiler recorded, or NULL.
     enum profile_module_state state;
     bool is_executable, is_system;
-    bool has_lines; // Of the program: source lines and inlined functions are known.
+    bool has_lines; // Of the program, or with `list_unseen`: source lines and inlined functions are known.
 };
 
 enum profile_function_kind {
@@ -51,6 +51,7 @@ struct profile_function {
     bool calls_exact;    // False where inlined copies ran uncounted.
     bool was_inlined;    // Somewhere, whether or not that copy ran.
     bool counted_inline; // Its inlined copies are counted too, by -finstrument-functions.
+    bool has_hook;       // Every copy that is not inlined counts its calls. Only with `list_unseen`.
     bool is_library;     // From a system library or a system header.
     struct profile_spread rank_self, rank_total;
 };
@@ -109,6 +110,16 @@ struct profile_process {
     uint32_t ending_code, ending_node; // The node is the stack that a signal struck, or 0.
 };
 
+// Ways in which a profile may be less than the whole of what ran.
+enum profile_gap {
+    PROFILE_DAMAGED = 1,
+    PROFILE_OTHER_BUILD = 2, // A classic file does not fit the program.
+    PROFILE_LOST_RECORDS = 4,
+    PROFILE_LOST_PROCESS = 8,
+    PROFILE_PAUSED = 16,
+    PROFILE_SKIPS_CALLERS = 32, // Stacks were shortened, or follow frame pointers.
+};
+
 struct profile {
     ARRAY(struct profile_module) modules;
     ARRAY(struct profile_function) functions;
@@ -130,6 +141,8 @@ struct profile {
     double cpu_ns, overhead_ns; // The nodes' times sum to the difference.
     double elapsed_ns;
     const char *processor; // The CPU's model, or NULL.
+    uint32_t gaps;         // Of enum profile_gap.
+    double incomplete_ns;  // In stacks whose outer callers were not found.
     double timeout_ns;     // Not 0 if a run was ended for lasting this long.
 
     struct profile_storage *storage;
@@ -144,6 +157,7 @@ struct profile_request {
     bool no_inlines;                // Charge inlined code to the function that contains it.
     bool recorded_names; // Name the user's code from the profile alone, even if its build is at hand.
     bool list_inlined;   // Fill the profile's `inlined`.
+    bool list_unseen; // Add the user's functions that left no trace; with `list_inlined`, inlined ones too.
     // An id or a name, or NULL for all. Applied while reading, so that samples need not be kept by thread.
     const char *thread, *process;
 };

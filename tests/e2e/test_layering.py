@@ -17,13 +17,16 @@ MAY_INCLUDE = {
     "analyzer/profile": [*ANALYZER_BASE, "gmon", "analyzer/symbols"],
     "analyzer/view": [*ANALYZER_BASE, "analyzer/profile/profile.h", "analyzer/profile/tree.h"],
     "analyzer/compare": [*ANALYZER_BASE, "analyzer/view/view.h", "analyzer/view/noise.h"],
-    "analyzer/report": [*ANALYZER_BASE, "analyzer/compare", "analyzer/view/view.h"],
+    "analyzer/grade": [*ANALYZER_BASE, "analyzer/compare", "analyzer/view/view.h", "analyzer/symbols/names.h"],
+    "analyzer/doctor": [*ANALYZER_BASE, "gmon", "analyzer/record", "analyzer/symbols"],
+    "analyzer/report": [*ANALYZER_BASE, "analyzer/compare", "analyzer/grade", "analyzer/doctor", "analyzer/view/view.h"],
     "analyzer/gprof": [
         *ANALYZER_BASE,
         "gmon",
         "analyzer/symbols",
         "analyzer/profile/profile.h",
         "analyzer/profile/tree.h",
+        "analyzer/profile/load_address.h",
         "analyzer/profile/mismatch.h",
         "analyzer/view/view.h",
     ],
@@ -66,7 +69,7 @@ class Layering(unittest.TestCase):
 
     def test_each_library_stays_in_its_folder(self):
         pairs = list(includes("<"))
-        self.assertIn(("analyzer/report/json.c", "json-c/json.h"), pairs)
+        self.assertIn(("analyzer/report/json_writer.h", "json-c/json.h"), pairs)
         faults = [
             f"{source} includes {header}"
             for source, header in pairs
