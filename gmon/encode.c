@@ -54,9 +54,19 @@ static void put_chunks(struct encoder *encoder, const struct gmon_process *p)
     PUT_TABLE(encoder, GMON_CHUNK_PROCESS, 0, 1, gmon_put_process(table, p));
     PUT_TABLE(encoder, GMON_CHUNK_THREADS, 0, p->thread_count, gmon_put_thread(table, &p->threads[i]));
     PUT_TABLE(encoder, GMON_CHUNK_ARCS, 0, p->arc_count, gmon_put_arc(table, &p->arcs[i]));
+    if (p->region_count)
+        PUT_TABLE(encoder, GMON_CHUNK_REGIONS, 0, p->region_count, gmon_put_region(table, &p->regions[i]));
     PUT_TABLE(encoder, GMON_CHUNK_NODES, 1, p->node_count, gmon_put_node(table, (uint32_t)i, &p->nodes[i]));
     PUT_TABLE(encoder, GMON_CHUNK_SAMPLES, 0, p->sample_count, gmon_put_sample(table, &p->samples[i]));
     PUT_TABLE(encoder, GMON_CHUNK_SYMBOLS, 0, p->symbol_count, gmon_put_symbol(table, &p->symbols[i]));
+    if (p->event_count)
+        PUT_TABLE(encoder, GMON_CHUNK_EVENTS, 0, p->event_count, gmon_put_event(table, &p->events[i]));
+    if (p->count_count)
+        PUT_TABLE(encoder, GMON_CHUNK_COUNTS, 0, p->count_count, gmon_put_count(table, &p->counts[i]));
+    if (p->moment_count)
+        PUT_TABLE(encoder, GMON_CHUNK_TIMELINE, 0, p->moment_count, gmon_put_moment(table, &p->moments[i]));
+    if (p->note_count)
+        PUT_TABLE(encoder, GMON_CHUNK_NOTES, 0, p->note_count, gmon_put_note(table, &p->notes[i]));
     if (p->setting.run || p->setting.producer || p->setting.processor || p->setting.timeout_ms)
         PUT_TABLE(encoder, GMON_CHUNK_SETTING, 0, 1, gmon_put_setting(table, &p->setting));
     if (p->location_count)

@@ -52,6 +52,40 @@ struct gmon_location {
     uint32_t line, function_line;
 };
 
+struct gmon_event {
+    char *name;
+    char *refusal; // Why it was not recorded; empty if it was.
+    uint32_t flags;
+    uint64_t period; // 0 if it varied.
+    uint64_t lost_samples, throttles;
+    uint64_t enabled_ns, running_ns; // They differ if it took turns on a counter. Counts are not scaled.
+};
+
+struct gmon_count {
+    uint32_t thread, node, event; // Node 0 if the stack is unknown.
+    uint64_t samples, count;
+};
+
+// One sample of the timeline. It is also part of a row of the samples or the counts.
+struct gmon_moment {
+    uint32_t thread, tid;
+    int32_t cpu;   // -1 if unknown.
+    int32_t event; // -1 for the clock, whose period is in nanoseconds.
+    uint32_t node;
+    uint64_t time_ns; // After the process's start.
+    uint64_t period;
+};
+
+struct gmon_region {
+    char *name;
+    uint64_t entries, elapsed_ns;
+};
+
+// How or where the profile was made, for people to read.
+struct gmon_note {
+    char *name, *text;
+};
+
 // The circumstances of a process, for comparing it with others. Strings are NULL or empty where unknown.
 struct gmon_setting {
     uint64_t run;        // Tells the runs of one file apart; 0 in a file with just one.
@@ -85,6 +119,12 @@ struct gmon_process {
     struct gmon_symbol *symbols;
     struct gmon_location *locations;
     size_t module_count, thread_count, arc_count, node_count, sample_count, symbol_count, location_count;
+    struct gmon_event *events;
+    struct gmon_count *counts;
+    struct gmon_moment *moments;
+    struct gmon_region *regions; // A node of that kind has module 0, and an index into these as its offset.
+    struct gmon_note *notes;
+    size_t event_count, count_count, moment_count, region_count, note_count;
     // How many of the file's classic records stand in this segment and those before it.
     size_t histograms_end, classic_arcs_end;
 };

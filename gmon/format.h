@@ -32,6 +32,11 @@ enum gmon_chunk_kind {
     GMON_CHUNK_SYMBOLS,
     GMON_CHUNK_LOCATIONS,
     GMON_CHUNK_OUTCOME,
+    GMON_CHUNK_EVENTS,
+    GMON_CHUNK_COUNTS,
+    GMON_CHUNK_TIMELINE,
+    GMON_CHUNK_REGIONS,
+    GMON_CHUNK_NOTES,
     GMON_CHUNK_SETTING = 20,
 };
 
@@ -46,6 +51,11 @@ enum {
     GMON_SYMBOL_FIELDS = 4,
     GMON_LOCATION_FIELDS = 6,
     GMON_OUTCOME_FIELDS = 5,
+    GMON_EVENT_FIELDS = 8,
+    GMON_COUNT_FIELDS = 5,
+    GMON_MOMENT_FIELDS = 7,
+    GMON_REGION_FIELDS = 3,
+    GMON_NOTE_FIELDS = 2,
     GMON_SETTING_FIELDS = 5,
 };
 
@@ -60,9 +70,16 @@ enum {
 
 enum { GMON_SYMBOL_GLOBAL = 1 };
 
+enum {
+    GMON_EVENT_CLOCK = 1,   // It is the CPU time of the samples table, and has no counts of its own.
+    GMON_EVENT_WAITING = 2, // Nanoseconds for which a thread was blocked.
+    GMON_EVENT_QUEUED = 4,  // Nanoseconds for which a thread was ready to run, but had no CPU.
+    GMON_EVENT_UNASKED = 8, // A clock that is listed only for its losses.
+};
+
 enum gmon_ending { GMON_RUNNING, GMON_EXITED, GMON_SIGNALLED, GMON_EXECUTED, GMON_CLEANED_UP };
 enum gmon_clock { GMON_CLOCK_NONE, GMON_CLOCK_CYCLES, GMON_CLOCK_TASK, GMON_CLOCK_TIMER };
-enum gmon_node_kind { GMON_NODE_RETURN, GMON_NODE_INSTRUCTION, GMON_NODE_GAP };
+enum gmon_node_kind { GMON_NODE_RETURN, GMON_NODE_INSTRUCTION, GMON_NODE_GAP, GMON_NODE_REGION };
 
 struct gmon_address {
     uint32_t module; // From 1. With 0, `offset` is a run-time address, or 0 for nowhere.

@@ -25,6 +25,11 @@ union row {
     struct gmon_location location;
     struct gmon_outcome outcome;
     struct gmon_setting setting;
+    struct gmon_event event;
+    struct gmon_count count;
+    struct gmon_moment moment;
+    struct gmon_region region;
+    struct gmon_note note;
 };
 
 static uint64_t take_u64(struct table *table)
@@ -128,8 +133,10 @@ static void take_node(struct table *table, void *row)
     uint32_t distance = take_below(table, table->number + 1);
     table->in.failed |= distance == 0;
     node->parent = (uint32_t)table->number - distance;
-    node->kind = take_below(table, GMON_NODE_GAP + 1);
+    node->kind = take_below(table, GMON_NODE_REGION + 1);
     node->address = take_address(table);
+    table->in.failed |= node->kind == GMON_NODE_REGION &&
+                        (node->address.module || node->address.offset >= table->process->region_count);
 }
 
 static void take_sample(struct table *table, void *row)
@@ -173,6 +180,56 @@ static void take_outcome(struct table *table, void *row)
     outcome->process_count = take_u64(table);
 }
 
+static void take_event(struct table *table, void *row)
+{
+    struct gmon_event *event = row;
+    event->name = take_string(table);
+    event->refusal = take_string(table);
+    event->flags = take_u32(table);
+    event->period = take_u64(table);
+    event->lost_samples = take_u64(table);
+    event->throttles = take_u64(table);
+    event->enabled_ns = take_u64(table);
+    event->running_ns = take_u64(table);
+}
+
+static void take_count(struct table *table, void *row)
+{
+    struct gmon_count *count = row;
+    count->thread = take_below(table, table->process->thread_count);
+    count->node = take_below(table, table->process->node_count);
+    count->event = take_below(table, table->process->event_count);
+    count->samples = take_u64(table);
+    count->count = take_u64(table);
+}
+
+static void take_moment(struct table *table, void *row)
+{
+    struct gmon_moment *moment = row;
+    moment->thread = take_below(table, table->process->thread_count);
+    moment->tid = take_u32(table);
+    moment->cpu = (int32_t)(take_below(table, UINT64_C(1) << 31) - 1);
+    moment->event = (int32_t)(take_below(table, table->process->event_count + 1) - 1);
+    moment->node = take_below(table, table->process->node_count);
+    moment->time_ns = take_u64(table);
+    moment->period = take_u64(table);
+}
+
+static void take_region(struct table *table, void *row)
+{
+    struct gmon_region *region = row;
+    region->name = take_string(table);
+    region->entries = take_u64(table);
+    region->elapsed_ns = take_u64(table);
+}
+
+static void take_note(struct table *table, void *row)
+{
+    struct gmon_note *note = row;
+    note->name = take_string(table);
+    note->text = take_string(table);
+}
+
 static void take_setting(struct table *table, void *row)
 {
     struct gmon_setting *setting = row;
@@ -198,6 +255,11 @@ static const struct table_kind {
     [GMON_CHUNK_SYMBOLS] = {"symbols", GMON_SYMBOL_FIELDS, sizeof(struct gmon_symbol), take_symbol},
     [GMON_CHUNK_LOCATIONS] = {"locations", GMON_LOCATION_FIELDS, sizeof(struct gmon_location), take_location},
     [GMON_CHUNK_OUTCOME] = {"outcome", GMON_OUTCOME_FIELDS, 0, take_outcome},
+    [GMON_CHUNK_EVENTS] = {"events", GMON_EVENT_FIELDS, sizeof(struct gmon_event), take_event},
+    [GMON_CHUNK_COUNTS] = {"counts", GMON_COUNT_FIELDS, sizeof(struct gmon_count), take_count},
+    [GMON_CHUNK_TIMELINE] = {"timeline", GMON_MOMENT_FIELDS, sizeof(struct gmon_moment), take_moment},
+    [GMON_CHUNK_REGIONS] = {"regions", GMON_REGION_FIELDS, sizeof(struct gmon_region), take_region},
+    [GMON_CHUNK_NOTES] = {"notes", GMON_NOTE_FIELDS, sizeof(struct gmon_note), take_note},
     [GMON_CHUNK_SETTING] = {"setting", GMON_SETTING_FIELDS, 0, take_setting},
 };
 
@@ -269,6 +331,21 @@ static void keep_table(struct table table, enum gmon_chunk_kind number, struct g
     case GMON_CHUNK_LOCATIONS:
         process->locations = keep_rows(table, kind, 0, &process->location_count);
         break;
+    case GMON_CHUNK_EVENTS:
+        process->events = keep_rows(table, kind, 0, &process->event_count);
+        break;
+    case GMON_CHUNK_COUNTS:
+        process->counts = keep_rows(table, kind, 0, &process->count_count);
+        break;
+    case GMON_CHUNK_TIMELINE:
+        process->moments = keep_rows(table, kind, 0, &process->moment_count);
+        break;
+    case GMON_CHUNK_REGIONS:
+        process->regions = keep_rows(table, kind, 0, &process->region_count);
+        break;
+    case GMON_CHUNK_NOTES:
+        process->notes = keep_rows(table, kind, 0, &process->note_count);
+        break;
     case GMON_CHUNK_SETTING:
         take_rows(table, kind, &process->setting, 0);
         break;
@@ -313,11 +390,23 @@ void gmon_process_free(struct gmon_process *process)
         free(process->locations[i].file);
         free(process->locations[i].function_file);
     }
+    for (size_t i = 0; i < process->event_count; i++) {
+        free(process->events[i].name);
+        free(process->events[i].refusal);
+    }
+    for (size_t i = 0; i < process->region_count; i++)
+        free(process->regions[i].name);
+    for (size_t i = 0; i < process->note_count; i++) {
+        free(process->notes[i].name);
+        free(process->notes[i].text);
+    }
     free(process->setting.producer);
     free(process->setting.inlined);
     free(process->setting.processor);
-    void *arrays[] = {process->command, process->host,    process->modules, process->threads,  process->arcs,
-                      process->nodes,   process->samples, process->symbols, process->locations};
+    void *arrays[] = {process->command,   process->host,   process->modules, process->threads,
+                      process->arcs,      process->nodes,  process->samples, process->symbols,
+                      process->locations, process->events, process->counts,  process->moments,
+                      process->regions,   process->notes};
     for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++)
         free(arrays[i]);
 }

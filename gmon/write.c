@@ -119,6 +119,9 @@ void gmon_put_table(struct buffer *chunk, enum gmon_chunk_kind kind, size_t rows
         [GMON_CHUNK_NODES] = GMON_NODE_FIELDS,      [GMON_CHUNK_SAMPLES] = GMON_SAMPLE_FIELDS,
         [GMON_CHUNK_SYMBOLS] = GMON_SYMBOL_FIELDS,  [GMON_CHUNK_LOCATIONS] = GMON_LOCATION_FIELDS,
         [GMON_CHUNK_OUTCOME] = GMON_OUTCOME_FIELDS, [GMON_CHUNK_SETTING] = GMON_SETTING_FIELDS,
+        [GMON_CHUNK_EVENTS] = GMON_EVENT_FIELDS,    [GMON_CHUNK_COUNTS] = GMON_COUNT_FIELDS,
+        [GMON_CHUNK_TIMELINE] = GMON_MOMENT_FIELDS, [GMON_CHUNK_REGIONS] = GMON_REGION_FIELDS,
+        [GMON_CHUNK_NOTES] = GMON_NOTE_FIELDS,
     };
     PUT_VARINTS(chunk, rows, fields[kind]);
 }
@@ -184,6 +187,37 @@ void gmon_put_location(struct buffer *chunk, const struct gmon_location *locatio
     gmon_put_varint(chunk, location->line);
     put_string(chunk, location->function_file);
     gmon_put_varint(chunk, location->function_line);
+}
+
+void gmon_put_event(struct buffer *chunk, const struct gmon_event *event)
+{
+    put_string(chunk, event->name);
+    put_string(chunk, event->refusal);
+    PUT_VARINTS(chunk, event->flags, event->period, event->lost_samples, event->throttles, event->enabled_ns,
+                event->running_ns);
+}
+
+void gmon_put_count(struct buffer *chunk, const struct gmon_count *count)
+{
+    PUT_VARINTS(chunk, count->thread, count->node, count->event, count->samples, count->count);
+}
+
+void gmon_put_moment(struct buffer *chunk, const struct gmon_moment *moment)
+{
+    PUT_VARINTS(chunk, moment->thread, moment->tid, (uint32_t)moment->cpu + 1, (uint32_t)moment->event + 1,
+                moment->node, moment->time_ns, moment->period);
+}
+
+void gmon_put_region(struct buffer *chunk, const struct gmon_region *region)
+{
+    put_string(chunk, region->name);
+    PUT_VARINTS(chunk, region->entries, region->elapsed_ns);
+}
+
+void gmon_put_note(struct buffer *chunk, const struct gmon_note *note)
+{
+    put_string(chunk, note->name);
+    put_string(chunk, note->text);
 }
 
 void gmon_put_setting(struct buffer *chunk, const struct gmon_setting *setting)

@@ -26,6 +26,11 @@ void gmon_put_node(struct buffer *chunk, uint32_t number, const struct gmon_node
 void gmon_put_sample(struct buffer *chunk, const struct gmon_sample *sample);
 void gmon_put_symbol(struct buffer *chunk, const struct gmon_symbol *symbol);
 void gmon_put_location(struct buffer *chunk, const struct gmon_location *location);
+void gmon_put_event(struct buffer *chunk, const struct gmon_event *event);
+void gmon_put_count(struct buffer *chunk, const struct gmon_count *count);
+void gmon_put_moment(struct buffer *chunk, const struct gmon_moment *moment);
+void gmon_put_region(struct buffer *chunk, const struct gmon_region *region);
+void gmon_put_note(struct buffer *chunk, const struct gmon_note *note);
 void gmon_put_setting(struct buffer *chunk, const struct gmon_setting *setting);
 void gmon_put_outcome(struct buffer *chunk, const struct gmon_outcome *outcome);
 

@@ -27,7 +27,8 @@ void builder_start(struct builder *builder, const struct profile_request *reques
                                 .request = request,
                                 .named_program = PROFILE_NONE,
                                 .unknown = PROFILE_NONE,
-                                .unsampled = PROFILE_NONE};
+                                .unsampled = PROFILE_NONE,
+                                .queued = PROFILE_NONE};
 }
 
 void builder_end(struct builder *builder)
@@ -57,6 +58,10 @@ void builder_end(struct builder *builder)
     pair_map_free(&builder->node_by_frame);
     pair_map_free(&builder->arc_by_site);
     pair_map_free(&builder->build_by_id);
+    pair_map_free(&builder->slice_by_place);
+    pair_map_free(&builder->region_by_name);
+    pair_map_free(&builder->notes_seen);
+    pair_map_free(&builder->refusals_seen);
 }
 
 void profile_free(struct profile *profile)
@@ -72,6 +77,12 @@ void profile_free(struct profile *profile)
     free(profile->runs.items);
     free(profile->inlined.items);
     free(profile->warnings.items);
+    free(profile->refusals.items);
+    free(profile->regions.items);
+    free(profile->notes.items);
+    free(profile->slices.items);
+    free(profile->moments.items);
+    free(profile->addresses.items);
     htab_delete(profile->storage->texts);
     pair_map_free(&profile->storage->warnings);
     pair_map_free(&profile->storage->original_of_text);
@@ -149,6 +160,11 @@ uint32_t builder_unknown(struct builder *builder)
 uint32_t builder_unsampled(struct builder *builder)
 {
     return placeholder(builder, &builder->unsampled, PROFILE_UNSAMPLED, "[unsampled]");
+}
+
+uint32_t builder_queued(struct builder *builder)
+{
+    return placeholder(builder, &builder->queued, PROFILE_QUEUED, "[waiting for a CPU]");
 }
 
 // Numbers each file and line, so that a frame fits into half a key.

@@ -62,13 +62,16 @@ struct builder {
     ARRAY(struct lifetime) lifetimes;
     struct pair_map processes_read;
     struct pair_map positions, function_by_name, node_by_frame, arc_by_site, build_by_id, jumps_by_symbol;
-    uint32_t unknown, unsampled; // Functions, made on first use.
+    struct pair_map slice_by_place, region_by_name, notes_seen, refusals_seen;
+    uint32_t unknown, unsampled, queued; // Functions, made on first use.
     struct place unknown_place;
 
     // The process being read: the profile's module for each of its own, and which threads are wanted.
     const struct gmon_process *process;
     uint32_t *modules;
     bool *wanted_threads;
+    uint32_t *threads;             // The profile's thread for each wanted one.
+    struct profile_event **events; // NULL for one that has no column.
 
     struct run_tally runs;
     struct rank_tally *rank; // NULL unless a rank is being read.
@@ -77,6 +80,7 @@ struct builder {
     double clock_ns[GMON_CLOCK_TIMER + 1], incomplete_ns;
     uint64_t lost_calls, lost_samples, forks, forked;
     uint32_t process_flags;
+    bool too_many_events;
     bool told_of_rebuild;
 };
 
@@ -92,6 +96,7 @@ PRINTF_LIKE(2, 3) void builder_warn(struct builder *builder, const char *format,
 uint32_t builder_function(struct builder *builder, struct profile_function function);
 uint32_t builder_unknown(struct builder *builder);
 uint32_t builder_unsampled(struct builder *builder);
+uint32_t builder_queued(struct builder *builder);
 uint32_t builder_node(struct builder *builder, uint32_t parent, struct frame frame);
 void builder_charge(struct builder *builder, uint32_t node, struct profile_cost cost);
 // `caller.function` may be PROFILE_NONE.

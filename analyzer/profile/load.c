@@ -1,11 +1,13 @@
 #include "analyzer/profile/advice.h"
 #include "analyzer/profile/classic.h"
+#include "analyzer/profile/events.h"
 #include "analyzer/profile/load_address.h"
 #include "analyzer/profile/modules.h"
 #include "analyzer/profile/processes.h"
 #include "analyzer/profile/ranks.h"
 #include "analyzer/profile/runs.h"
 #include "analyzer/profile/settings.h"
+#include "analyzer/profile/timeline.h"
 #include "analyzer/profile/unseen.h"
 
 #include <errno.h>
@@ -176,6 +178,7 @@ static void finish(struct builder *builder)
     runs_finish(builder);
     profile->elapsed_ns = processes_elapsed_ns(builder);
     ranks_finish(profile);
+    timeline_finish(profile);
     choose_program(builder);
     settings_finish(builder);
     advice_add(builder);
@@ -192,7 +195,7 @@ static bool fill(struct builder *builder, struct error *err)
         if (request->files ? !add_file(builder, request->files[i], request->paths[i], err)
                            : !add_path(builder, request->paths[i], err))
             return false;
-    if (!check_anything_was_read(builder, err))
+    if (!check_anything_was_read(builder, err) || !events_finish(builder, err))
         return false;
     finish(builder);
     return true;

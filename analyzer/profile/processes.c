@@ -1,10 +1,13 @@
 #include "analyzer/profile/processes.h"
 #include "analyzer/profile/calls.h"
+#include "analyzer/profile/events.h"
 #include "analyzer/profile/modules.h"
 #include "analyzer/profile/places.h"
 #include "analyzer/profile/ranks.h"
+#include "analyzer/profile/regions.h"
 #include "analyzer/profile/runs.h"
 #include "analyzer/profile/settings.h"
+#include "analyzer/profile/slices.h"
 #include "analyzer/profile/stacks.h"
 
 static bool is_number(const char *text, uint32_t number)
@@ -43,6 +46,7 @@ static struct profile_thread describe_thread(struct builder *builder, const stru
 {
     struct profile_thread entry = {.process = builder->profile->processes.count,
                                    .tid = thread->tid,
+                                   .row = thread - builder->process->threads,
                                    .count = thread->thread_count,
                                    .name = builder_text(builder, thread->name),
                                    .cpu_ns = (double)thread->cpu_ns,
@@ -95,6 +99,8 @@ static struct thread_totals add_threads(struct builder *builder)
     if (builder->profile->threads.count > first)
         qsort(&builder->profile->threads.items[first], builder->profile->threads.count - first,
               sizeof(struct profile_thread), by_thread_id);
+    for (uint32_t i = first; i < builder->profile->threads.count; i++)
+        builder->threads[builder->profile->threads.items[i].row] = i;
     return totals;
 }
 
@@ -112,7 +118,9 @@ static double settle_time(struct builder *builder, struct thread_totals threads,
     }
     if (unsampled_ns > 0) {
         uint32_t node = builder_node(builder, 0, (struct frame){.function = builder_unsampled(builder)});
-        builder_charge(builder, node, (struct profile_cost){.ns = unsampled_ns});
+        struct profile_slice slice = {
+            node, PROFILE_NONE, -1, events_cost_of_time(builder, (struct profile_cost){.ns = unsampled_ns})};
+        slices_charge(builder, slice);
     }
     double cpu_ns = overhead_ns + stacks.ns + unsampled_ns;
     builder->profile->overhead_ns += overhead_ns;
@@ -134,7 +142,11 @@ static bool add_process(struct builder *builder, const struct gmon_process *proc
 {
     AUTO_FREE uint32_t *modules = modules_of_process(builder, process);
     AUTO_FREE bool *wanted_threads = xcalloc(process->thread_count, sizeof *wanted_threads);
+    AUTO_FREE uint32_t *thread_numbers = xcalloc(process->thread_count, sizeof *thread_numbers);
+    AUTO_FREE struct profile_event **events = xcalloc(process->event_count, sizeof(void *));
     builder->process = process;
+    builder->threads = thread_numbers;
+    builder->events = events;
     builder->modules = modules;
     builder->wanted_threads = wanted_threads;
 
@@ -142,6 +154,8 @@ static bool add_process(struct builder *builder, const struct gmon_process *proc
     if (threads.any) {
         uint32_t run = runs_enter(builder, modules[executable_of(process)]);
         settings_add_process(builder);
+        events_add_process(builder);
+        regions_add_process(builder);
         calls_add_process(builder);
         struct stack_totals stacks = stacks_add_process(builder);
         note_losses(builder, process);
@@ -151,6 +165,7 @@ static bool add_process(struct builder *builder, const struct gmon_process *proc
                                         .program = modules[executable_of(process)],
                                         .command = command_of(builder, process),
                                         .host = builder_text(builder, process->host),
+                                        .start_ns = process->start_ns,
                                         .thread_count = threads.count,
                                         .cpu_ns = settle_time(builder, threads, stacks),
                                         .elapsed_ns = (double)process->elapsed_ns,
@@ -163,6 +178,8 @@ static bool add_process(struct builder *builder, const struct gmon_process *proc
     builder->process = NULL;
     builder->modules = NULL;
     builder->wanted_threads = NULL;
+    builder->threads = NULL;
+    builder->events = NULL;
     return threads.any;
 }
 

@@ -28,6 +28,8 @@ enum profile_function_kind {
     PROFILE_UNNAMED,   // "module+0x1234": code that no symbol covers.
     PROFILE_UNKNOWN,   // "[unknown]": code outside every module, and frames that could not be found.
     PROFILE_UNSAMPLED, // "[unsampled]": CPU time for which there is no stack.
+    PROFILE_QUEUED,    // "[waiting for a CPU]": has waiting time only.
+    PROFILE_REGION,    // "[region NAME]": a root above the stacks taken inside it. Its calls are its entries.
 };
 
 // The least, the sum and the greatest of a time, over ranks.
@@ -44,7 +46,7 @@ struct profile_function {
     const char *symbol; // As the linker knows it, or NULL.
     const char *file;   // NULL if unknown. Equal paths are equal pointers throughout the profile.
     uint32_t line;
-    uint32_t module;     // PROFILE_NONE for [unknown] and [unsampled].
+    uint32_t module;     // PROFILE_NONE for the kinds that are no code.
     uint64_t address;    // Link-time start of its first copy that is not inlined, or 0.
     uint64_t calls;      // Recursive calls included.
     bool counted;        // Whether `calls` means anything.
@@ -59,12 +61,66 @@ struct profile_function {
 // Runs are grouped, in their order, into this many batches; up to that number each has its own. Every cost
 // keeps its time by batch, so any sum of costs still shows how it varies from run to run.
 enum { PROFILE_BATCHES = 10 };
+enum { PROFILE_EVENT_LIMIT = 8 };
 
 struct profile_cost {
     double ns, system_ns; // `ns` includes `system_ns`.
     double samples;
     double square_ns; // The sum of the samples' squared weights, from which their error follows.
     float batch_ns[PROFILE_BATCHES];
+    double events[PROFILE_EVENT_LIMIT]; // As the profile's `events`.
+};
+
+// Something that was sampled besides CPU time. Waiting is the event "waiting".
+struct profile_event {
+    const char *name; // As the user typed it.
+    uint32_t slot;    // Its index here and in every cost.
+    bool is_time;     // It counts nanoseconds.
+    bool is_clock;    // It equals the CPU time.
+    double total;
+    uint64_t samples;
+    double enabled_ns, running_ns; // If they differ it took turns on a counter, and was scaled up.
+};
+
+// An event that was asked for, and that some process could not record.
+struct profile_refusal {
+    const char *name, *reason;
+};
+
+struct profile_region {
+    const char *name;
+    uint32_t function;
+    double elapsed_ns; // Timed, not sampled; summed over threads.
+};
+
+// The part of a node's `self` that one thread had on one CPU.
+struct profile_slice {
+    uint32_t node;
+    uint32_t thread; // PROFILE_NONE for unsampled time.
+    int32_t cpu;     // -1 unless the request has `by_cpu` and the file a timeline.
+    struct profile_cost cost;
+};
+
+// A frame of a stack of machine addresses. Number 0 ends a stack.
+struct profile_address {
+    uint32_t parent, module;  // The module may be PROFILE_NONE.
+    const char *symbol;       // The function's name; NULL if unknown.
+    uint64_t address, offset; // At link time; from the start of the symbol.
+};
+
+// One sample of the timeline.
+struct profile_moment {
+    uint64_t time_ns; // Since 1970.
+    uint64_t period;
+    const char *event;
+    const struct profile_event *counted; // NULL for the clock, whose period is in nanoseconds.
+    uint32_t thread, tid;
+    int32_t cpu;            // -1 if unknown.
+    uint32_t node, address; // Its innermost frame in both trees.
+};
+
+struct profile_note {
+    const char *name, *text;
 };
 
 // A frame in the tree of stacks. nodes[0] is the root and has no function; a parent precedes its children.
@@ -85,6 +141,7 @@ struct profile_arc {
 
 struct profile_thread {
     uint32_t process, tid; // tid is 0 for a pool of `count` finished threads.
+    uint32_t row;          // In its process's part of the file.
     uint64_t count;
     const char *name, *start_routine; // The routine may be NULL.
     double cpu_ns, elapsed_ns;
@@ -102,6 +159,7 @@ struct profile_process {
     int32_t rank;     // -1 outside MPI and Slurm.
     uint32_t program; // Its executable's module, or PROFILE_NONE.
     const char *command, *host;
+    uint64_t start_ns; // Since 1970.
     uint64_t thread_count;
     double cpu_ns, elapsed_ns;
     uint64_t memory_bytes; // The runtime's.
@@ -145,6 +203,21 @@ struct profile {
     double incomplete_ns;  // In stacks whose outer callers were not found.
     double timeout_ns;     // Not 0 if a run was ended for lasting this long.
 
+    struct profile_event events[PROFILE_EVENT_LIMIT];
+    size_t event_count;
+    const struct profile_event *waiting, *cycles, *instructions; // Each NULL unless it was recorded.
+    const struct profile_event *ranking;                         // The request's `event`, or NULL.
+    bool is_wall; // The request's `event` is "wall": every `ns` includes waiting, and the sum is no CPU time.
+    ARRAY(struct profile_refusal) refusals;
+    ARRAY(struct profile_region) regions;
+    ARRAY(struct profile_note) notes;
+    uint32_t frequency;               // The rate that was asked for, or 0.
+    uint64_t lost_samples, throttles; // Of the clock and all events.
+    bool has_timeline;
+    ARRAY(struct profile_slice) slices;   // With `by_thread` or `by_cpu`, or if there is waiting time.
+    ARRAY(struct profile_moment) moments; // With `timeline`; in order of time.
+    ARRAY(struct profile_address) addresses;
+
     struct profile_storage *storage;
 };
 
@@ -160,6 +233,9 @@ struct profile_request {
     bool list_unseen; // Add the user's functions that left no trace; with `list_inlined`, inlined ones too.
     // An id or a name, or NULL for all. Applied while reading, so that samples need not be kept by thread.
     const char *thread, *process;
+    const char *event;      // To rank by; "wall" for CPU and waiting time together; or NULL.
+    bool by_thread, by_cpu; // Fill the profile's `slices`.
+    bool timeline;          // Fill its `moments` and `addresses`.
 };
 
 // On success the caller owns *out. On failure `err` gives the file, the cause and the remedy.
@@ -176,6 +252,22 @@ static inline void profile_cost_add(struct profile_cost *sum, const struct profi
     sum->square_ns += part->square_ns;
     for (int i = 0; i < PROFILE_BATCHES; i++)
         sum->batch_ns[i] += part->batch_ns[i];
+    for (int i = 0; i < PROFILE_EVENT_LIMIT; i++)
+        sum->events[i] += part->events[i];
+}
+
+static inline bool profile_cost_is_empty(const struct profile_cost *cost)
+{
+    bool any = cost->ns > 0 || cost->samples > 0;
+    for (int i = 0; i < PROFILE_EVENT_LIMIT; i++)
+        any |= cost->events[i] > 0;
+    return !any;
+}
+
+// What reports rank by: the chosen event's count, or else time.
+static inline double profile_cost_rank(const struct profile *profile, const struct profile_cost *cost)
+{
+    return profile->ranking ? cost->events[profile->ranking->slot] : cost->ns;
 }
 
 // Counts stop at the largest number instead of wrapping to a small one.

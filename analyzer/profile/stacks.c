@@ -1,6 +1,10 @@
 #include "analyzer/profile/stacks.h"
+#include "analyzer/profile/events.h"
 #include "analyzer/profile/places.h"
+#include "analyzer/profile/regions.h"
+#include "analyzer/profile/slices.h"
 #include "analyzer/profile/tail_calls.h"
+#include "analyzer/profile/timeline.h"
 
 // What has become of one of the process's nodes.
 struct mapped {
@@ -17,11 +21,17 @@ static uint32_t push_frames(struct builder *builder, uint32_t node, struct span 
 
 static struct mapped map_node(struct builder *builder, const struct gmon_node *node, struct mapped parent)
 {
+    if (node->kind == GMON_NODE_REGION) {
+        uint32_t region = regions_function(builder, node->address.offset);
+        parent.node = builder_node(builder, parent.node, (struct frame){.function = region});
+        return parent;
+    }
     struct place place = node->kind == GMON_NODE_GAP
                              ? place_at(builder, PROFILE_NONE, 0)
                              : place_of(builder, node->address, node->kind == GMON_NODE_RETURN);
     struct mapped mapped = parent;
-    mapped.is_incomplete |= !node->parent && node->kind == GMON_NODE_GAP;
+    bool is_outermost = !node->parent || builder->process->nodes[node->parent].kind == GMON_NODE_REGION;
+    mapped.is_incomplete |= is_outermost && node->kind == GMON_NODE_GAP;
     // Unless a signal handler has interrupted it, what runs under a hook is the hook's doing.
     mapped.is_hook =
         place.is_hook || (parent.is_hook && builder->process->nodes[node->parent].kind == GMON_NODE_RETURN);
@@ -49,6 +59,8 @@ static struct mapped *map_nodes(struct builder *builder)
     map[process->ending_node].is_needed = true;
     for (size_t i = 0; i < process->sample_count; i++)
         map[process->samples[i].node].is_needed |= builder->wanted_threads[process->samples[i].thread];
+    for (size_t i = 0; i < process->count_count; i++)
+        map[process->counts[i].node].is_needed |= builder->wanted_threads[process->counts[i].thread];
     for (size_t i = process->node_count; i-- > 1;)
         map[process->nodes[i].parent].is_needed |= map[i].is_needed;
 
@@ -67,11 +79,51 @@ static struct profile_cost cost_of(const struct gmon_sample *sample)
                                  .square_ns = ns * ns / (double)MAX(sample->count, 1)};
 }
 
+static uint32_t node_or_unknown(struct builder *builder, uint32_t node)
+{
+    return node ? node : builder_node(builder, 0, (struct frame){.function = builder_unknown(builder)});
+}
+
+static void add_counts(struct builder *builder, const struct mapped *map, struct cpu_index *cpus)
+{
+    const struct gmon_process *process = builder->process;
+    for (size_t i = 0; i < process->count_count; i++) {
+        const struct gmon_count *count = &process->counts[i];
+        if (!builder->wanted_threads[count->thread] || !builder->events[count->event] ||
+            map[count->node].is_hook)
+            continue;
+        uint32_t node = map[count->node].node;
+        if (!node) {
+            bool is_queued = process->events[count->event].flags & GMON_EVENT_QUEUED;
+            uint32_t function = is_queued ? builder_queued(builder) : builder_unsampled(builder);
+            node = builder_node(builder, 0, (struct frame){.function = function});
+        }
+        struct profile_slice slice = {node, builder->threads[count->thread], -1,
+                                      events_cost_of_count(builder, count)};
+        slices_spread(builder, cpus,
+                      (struct gmon_moment){
+                          .thread = count->thread, .node = count->node, .event = (int32_t)count->event},
+                      slice);
+    }
+}
+
+static void add_moments(struct builder *builder, const struct mapped *map)
+{
+    const struct gmon_process *process = builder->process;
+    AUTO_FREE uint32_t *addresses = timeline_addresses(builder);
+    for (const struct gmon_moment *moment = process->moments;
+         moment < process->moments + process->moment_count; moment++)
+        if (builder->wanted_threads[moment->thread] && !map[moment->node].is_hook)
+            timeline_add(builder, moment, node_or_unknown(builder, map[moment->node].node),
+                         addresses[moment->node]);
+}
+
 struct stack_totals stacks_add_process(struct builder *builder)
 {
     const struct gmon_process *process = builder->process;
     AUTO_FREE struct mapped *map = map_nodes(builder);
     struct stack_totals totals = {.ending_node = map[process->ending_node].node};
+    struct cpu_index cpus = cpu_index_of(builder);
     for (size_t i = 0; i < process->sample_count; i++) {
         const struct gmon_sample *sample = &process->samples[i];
         if (!builder->wanted_threads[sample->thread])
@@ -82,12 +134,19 @@ struct stack_totals stacks_add_process(struct builder *builder)
             totals.hook_ns += cost.ns;
             continue;
         }
-        if (!leaf.node)
-            leaf.node = builder_node(builder, 0, (struct frame){.function = builder_unknown(builder)});
-        builder_charge(builder, leaf.node, cost);
+        struct profile_slice slice = {node_or_unknown(builder, leaf.node), builder->threads[sample->thread],
+                                      -1, events_cost_of_time(builder, cost)};
+        slices_spread(builder, &cpus,
+                      (struct gmon_moment){.thread = sample->thread, .node = sample->node, .event = -1},
+                      slice);
         builder->profile->samples = profile_count_sum(builder->profile->samples, sample->count);
         builder->incomplete_ns += leaf.is_incomplete ? cost.ns : 0;
         totals.ns += cost.ns;
     }
+    add_counts(builder, map, &cpus);
+    cpu_index_free(&cpus);
+    builder->profile->has_timeline |= process->moment_count > 0;
+    if (builder->request->timeline && process->moment_count)
+        add_moments(builder, map);
     return totals;
 }

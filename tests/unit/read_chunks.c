@@ -286,7 +286,8 @@ static void rows_that_point_nowhere_are_dropped(void **state)
     const struct odd_chunk chunks[] = {
         {GMON_CHUNK_NODES, BYTES("\1\3\0\0\0\0")},       // Its own parent.
         {GMON_CHUNK_NODES, BYTES("\1\3\2\0\0\0")},       // A parent before the root.
-        {GMON_CHUNK_NODES, BYTES("\1\3\1\3\0\0")},       // No such kind.
+        {GMON_CHUNK_NODES, BYTES("\1\3\1\4\0\0")},       // No such kind.
+        {GMON_CHUNK_NODES, BYTES("\1\3\1\3\0\0")},       // No such region.
         {GMON_CHUNK_NODES, BYTES("\1\3\1\0\1\0")},       // No such module.
         {GMON_CHUNK_NODES, BYTES("\2\3\1\0\0\0")},       // Too few rows.
         {GMON_CHUNK_NODES, BYTES("\1\2\1\0\0\0")},       // Too few fields.
