@@ -1,5 +1,6 @@
 // run.c: `hprof run` turns its options into variables, records a program and prints a summary.
 #include "analyzer/cli/commands.h"
+#include "analyzer/cli/repetition.h"
 #include "analyzer/cli/report.h"
 #include "analyzer/record/child.h"
 #include "analyzer/record/recording.h"
@@ -63,7 +64,8 @@ static bool run(const struct arguments *arguments, struct error *err)
                                         .output = settings.output,
                                         .raw = option_value(arguments, "raw"),
                                         .summarize = summarize};
-    return recording_run(&request, err);
+    return repetition_read(arguments, &request.repetition, err) &&
+           repetition_read_timeout(arguments, &request.timeout_ms, err) && recording_run(&request, err);
 }
 
 const struct command run_command = {
@@ -72,9 +74,9 @@ const struct command run_command = {
     .usage = "[OPTION]... [--] PROGRAM [ARGUMENT]...",
     .summary = "profile a program into gmon.out, and print a summary",
     .details = "Any dynamic program is sampled; calls are counted if it was built with -pg.\n"
-               "Exit status: the program's; 125 if hprof fails, 126 or 127 if it cannot start.",
+               "Exit status: the program's; 124 after --timeout; 125 to 127 if hprof cannot run it.",
     .example = "hprof run ./prog input.txt",
-    .options = {own_options},
+    .options = {repetition_options, timeout_options, own_options},
     .takes_run_options = true,
     .operands = VALUE_COMMAND,
     .least_failure_status = STATUS_RUN_FAILED,

@@ -91,12 +91,12 @@ static void advise_on_time(struct builder *builder)
     if (profile->samples == 0)
         builder_warn(builder,
                      "No samples were taken, so no function has any time: the run was too short%s. Give "
-                     "the program a larger input.",
+                     "the program a larger input, or add up runs with `hprof run --repeat 100`.",
                      profile->estimated ? ", or spent in shared libraries" : "");
     else if (profile->samples < ENOUGH_SAMPLES)
         builder_warn(builder,
                      "Too few samples (%" PRIu64 ") to rank functions whose times are close. Give the "
-                     "program a larger input, or name the files of several runs.",
+                     "program a larger input, or add up runs with `hprof run --repeat 100`.",
                      profile->samples);
 }
 

@@ -2,7 +2,9 @@
 // directly, and passing that on would deliver it twice. The kernel does not say whom a signal was addressed
 // to. So an idle process, the witness, also stands in the group: what it got too was meant for the group.
 #include "analyzer/record/child.h"
+#include "analyzer/record/family.h"
 #include "analyzer/util/memory.h"
+#include "base/sys.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -70,6 +72,8 @@ static void hold_signals(struct supervisor *supervisor)
 bool supervisor_start(struct supervisor *supervisor, char **command, struct error *err)
 {
     hold_signals(supervisor);
+    supervisor->input = STDIN_FILENO;
+    supervisor->output = STDOUT_FILENO;
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
         return cannot_start(err);
@@ -129,6 +133,8 @@ bool child_execute(const struct supervisor *supervisor, char **command, pid_t *p
     AUTO_CLOSE int verdict = ends[0];
     *pid = child_fork(supervisor);
     if (*pid == 0) {
+        dup2(supervisor->input, STDIN_FILENO);
+        dup2(supervisor->output, STDOUT_FILENO);
         execvp(command[0], command);
         failure = errno;
         _exit(write(ends[1], &failure, sizeof failure) < 0 ? STATUS_RUN_FAILED : STATUS_CANNOT_EXECUTE);
@@ -142,20 +148,74 @@ bool child_execute(const struct supervisor *supervisor, char **command, pid_t *p
     return cannot_execute(command[0], failure, err);
 }
 
-int child_wait(const struct supervisor *supervisor, pid_t pid)
+static bool asks_to_stop(int number)
 {
-    int status = W_EXITCODE(STATUS_RUN_FAILED, 0);
-    while (waitpid(pid, &status, WNOHANG) == 0) {
+    struct sigaction inherited;
+    return (number == SIGINT || number == SIGTERM || number == SIGHUP || number == SIGQUIT) &&
+           sigaction(number, NULL, &inherited) == 0 && inherited.sa_handler != SIG_IGN;
+}
+
+static void await_end(const struct supervisor *supervisor, uint64_t deadline_ns, struct child_end *end)
+{
+    end->status = W_EXITCODE(STATUS_RUN_FAILED, 0);
+    while (waitpid(end->pid, &end->status, WNOHANG) == 0) {
+        uint64_t now_ns = sys_clock_ns(CLOCK_MONOTONIC), left_ns = deadline_ns - now_ns;
+        if (deadline_ns && now_ns >= deadline_ns) {
+            family_end(end->pid);
+            end->timed_out = true;
+            deadline_ns = 0;
+            continue;
+        }
         siginfo_t info;
-        int number = sigwaitinfo(&supervisor->awaited, &info);
+        struct timespec left = {(time_t)(left_ns / 1000000000), (long)(left_ns % 1000000000)};
+        int number = sigtimedwait(&supervisor->awaited, &info, deadline_ns ? &left : NULL);
         if (number < 0 || number == SIGCHLD)
             continue;
-        bool has_arrived = witness_got(supervisor, (unsigned char)number) && getpgid(pid) == getpgrp();
+        bool has_arrived = witness_got(supervisor, (unsigned char)number) && getpgid(end->pid) == getpgrp();
         // What the child sends to its parent is not for itself.
-        if (!has_arrived && info.si_pid != pid)
-            kill(pid, number);
+        if (info.si_pid == end->pid)
+            continue;
+        if (!has_arrived)
+            kill(end->pid, number);
+        if (asks_to_stop(number))
+            end->interruption = number;
     }
-    return status;
+}
+
+int child_wait(const struct supervisor *supervisor, pid_t pid)
+{
+    struct child_end end = {.pid = pid};
+    await_end(supervisor, 0, &end);
+    return end.status;
+}
+
+static int take_interruption(const struct supervisor *supervisor)
+{
+    for (int number = 1; number <= SIGTERM; number++) {
+        sigset_t set = only(number);
+        if (asks_to_stop(number) && sigtimedwait(&set, NULL, &(struct timespec){0}) == number) {
+            witness_got(supervisor, (unsigned char)number);
+            return number;
+        }
+    }
+    return 0;
+}
+
+bool child_run(const struct supervisor *supervisor, char **command, uint64_t timeout_ms,
+               struct child_end *out, struct error *err)
+{
+    int pending = take_interruption(supervisor);
+    *out = (struct child_end){.status = W_EXITCODE(0, pending), .interruption = pending};
+    if (pending)
+        return true;
+    uint64_t start_ns = sys_clock_ns(CLOCK_MONOTONIC);
+    if (!child_execute(supervisor, command, &out->pid, err))
+        return false;
+    await_end(supervisor, timeout_ms ? start_ns + timeout_ms * 1000000 : 0, out);
+    out->elapsed_ns = sys_clock_ns(CLOCK_MONOTONIC) - start_ns;
+    if (!out->interruption)
+        out->interruption = take_interruption(supervisor);
+    return true;
 }
 
 void child_end_alike(int wait_status)

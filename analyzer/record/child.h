@@ -4,16 +4,26 @@
 #include "base/error.h"
 
 #include <signal.h>
+#include <stdint.h>
 #include <sys/types.h>
 
-// As for env(1).
-enum { STATUS_RUN_FAILED = 125, STATUS_CANNOT_EXECUTE = 126, STATUS_NOT_FOUND = 127 };
+// As for env(1) and timeout(1).
+enum { STATUS_TIMED_OUT = 124, STATUS_RUN_FAILED = 125, STATUS_CANNOT_EXECUTE = 126, STATUS_NOT_FOUND = 127 };
 
 struct supervisor {
     sigset_t awaited, inherited_mask;
     struct sigaction inherited_sigchld;
     pid_t witness; // See child.c.
     int witness_socket;
+    int input, output; // What programs get as standard input and output; at first hprof's own.
+};
+
+struct child_end {
+    pid_t pid;
+    int status;       // For the macros of <sys/wait.h>.
+    int interruption; // A signal that asked hprof itself to stop meanwhile, or 0.
+    bool timed_out;
+    uint64_t elapsed_ns;
 };
 
 // From here on, signals wait for child_wait. `command` is the tail of main's argv.
@@ -27,4 +37,8 @@ MUST_CHECK bool child_execute(const struct supervisor *supervisor, char **comman
                               struct error *err);
 // Returns a status for the macros of <sys/wait.h>.
 int child_wait(const struct supervisor *supervisor, pid_t pid);
+// Executes and waits. After `timeout_ms`, unless that is 0, ends the child and its descendants. If hprof has
+// already been asked to stop, runs nothing and reports an end by that signal.
+MUST_CHECK bool child_run(const struct supervisor *supervisor, char **command, uint64_t timeout_ms,
+                          struct child_end *out, struct error *err);
 _Noreturn void child_end_alike(int wait_status);

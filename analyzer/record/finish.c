@@ -9,6 +9,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/wait.h>
 
 enum { LOCK_WAIT_MS = 5000, LOCK_RETRY_MS = 2 };
 
@@ -70,6 +71,15 @@ void run_files_free(struct run_files *files)
     free(files->paths.items);
 }
 
+struct gmon_outcome finish_outcome(const struct child_end *end)
+{
+    bool signalled = WIFSIGNALED(end->status);
+    return (struct gmon_outcome){.pid = (uint32_t)end->pid,
+                                 .ending = signalled ? GMON_SIGNALLED : GMON_EXITED,
+                                 .ending_code = signalled ? WTERMSIG(end->status) : WEXITSTATUS(end->status),
+                                 .elapsed_ns = end->elapsed_ns};
+}
+
 // False only if someone else keeps the lock: where a folder cannot be locked, the runtime does without too.
 static bool lock_folder(int folder)
 {
@@ -99,6 +109,8 @@ static void encode_finished(const char *path, const struct finishing *finishing,
         file->outcome = finishing->outcome;
     // Encoding anew would hide damage, and drop what a newer runtime in the program has added.
     if (finishing->locator && !file->damage && !file->has_newer_parts) {
+        if (finishing->timeout_ms)
+            file->processes[file->process_count - 1].setting.timeout_ms = finishing->timeout_ms;
         locator_add_locations(finishing->locator, file);
         gmon_encode(file, &draft->finished);
     } else {

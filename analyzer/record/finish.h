@@ -1,5 +1,6 @@
 // finish.h: finds the files that a run wrote, and adds what only its parent can know.
 #pragma once
+#include "analyzer/record/child.h"
 #include "analyzer/util/memory.h"
 #include "base/error.h"
 #include "gmon/file.h"
@@ -12,11 +13,14 @@ struct run_files {
 struct run_files run_files_find(const char *path, uint64_t run_id);
 void run_files_free(struct run_files *files);
 
+struct gmon_outcome finish_outcome(const struct child_end *end);
+
 struct locator;
 
 struct finishing {
     uint64_t run_id;
     struct gmon_outcome outcome; // Goes into the file that has that process, and the run's own in any case.
+    uint64_t timeout_ms;         // Not 0 if the run was ended for lasting this long.
     const char *run_path;
     struct locator *locator; // NULL to add no locations and deflate nothing.
 };

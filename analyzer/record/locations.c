@@ -75,6 +75,31 @@ static void list_address(struct listing *listing, struct gmon_address address, b
                                   });
 }
 
+static char *processor_model(void)
+{
+    enum { MOST_LINES = 20 }; // The first processor's; a large machine takes long to describe them all.
+    AUTO_FCLOSE FILE *stream = fopen("/proc/cpuinfo", "re");
+    char line[256], model[sizeof line];
+    for (int i = 0; stream && i < MOST_LINES && fgets(line, sizeof line, stream); i++)
+        if (sscanf(line, "model name : %255[^\n]", model) == 1 ||
+            sscanf(line, "CPU part : %255[^\n]", model) == 1)
+            return xstrdup(model);
+    return NULL;
+}
+
+// Once for each executable, what `hprof diff` would otherwise need it for.
+static void describe_build(struct listing *listing, struct module *module, struct gmon_setting *setting)
+{
+    uint32_t fresh = (uint32_t)listing->listed->count;
+    if (!module || module_info(module)->is_system ||
+        pair_map_intern(listing->listed, 0, (uintptr_t)module, fresh) != fresh)
+        return;
+    free(setting->producer);
+    free(setting->inlined);
+    setting->producer = copy_or_empty(module_build(module).producer);
+    setting->inlined = module_inlined_names(module);
+}
+
 static void list_process(struct locator *locator, struct pair_map *listed, struct gmon_process *process)
 {
     AUTO_FREE struct module **modules = xcalloc(process->module_count, sizeof *modules);
@@ -84,6 +109,9 @@ static void list_process(struct locator *locator, struct pair_map *listed, struc
             modules[i] = module;
     }
     struct listing listing = {.modules = modules, .listed = listed};
+    for (size_t i = 1; i < process->module_count; i++)
+        if (process->modules[i].flags & GMON_MODULE_EXECUTABLE)
+            describe_build(&listing, modules[i], &process->setting);
     for (size_t i = 0; i < process->thread_count; i++)
         list_address(&listing, process->threads[i].start_routine, false);
     for (size_t i = 0; i < process->arc_count; i++) {
@@ -105,4 +133,8 @@ void locator_add_locations(struct locator *locator, struct gmon_file *file)
         if (file->processes[i].location_count == 0)
             list_process(locator, &listed, &file->processes[i]);
     pair_map_free(&listed);
+    if (file->process_count) {
+        free(file->processes[0].setting.processor);
+        file->processes[0].setting.processor = processor_model();
+    }
 }

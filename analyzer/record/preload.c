@@ -80,3 +80,12 @@ const char *preload_obstacle(const char *program)
                "or with -pg after eval \"$(hprof env)\"";
     return NULL;
 }
+
+bool preload_join_run(const struct run_identity *identity, struct error *err)
+{
+    struct buffer text = {0};
+    run_identity_format(identity, &text);
+    bool is_set = !text.failed && setenv(RUN_VARIABLE, (const char *)text.data, 1) == 0;
+    buffer_free(&text);
+    return is_set || error_set(err, "out of memory");
+}

@@ -4,7 +4,6 @@
 #include "analyzer/record/locations.h"
 #include "analyzer/record/preload.h"
 #include "analyzer/util/text.h"
-#include "base/sys.h"
 #include "gmon/files.h"
 
 #include <errno.h>
@@ -17,6 +16,7 @@ struct recording {
     struct stat before; // Of the profile; zeroed if there was none.
     bool has_obstacle;  // The user has been told why there may be no profile.
     struct gmon_outcome outcome;
+    bool timed_out;
 };
 
 static bool is_same_file(const struct stat *a, const struct stat *b)
@@ -55,12 +55,7 @@ static bool prepare(struct recording *recording, struct error *err)
     if (obstacle)
         text_warn("%s %s", name, obstacle);
     recording->has_obstacle = obstacle;
-
-    struct buffer identity = {0};
-    run_identity_format(&recording->identity, &identity);
-    bool is_set = !identity.failed && setenv(RUN_VARIABLE, (const char *)identity.data, 1) == 0;
-    buffer_free(&identity);
-    return is_set || error_set(err, "out of memory");
+    return preload_join_run(&recording->identity, err);
 }
 
 static void explain_absence(const struct recording *recording)
@@ -88,6 +83,7 @@ static void finish(const struct recording *recording)
     struct run_files files = run_files_find(recording->identity.path, recording->identity.id);
     struct finishing finishing = {.run_id = recording->identity.id,
                                   .outcome = recording->outcome,
+                                  .timeout_ms = recording->timed_out ? request->timeout_ms : 0,
                                   .run_path = recording->identity.path,
                                   .locator = request->raw ? NULL : locator_create()};
     ARRAY(const char *) shown = {0};
@@ -128,22 +124,38 @@ static void finish_apart(const struct supervisor *supervisor, const struct recor
         exit(0);
 }
 
+static bool record(struct supervisor *supervisor, struct recording *recording, struct child_end *end,
+                   struct error *err)
+{
+    const struct recording_request *request = recording->request;
+    struct repeat_result result = {0};
+    if (request->repetition.runs) {
+        if (!repeat_record(supervisor, request->command, &request->repetition, request->timeout_ms,
+                           recording->identity.path, &result, err))
+            return false;
+        recording->identity.id = result.run_id ? result.run_id : recording->identity.id;
+    } else if (!child_run(supervisor, request->command, request->timeout_ms, &result.end, err)) {
+        return false;
+    }
+    *end = result.end;
+    const struct child_end *kept = result.run_id ? &result.last_kept : end;
+    recording->outcome = finish_outcome(kept);
+    recording->timed_out = kept->timed_out;
+    return true;
+}
+
 static bool supervise(struct recording *recording, int *status, struct error *err)
 {
     struct supervisor supervisor;
     if (!supervisor_start(&supervisor, recording->request->command, err))
         return false;
-    uint64_t start_ns = sys_clock_ns(CLOCK_MONOTONIC);
-    pid_t pid;
-    bool started = child_execute(&supervisor, recording->request->command, &pid, err);
+    struct child_end end;
+    bool started = record(&supervisor, recording, &end, err);
     if (started) {
-        *status = child_wait(&supervisor, pid);
-        bool signalled = WIFSIGNALED(*status);
-        recording->outcome =
-            (struct gmon_outcome){.pid = (uint32_t)pid,
-                                  .ending = signalled ? GMON_SIGNALLED : GMON_EXITED,
-                                  .ending_code = signalled ? WTERMSIG(*status) : WEXITSTATUS(*status),
-                                  .elapsed_ns = sys_clock_ns(CLOCK_MONOTONIC) - start_ns};
+        if (end.timed_out)
+            text_warn("the program was still running after %g s, and was ended",
+                      (double)recording->request->timeout_ms / 1000);
+        *status = end.timed_out ? W_EXITCODE(STATUS_TIMED_OUT, 0) : end.status;
         finish_apart(&supervisor, recording);
     }
     supervisor_stop(&supervisor);

@@ -1,3 +1,4 @@
+#include "analyzer/compare/per_run.h"
 #include "analyzer/report/sections.h"
 
 #include <inttypes.h>
@@ -22,12 +23,16 @@ static void describe_run(const struct profile *profile, FILE *out)
         ARRAY_EACH (process, profile->processes)
             threads += process->thread_count - (process->follows_exec && process->thread_count);
         fprintf(out, ", %s elapsed, ", word_duration(profile->elapsed_ns).text);
-        if (profile->rank_count > 1)
-            fprintf(out, "%s, ", word_plural(profile->rank_count, "rank").text);
-        if (processes > MAX(profile->rank_count, 1))
+        size_t runs = profile->runs.count, ranks = profile->rank_count / runs;
+        if (runs > 1)
+            fprintf(out, "%s, ", word_plural(runs, "run").text);
+        if (ranks > 1)
+            fprintf(out, "%s, ", word_plural(ranks, "rank").text);
+        if (processes > MAX(profile->rank_count, runs))
             fprintf(out, "%s, ", word_plural(processes, "process").text);
-        fprintf(out, "%s, %s", word_plural(threads, "thread").text,
-                word_ending(&profile->processes.items[profile->main_process]).text);
+        if (runs == 1 || threads > runs)
+            fprintf(out, "%s, ", word_plural(threads, "thread").text);
+        fputs(word_ending(&profile->processes.items[profile->main_process]).text, out);
     }
     if (profile->program != PROFILE_NONE && profile->modules.items[profile->program].compiler)
         fprintf(out, "; built with %s", profile->modules.items[profile->program].compiler);
@@ -46,6 +51,16 @@ static void describe_samples(const struct profile *profile, FILE *out)
     if (overhead >= 0.05)
         fprintf(out, "; the profiler's own time, at least %s, is left out", word_percent(overhead).text);
     fputc('\n', out);
+}
+
+static void describe_runs(const struct view *view, FILE *out)
+{
+    const struct profile *profile = view->profile;
+    if (profile->estimated || profile->runs.count < 2)
+        return;
+    struct interval mean = per_run_time(view, &view->whole);
+    fprintf(out, "A run takes %s ±%s of CPU; the times and calls below are sums over all runs",
+            word_duration(mean.value).text, word_duration(mean.high - mean.value).text);
 }
 
 // The user's innermost frames, after the library function that they were in, if any.
@@ -121,6 +136,7 @@ void section_header(const struct view *view, FILE *out)
 {
     put_paragraph(view, describe_first_line, out);
     describe_samples(view->profile, out);
+    put_paragraph(view, describe_runs, out);
     put_paragraph(view, describe_ending, out);
     if (view->profile->estimated)
         fputs("Totals (~) are estimated from call counts, and time in shared libraries is missing.\n"

@@ -241,7 +241,8 @@ static void intervals_cover_the_truth_when_weights_are_unequal(void **state)
     uint64_t random = 1;
     int covered = 0;
     for (int trial = 0; trial < TRIALS; trial++) {
-        struct view view = {.profile = &(struct profile){0}};
+        static const struct profile one_run;
+        struct view view = {.profile = &one_run};
         struct profile_cost part = {0};
         for (int i = 0; i < SAMPLES; i++) {
             double weight = i % 10 ? 1 : 10;
