@@ -45,6 +45,9 @@ static void on_fatal_signal(int signal, siginfo_t *info, void *context)
     process_die(signal, context);
     __sigaction(signal, &by_default, NULL);
     *mask_bits(&((ucontext_t *)context)->uc_sigmask) = ~signal_bit(signal);
+    // qemu takes a queued fault for one of its own, and aborts. The faulting address stays in the record.
+    if ((signal == SIGSEGV || signal == SIGBUS) && info->si_code > 0)
+        info->si_code = SI_QUEUE;
     signal_resend(signal, info);
 }
 

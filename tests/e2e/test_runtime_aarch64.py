@@ -1,4 +1,5 @@
 """The runtime's tests again, cross-built for AArch64 and run under qemu's user-mode emulator."""
+import re
 import shutil
 import subprocess
 import tempfile
@@ -49,6 +50,13 @@ class Emulated:
     def launcher(self, program):
         preload = ["-E", f"LD_PRELOAD={self.tree}/lib/hprof/libhprof-preload.so"]
         return ["qemu-aarch64", *(preload if program.way == "run" else []), program]
+
+    def command(self, *words, **options):
+        """Leaves out the emulator's own remark on a fatal signal."""
+        done = super().command(*words, **options)
+        if isinstance(done.stderr, str):
+            done.stderr = re.sub(r"qemu: uncaught target signal .*\n", "", done.stderr)
+        return done
 
 
 def emulated(base, names):

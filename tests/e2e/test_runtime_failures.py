@@ -30,7 +30,8 @@ class Failures(RuntimeCase):
 
     def test_file_size_limit(self):
         older = self.write("gmon.out", OLDER)
-        done = self.execute(self.compile("phases.c"), preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (200, 200)))
+        done = self.execute(self.compile("phases.c", way="env"),
+                            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (200, 200)))
         self.assert_finished_with_one_line(done, r"gmon\.out.*too large")
         self.assertEqual(older.read_bytes(), OLDER)
 
