@@ -12,6 +12,11 @@
 #include "base/aarch64/syscall.h"
 #endif
 
+// Newer than the kernel headers of old systems. Both CPUs have the same number.
+#ifndef SYS_pidfd_open
+#define SYS_pidfd_open 434
+#endif
+
 #define SYS_PADDED(number, a, b, c, d, e, f, ...) \
     sys_call6(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
 // SYS(close, fd)

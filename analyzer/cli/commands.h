@@ -7,7 +7,8 @@
 #define EACH_COMMAND(X) \
     X(report) \
     X(run) \
-    X(env)
+    X(env) \
+    X(completions)
 // clang-format on
 
 #define DECLARE_COMMAND(name) extern const struct command name##_command;

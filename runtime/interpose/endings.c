@@ -106,6 +106,9 @@ WRAPPER int execvp(const char *name, char *const arguments[])
     return search_and_execute(name, arguments, environ);
 }
 
+// Declared by glibc 2.34 and later only.
+int execveat(int fd, const char *path, char *const arguments[], char *const environment[], int flags);
+
 WRAPPER int execveat(int fd, const char *path, char *const arguments[], char *const environment[], int flags)
 {
     return execute_at(fd, path, arguments, environment, flags);
