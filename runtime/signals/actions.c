@@ -8,6 +8,10 @@
 
 #include <sys/auxv.h>
 
+#ifndef AT_MINSIGSTKSZ
+#define AT_MINSIGSTKSZ 51 // Missing from the headers of old systems.
+#endif
+
 // libc's own, past any sanitizer, which would put off our handlers.
 int __sigaction(int signal, const struct sigaction *action, struct sigaction *old);
 
