@@ -77,6 +77,9 @@ static void print_arcs(const struct page *page, uint32_t symbol, bool callers)
     qsort(page->arcs, count, sizeof *page->arcs, callers ? compare_callers : compare_callees);
     for (size_t i = 0; i < count; i++)
         print_arc(page, &page->arcs[i], callers ? page->arcs[i].arc->site : page->arcs[i].arc->callee);
+    // gprof leaves the arcs in this order, which breaks ties in a later -r.
+    for (size_t i = 0; i < count && table->options->strict; i++)
+        list->arcs[list->first[symbol] + i] = page->arcs[i].arc - table->arcs.items;
     if (callers && count == 0)
         fprintf(page->out, "%*s<spontaneous>\n", 42 + page->child_width, "");
 }

@@ -57,5 +57,6 @@ void gprof_print_full_name(FILE *out, struct gprof_table *table, struct gprof_sy
     fputs(gprof_label(table, symbol), out);
     if (symbol->cycle != GPROF_NONE)
         fprintf(out, " <cycle %u>", gprof_cycle_number(table, symbol));
-    fprintf(out, symbol->shown ? " [%" PRIu32 "]" : " (%" PRIu32 ")", symbol->rank);
+    if (symbol->rank)
+        fprintf(out, symbol->shown ? " [%" PRIu32 "]" : " (%" PRIu32 ")", symbol->rank);
 }

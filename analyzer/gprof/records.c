@@ -108,8 +108,15 @@ bool gprof_add_records(struct gprof_table *table, const struct gmon_file *file, 
             return false;
     for (size_t i = 0; i < file->arc_count; i++)
         add_arc(table, &file->arcs[i]);
-    for (size_t i = 0; with_blocks && i < file->block_count; i++)
-        add_block(table, &file->blocks[i]);
+    // gprof takes a block's count for an address, and on 32-bit Windows addresses are signed.
+    const struct module_info *info = module_info(table->module);
+    bool is_signed = table->options->strict && !info->is_elf && info->pointer_size == 4 && file->version > 0;
+    for (size_t i = 0; with_blocks && i < file->block_count; i++) {
+        struct gmon_block block = file->blocks[i];
+        if (is_signed)
+            block.count = (int32_t)block.count;
+        add_block(table, &block);
+    }
     table->recorded_arc_count = table->arcs.count;
     table->has_blocks |= file->block_record_count > 0;
     return histograms_are_apart(table, err);

@@ -22,7 +22,7 @@ struct run {
     const struct gprof_options *options;
     struct gprof_printer printer;
     struct gprof_inputs inputs;
-    unsigned reports;
+    unsigned reports, possible_reports;
     bool measures;                          // The flat profile and the graph come from the model.
     struct gprof_table *classic, *measured; // Either may be NULL.
     struct profile *profile;
@@ -49,6 +49,7 @@ static bool choose_reports(struct run *run, struct error *err)
     unsigned possible = run->measures ? TIMED_REPORTS : 0;
     ARRAY_EACH (file, run->inputs.files)
         possible |= reports_possible(*file);
+    run->possible_reports = possible;
     run->reports = options->reports ?: (possible ?: GPROF_COUNTS) & ~options->refused_reports;
 
     const char *path = options->profiles.items[0];
@@ -174,8 +175,8 @@ static void print_debugging(struct gprof_table *table)
 static void print_timed_reports(struct run *run, struct gprof_table *table)
 {
     bool traditional = run->options->traditional;
-    AUTO_FREE struct gprof_symbol **ranked =
-        run->reports & GPROF_GRAPH || traditional ? gprof_rank(table) : NULL;
+    bool shows_ranks = (traditional ? run->possible_reports : run->reports) & GPROF_GRAPH;
+    AUTO_FREE struct gprof_symbol **ranked = shows_ranks ? gprof_rank(table) : NULL;
     if (run->reports & GPROF_FLAT && !traditional)
         gprof_print_flat(&run->printer, table);
     if (run->reports & GPROF_GRAPH)

@@ -25,13 +25,19 @@ static bool is_known_call(const struct gprof_table *table, uint32_t caller, uint
 }
 
 // gprof scans only as much of a caller as one histogram covers, and wants the target in a histogram too.
+// It finds no call to an address above 4 GiB, where 64-bit Windows programs lie.
 static bool gprof_would_find(const struct gprof_table *table, const struct gprof_symbol *caller,
                              uint64_t site, uint64_t target)
 {
     bool is_last = caller == &table->symbols.items[table->symbol_count - 1];
     const struct gprof_histogram *scanned =
         histogram_over(table, caller->address, is_last ? caller->last_address : caller[1].address - 1);
-    return scanned && scanned->low <= site && site < scanned->high && histogram_over(table, target, target);
+    // It steps from instruction to instruction, from wherever that histogram starts.
+    if (scanned && module_info(table->module)->cpu == MODULE_CPU_AARCH64 &&
+        MAX(scanned->low, caller->address) % 4)
+        return false;
+    return scanned && scanned->low <= site && site < scanned->high && target <= UINT32_MAX &&
+           histogram_over(table, target, target);
 }
 
 static void add_call(struct gprof_table *table, uint64_t site, uint64_t target)
