@@ -13,6 +13,7 @@ import functools
 import json
 import math
 import os
+import re
 import resource
 import shlex
 import shutil
@@ -99,6 +100,22 @@ def pkg_config(prefix=PREFIX):
     require("pkg-config")
     env = {**clean_environment(), "PKG_CONFIG_PATH": str(prefix / "lib" / "pkgconfig")}
     return shlex.split(subprocess.check_output(["pkg-config", "--cflags", "--libs", "hprof"], env=env, text=True))
+
+
+@functools.cache
+def command_helps():
+    """The --help of each command that `hprof --help` lists."""
+
+    def help_of(*words):
+        return subprocess.check_output([HPROF, *words, "--help"], text=True)
+
+    listing = help_of().split("Commands:\n")[1].split("\n\n")[0]
+    return {name: help_of(name) for name in re.findall(r"^  ([a-z]+)", listing, re.M)}
+
+
+def options_in_help(text):
+    heads = re.findall(r"^ {2,6}((?:-\w, )?-\S*)", text, re.M)
+    return {name for head in heads for name in re.findall(r"--?[A-Za-z][a-z-]*", head)} - {"-h", "--help"}
 
 
 def compiler_for(cc, sources):

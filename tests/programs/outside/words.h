@@ -1,0 +1,3 @@
+#pragma once
+
+int smallest_length(void);
