@@ -7,6 +7,8 @@
 #define EACH_COMMAND(X) \
     X(report) \
     X(run) \
+    X(stat) \
+    X(list) \
     X(env) \
     X(completions)
 // clang-format on

@@ -74,6 +74,8 @@ bool supervisor_start(struct supervisor *supervisor, char **command, struct erro
     hold_signals(supervisor);
     supervisor->input = STDIN_FILENO;
     supervisor->output = STDOUT_FILENO;
+    supervisor->errors = STDERR_FILENO;
+    getrlimit(RLIMIT_NOFILE, &supervisor->inherited_files);
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
         return cannot_start(err);
@@ -135,6 +137,8 @@ bool child_execute(const struct supervisor *supervisor, char **command, pid_t *p
     if (*pid == 0) {
         dup2(supervisor->input, STDIN_FILENO);
         dup2(supervisor->output, STDOUT_FILENO);
+        dup2(supervisor->errors, STDERR_FILENO);
+        setrlimit(RLIMIT_NOFILE, &supervisor->inherited_files);
         execvp(command[0], command);
         failure = errno;
         _exit(write(ends[1], &failure, sizeof failure) < 0 ? STATUS_RUN_FAILED : STATUS_CANNOT_EXECUTE);
@@ -155,6 +159,25 @@ static bool asks_to_stop(int number)
            sigaction(number, NULL, &inherited) == 0 && inherited.sa_handler != SIG_IGN;
 }
 
+// False if no signal came in time.
+static bool relay_signal(const struct supervisor *supervisor, const struct timespec *patience,
+                         struct child_end *end)
+{
+    siginfo_t info;
+    int number = sigtimedwait(&supervisor->awaited, &info, patience);
+    if (number < 0 || number == SIGCHLD)
+        return number >= 0;
+    bool has_arrived = witness_got(supervisor, (unsigned char)number) && getpgid(end->pid) == getpgrp();
+    // What the child sends to its parent is not for itself.
+    if (info.si_pid == end->pid)
+        return true;
+    if (!has_arrived)
+        kill(end->pid, number);
+    if (asks_to_stop(number))
+        end->interruption = number;
+    return true;
+}
+
 static void await_end(const struct supervisor *supervisor, uint64_t deadline_ns, struct child_end *end)
 {
     end->status = W_EXITCODE(STATUS_RUN_FAILED, 0);
@@ -166,20 +189,16 @@ static void await_end(const struct supervisor *supervisor, uint64_t deadline_ns,
             deadline_ns = 0;
             continue;
         }
-        siginfo_t info;
         struct timespec left = {(time_t)(left_ns / 1000000000), (long)(left_ns % 1000000000)};
-        int number = sigtimedwait(&supervisor->awaited, &info, deadline_ns ? &left : NULL);
-        if (number < 0 || number == SIGCHLD)
-            continue;
-        bool has_arrived = witness_got(supervisor, (unsigned char)number) && getpgid(end->pid) == getpgrp();
-        // What the child sends to its parent is not for itself.
-        if (info.si_pid == end->pid)
-            continue;
-        if (!has_arrived)
-            kill(end->pid, number);
-        if (asks_to_stop(number))
-            end->interruption = number;
+        relay_signal(supervisor, deadline_ns ? &left : NULL, end);
     }
+}
+
+bool child_has_ended(const struct supervisor *supervisor, struct child_end *end)
+{
+    while (relay_signal(supervisor, &(struct timespec){0}, end))
+        continue;
+    return waitpid(end->pid, &end->status, WNOHANG) != 0;
 }
 
 int child_wait(const struct supervisor *supervisor, pid_t pid)

@@ -5,6 +5,7 @@
 
 #include <signal.h>
 #include <stdint.h>
+#include <sys/resource.h>
 #include <sys/types.h>
 
 // As for env(1) and timeout(1).
@@ -13,9 +14,10 @@ enum { STATUS_TIMED_OUT = 124, STATUS_RUN_FAILED = 125, STATUS_CANNOT_EXECUTE = 
 struct supervisor {
     sigset_t awaited, inherited_mask;
     struct sigaction inherited_sigchld;
+    struct rlimit inherited_files;
     pid_t witness; // See child.c.
     int witness_socket;
-    int input, output; // What programs get as standard input and output; at first hprof's own.
+    int input, output, errors; // The standard streams that programs get; at first hprof's own.
 };
 
 struct child_end {
@@ -37,6 +39,8 @@ MUST_CHECK bool child_execute(const struct supervisor *supervisor, char **comman
                               struct error *err);
 // Returns a status for the macros of <sys/wait.h>.
 int child_wait(const struct supervisor *supervisor, pid_t pid);
+// For a caller that does its own waiting: passes on the signals that have come. `end` names the child.
+bool child_has_ended(const struct supervisor *supervisor, struct child_end *end);
 // Executes and waits. After `timeout_ms`, unless that is 0, ends the child and its descendants. If hprof has
 // already been asked to stop, runs nothing and reports an end by that signal.
 MUST_CHECK bool child_run(const struct supervisor *supervisor, char **command, uint64_t timeout_ms,

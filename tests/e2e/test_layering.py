@@ -30,6 +30,8 @@ MAY_INCLUDE = {
         "analyzer/profile/mismatch.h",
         "analyzer/view/view.h",
     ],
+    "analyzer/watch": [*ANALYZER_BASE, "gmon/files.h", "analyzer/record"],
+    "analyzer/stat": [*ANALYZER_BASE, "analyzer/watch", "analyzer/report/words.h", "analyzer/report/json_writer.h"],
     "analyzer/cli": ["base", "gmon", "analyzer"],
 }
 # The folders that may use each library.

@@ -1,0 +1,173 @@
+#include "analyzer/watch/proc.h"
+#include "analyzer/util/text.h"
+#include "base/sys.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+
+// Fields of /proc/ID/stat, numbered as in proc(5). Each count is followed by that of waited-for children.
+enum {
+    STAT_STATE = 3,
+    STAT_MINOR = 10,
+    STAT_MAJOR = 12,
+    STAT_USER = 14,
+    STAT_SYSTEM = 15,
+    STAT_THREADS = 20
+};
+enum { STAT_CHILDREN_USER = 16, STAT_CHILDREN_SYSTEM = 17, FILE_LIMIT_MIB = 256 };
+
+struct stat_line {
+    char state;
+    double fields[STAT_THREADS + 1];
+};
+
+bool id_list_has(const id_list *list, int id)
+{
+    ARRAY_EACH (item, *list)
+        if (*item == id)
+            return true;
+    return false;
+}
+
+void usage_add(struct usage *sum, const struct usage *part, int sign)
+{
+    sum->cpu_ns += sign * part->cpu_ns;
+    sum->user_ns += sign * part->user_ns;
+    sum->system_ns += sign * part->system_ns;
+    sum->minor_faults += sign * part->minor_faults;
+    sum->major_faults += sign * part->major_faults;
+    sum->switches += sign * part->switches;
+}
+
+struct file_bytes proc_read(int id, const char *name)
+{
+    AUTO_FREE char *path = xasprintf("/proc/%d/%s", id, name);
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+    struct file_bytes bytes;
+    struct error ignored;
+    return fd >= 0 && file_read_all(fd, FILE_LIMIT_MIB, &bytes, &ignored) ? bytes : (struct file_bytes){0};
+}
+
+static char *read_of_thread(int tid, const char *name)
+{
+    AUTO_FREE char *path = xasprintf("task/%d/%s", tid, name);
+    return (char *)proc_read(tid, path).data;
+}
+
+static double status_field(const char *status, const char *label)
+{
+    const char *found = status ? strstr(status, label) : NULL;
+    return found ? strtod(found + strlen(label), NULL) : 0;
+}
+
+int proc_process_of(int tid)
+{
+    AUTO_FREE char *status = read_of_thread(tid, "status");
+    return (int)status_field(status, "\nTgid:");
+}
+
+id_list proc_threads(int pid)
+{
+    id_list tids = {0};
+    AUTO_FREE char *path = xasprintf("/proc/%d/task", pid);
+    DIR *folder = opendir(path);
+    for (struct dirent *entry; folder && (entry = readdir(folder));)
+        if (*entry->d_name != '.')
+            ARRAY_PUSH(tids, (int)strtol(entry->d_name, NULL, 10));
+    if (folder)
+        closedir(folder);
+    return tids;
+}
+
+char *proc_name(int tid)
+{
+    AUTO_FREE char *name = read_of_thread(tid, "comm");
+    if (!name || !*name)
+        return NULL;
+    name[strlen(name) - 1] = '\0';
+    return text_clean(name);
+}
+
+static bool read_stat(int id, bool whole_process, struct stat_line *out)
+{
+    AUTO_FREE char *text = whole_process ? (char *)proc_read(id, "stat").data : read_of_thread(id, "stat");
+    char *rest = text ? strrchr(text, ')') : NULL; // The name before it may hold anything.
+    if (!rest || strlen(rest) < strlen(") R "))
+        return false;
+    *out = (struct stat_line){.state = rest[2]};
+    rest += strlen(") R");
+    for (size_t i = STAT_STATE + 1; i < ARRAY_SIZE(out->fields); i++)
+        out->fields[i] = strtod(rest, &rest);
+    return true;
+}
+
+bool proc_is_alive(int id, bool whole_process)
+{
+    struct stat_line line;
+    // A main thread that has ended is a zombie for as long as the others run.
+    return read_stat(id, whole_process, &line) &&
+           (!strchr("ZX", line.state) || (whole_process && line.fields[STAT_THREADS] > 1));
+}
+
+static struct usage usage_of(const struct stat_line *line)
+{
+    double tick_ns = 1e9 / (double)sysconf(_SC_CLK_TCK);
+    struct usage usage = {.user_ns = line->fields[STAT_USER] * tick_ns,
+                          .system_ns = line->fields[STAT_SYSTEM] * tick_ns,
+                          .minor_faults = line->fields[STAT_MINOR],
+                          .major_faults = line->fields[STAT_MAJOR]};
+    usage.cpu_ns = usage.user_ns + usage.system_ns;
+    return usage;
+}
+
+bool proc_thread_cpu(int tid, double *cpu_ns)
+{
+    AUTO_FREE char *exact = read_of_thread(tid, "schedstat");
+    struct stat_line line;
+    // Some kernels lack the file, and some fill it with zeros.
+    if (exact && strtod(exact, NULL) > 0)
+        *cpu_ns = strtod(exact, NULL);
+    else if (read_stat(tid, false, &line))
+        *cpu_ns = usage_of(&line).cpu_ns;
+    else
+        return false;
+    return true;
+}
+
+bool proc_process_cpu(int pid, double *cpu_ns)
+{
+    clockid_t clock;
+    uint64_t ns = clock_getcpuclockid(pid, &clock) == 0 ? sys_clock_ns(clock) : 0;
+    if (ns)
+        *cpu_ns = (double)ns;
+    return ns;
+}
+
+bool proc_thread_usage(int tid, struct usage *out)
+{
+    struct stat_line line;
+    AUTO_FREE char *status = read_of_thread(tid, "status");
+    if (!status || !read_stat(tid, false, &line))
+        return false;
+    *out = usage_of(&line);
+    out->switches = status_field(status, "\nvoluntary_ctxt_switches:") +
+                    status_field(status, "\nnonvoluntary_ctxt_switches:");
+    proc_thread_cpu(tid, &out->cpu_ns);
+    return true;
+}
+
+bool proc_process_usage(int pid, struct usage *out)
+{
+    struct stat_line line;
+    if (!read_stat(pid, true, &line))
+        return false;
+    *out = usage_of(&line);
+    proc_process_cpu(pid, &out->cpu_ns);
+    struct stat_line children = {.fields = {[STAT_MINOR] = line.fields[STAT_MINOR + 1],
+                                            [STAT_MAJOR] = line.fields[STAT_MAJOR + 1],
+                                            [STAT_USER] = line.fields[STAT_CHILDREN_USER],
+                                            [STAT_SYSTEM] = line.fields[STAT_CHILDREN_SYSTEM]}};
+    struct usage theirs = usage_of(&children);
+    usage_add(out, &theirs, 1);
+    return true;
+}
