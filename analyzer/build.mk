@@ -1,6 +1,6 @@
 # The hprof command. Contraction is off because gprof's layout breaks ties by exact comparison.
 ANALYZER_SOURCES = $(call sources,base/*.c gmon/*.c analyzer/*/*.c analyzer/*/*/*.c)
-ANALYZER_OBJECTS = $(ANALYZER_SOURCES:%.c=$(B)/obj/analyzer/%.o)
+ANALYZER_OBJECTS = $(ANALYZER_SOURCES:%.c=$(B)/obj/analyzer/%.o) $(B)/obj/web/assets.o
 ANALYZER_COMPILE = $(COMPILE) $(ANALYZER_FLAGS) -DHPROF_VERSION='"$(VERSION)"' -ffp-contract=off $(CFLAGS)
 link_gprof = mkdir -p $1/lib/hprof/bin && ln -sf ../../../bin/hprof $1/lib/hprof/bin/gprof
 
@@ -8,6 +8,13 @@ analyzer: $(B)/bin/hprof
 
 $(B)/obj/analyzer/%.o: $(srcdir)/%.c
 	@mkdir -p $(@D)
+	$(ANALYZER_COMPILE) -c $< -o $@
+
+$(B)/obj/web/assets.c: $(srcdir)/web/embed $(wildcard $(addprefix $(srcdir)/web/*/,*.js *.css))
+	@mkdir -p $(@D)
+	sh $< >$@
+
+$(B)/obj/web/assets.o: $(B)/obj/web/assets.c
 	$(ANALYZER_COMPILE) -c $< -o $@
 
 $(B)/bin/hprof: $(ANALYZER_OBJECTS)

@@ -2,6 +2,7 @@
 #include "analyzer/cli/report.h"
 #include "analyzer/cli/commands.h"
 #include "analyzer/cli/formats.h"
+#include "analyzer/report/html/html.h"
 #include "analyzer/report/report.h"
 #include "analyzer/util/text.h"
 #include "gmon/files.h"
@@ -9,10 +10,11 @@
 #include <sys/stat.h>
 
 static const struct option_spec own_options[] = {
-    {0, "format", "NAME", "text (the default), json or gprof", .choices = "text json gprof"},
+    {0, "format", "NAME", "text (the default), json, html or gprof", .choices = "text json html gprof"},
     {0, "all", .help = "show small functions too, and never shorten a name"},
     {0, "expand", .help = "give library functions rows of their own"},
     {0, "no-inlines", .help = "charge inlined code to the function that contains it"},
+    {0, "no-source", .help = "leave the text of source files out of the report"},
     {0, "threads", .help = "list each thread's time and utilisation"},
     {0, "processes", .help = "list each process's time and utilisation"},
     {0, "thread", "WHICH", .help = "report only on threads with this id, name or start routine"},
@@ -108,12 +110,15 @@ static void print_report(const struct profile *profile, const struct settings *s
     struct report_options options = {option_value(settings->arguments, "all"),
                                      option_value(settings->arguments, "threads"),
                                      option_value(settings->arguments, "processes")};
-    struct view *view = view_create(
-        profile, settings->destination.format == FORMAT_JSON
-                     ? (struct view_options){0}
-                     : report_text_view(options.all, option_value(settings->arguments, "expand")));
+    bool with_source = !option_value(settings->arguments, "no-source");
+    struct view_options shape = report_text_view(options.all, option_value(settings->arguments, "expand"));
+    shape.source_lines *= with_source;
+    struct view *view =
+        view_create(profile, settings->destination.format == FORMAT_JSON ? (struct view_options){0} : shape);
     if (settings->destination.format == FORMAT_JSON)
         report_json(view, out);
+    else if (settings->destination.format == FORMAT_HTML)
+        html_report(view, with_source, out);
     else
         report_text(view, options, out);
     view_free(view);

@@ -12,6 +12,14 @@ static size_t count_execs(const struct profile *profile)
     return count;
 }
 
+uint64_t section_thread_count(const struct profile *profile)
+{
+    uint64_t threads = 0;
+    ARRAY_EACH (process, profile->processes)
+        threads += process->thread_count - (process->follows_exec && process->thread_count);
+    return threads;
+}
+
 static void describe_run(const struct profile *profile, FILE *out)
 {
     fprintf(out, "%s CPU", word_duration(profile->cpu_ns).text);
@@ -19,9 +27,7 @@ static void describe_run(const struct profile *profile, FILE *out)
         fputs(" in the executable", out);
     } else {
         size_t execs = count_execs(profile), processes = profile->processes.count - execs;
-        uint64_t threads = 0;
-        ARRAY_EACH (process, profile->processes)
-            threads += process->thread_count - (process->follows_exec && process->thread_count);
+        uint64_t threads = section_thread_count(profile);
         fprintf(out, ", %s elapsed, ", word_duration(profile->elapsed_ns).text);
         size_t runs = profile->runs.count, ranks = profile->rank_count / runs;
         if (runs > 1)
@@ -119,16 +125,27 @@ static void describe_first_line(const struct view *view, FILE *out)
     describe_run(profile, out);
 }
 
-static void put_paragraph(const struct view *view, void (*describe)(const struct view *, FILE *), FILE *out)
+static char *description(const struct view *view, void (*describe)(const struct view *, FILE *))
 {
-    AUTO_FREE char *text = NULL;
+    char *text = NULL;
     size_t size = 0;
     FILE *memory = open_memstream(&text, &size);
     if (!memory)
         xmalloc_failed(BUFSIZ);
     describe(view, memory);
     fclose(memory);
-    if (size)
+    return text;
+}
+
+char *section_ending_text(const struct view *view)
+{
+    return description(view, describe_ending);
+}
+
+static void put_paragraph(const struct view *view, void (*describe)(const struct view *, FILE *), FILE *out)
+{
+    AUTO_FREE char *text = description(view, describe);
+    if (*text)
         words_put_wrapped(out, "", text);
 }
 

@@ -19,7 +19,13 @@ MAY_INCLUDE = {
     "analyzer/compare": [*ANALYZER_BASE, "analyzer/view/view.h", "analyzer/view/noise.h"],
     "analyzer/grade": [*ANALYZER_BASE, "analyzer/compare", "analyzer/view/view.h", "analyzer/symbols/names.h"],
     "analyzer/doctor": [*ANALYZER_BASE, "gmon", "analyzer/record", "analyzer/symbols"],
-    "analyzer/report": [*ANALYZER_BASE, "analyzer/compare", "analyzer/grade", "analyzer/doctor", "analyzer/view/view.h"],
+    "analyzer/report": [
+        *ANALYZER_BASE,
+        "analyzer/compare",
+        "analyzer/grade",
+        "analyzer/doctor",
+        *(f"analyzer/view/{name}.h" for name in ("view", "tree", "listing", "sketch")),
+    ],
     "analyzer/gprof": [
         *ANALYZER_BASE,
         "gmon",

@@ -1,0 +1,7 @@
+// html.h: pages that work offline, each in one file. This folder writes their data; their script and style
+// are in web/. The caller checks the stream for errors.
+#pragma once
+#include "analyzer/report/report.h"
+
+// The view is the text report's. Runs Graphviz's dot, if there is one.
+void html_report(const struct view *view, bool with_source, FILE *out);

@@ -1,0 +1,153 @@
+// What ran, and its threads, processes and ranks.
+#include "analyzer/report/html/parts.h"
+#include "analyzer/report/sections.h"
+
+#include <inttypes.h>
+
+enum { MOST_TASKS = 5000 };
+
+const char *part_program_name(const struct profile *profile)
+{
+    return profile->program == PROFILE_NONE ? "Profile"
+                                            : lbasename(profile->modules.items[profile->program].path);
+}
+
+const char *part_event_field(size_t slot)
+{
+    static const char *const fields[] = {"event0", "event1", "event2", "event3",
+                                         "event4", "event5", "event6", "event7"};
+    _Static_assert(ARRAY_SIZE(fields) == PROFILE_EVENT_LIMIT, "one for each event");
+    return fields[slot];
+}
+
+static void add_events(const struct view *view, json *run)
+{
+    const struct profile *profile = view->profile;
+    json *list = page_list(run, "events");
+    for (const struct profile_event *event = profile->events; event < profile->events + profile->event_count;
+         event++) {
+        if (event->is_clock)
+            continue;
+        page_push(list, "name", json_text(event->name));
+        page_push(list, "field", json_text(part_event_field(event->slot)));
+        page_push(list, "total", page_whole(view->whole.events[event->slot]));
+        page_push(list, "isTime", json_object_new_boolean(event->is_time));
+        page_push(list, "ranks", json_object_new_boolean(event == profile->ranking));
+        page_push(list, "role",
+                  json_text(event == profile->waiting        ? "waiting"
+                            : event == profile->cycles       ? "cycles"
+                            : event == profile->instructions ? "instructions"
+                                                             : ""));
+    }
+}
+
+void part_run(const struct view *view, json *data)
+{
+    const struct profile *profile = view->profile;
+    json *run = page_list(data, "run");
+    json_add(run, "program", json_text(part_program_name(profile)));
+    if (profile->program != PROFILE_NONE) {
+        json_add(run, "compiler", json_text(profile->modules.items[profile->program].compiler));
+        json_add(run, "flags", json_text(profile->modules.items[profile->program].flags));
+    }
+    if (!profile->estimated) {
+        const struct profile_process *main = &profile->processes.items[profile->main_process];
+        AUTO_FREE char *mishap = section_ending_text(view);
+        json_add(run, "command", json_text(main->command));
+        json_add(run, "host", json_text(main->host));
+        json_add(run, "ending", json_text(word_ending(main).text));
+        json_add(run, "mishap", json_text(mishap));
+    }
+    json_add(run, "processor", json_text(profile->processor));
+    json_add(run, "clock", json_text(word_clock(profile)));
+    json_add(run, "estimated", json_object_new_boolean(profile->estimated));
+    json_add(run, "isWall", json_object_new_boolean(profile->is_wall));
+    json_add(run, "samples", json_object_new_uint64(profile->samples));
+    json_add(run, "cpu", page_whole(profile->cpu_ns));
+    json_add(run, "overhead", page_whole(profile->overhead_ns));
+    json_add(run, "elapsed", page_whole(profile->elapsed_ns));
+    json_add(run, "whole", page_whole(view->whole.ns));
+    json_add(run, "runs", json_object_new_uint64(profile->runs.count));
+    json_add(run, "threads", json_object_new_uint64(section_thread_count(profile)));
+    json_add(run, "ranks", json_object_new_uint64(profile->rank_count));
+    json *warnings = json_object_new_array();
+    ARRAY_EACH (warning, profile->warnings)
+        json_object_array_add(warnings, json_text(*warning));
+    json_add(run, "warnings", warnings);
+    add_events(view, run);
+}
+
+struct task {
+    const struct profile_process *process;
+    const struct profile_thread *thread; // NULL for a process.
+    double cpu_ns, elapsed_ns;
+};
+
+static int by_falling_time(const void *left, const void *right)
+{
+    return COMPARE(((const struct task *)right)->cpu_ns, ((const struct task *)left)->cpu_ns);
+}
+
+static char *describe_task(const struct task *task)
+{
+    const struct profile_thread *thread = task->thread;
+    if (!thread)
+        return xasprintf("%" PRIu32 " on %s", task->process->pid, task->process->host);
+    char *who = thread->tid ? xasprintf("%" PRIu32, thread->tid)
+                            : xasprintf("%s that ended", word_plural(thread->count, "thread").text);
+    return thread->start_routine ? reconcat(who, who, ", started in ", thread->start_routine, NULL) : who;
+}
+
+static void add_tasks(struct task *tasks, size_t count, json *list)
+{
+    if (count)
+        qsort(tasks, count, sizeof *tasks, by_falling_time);
+    for (const struct task *task = tasks; count && task < tasks + MIN(count, MOST_TASKS); task++) {
+        AUTO_FREE char *detail = describe_task(task);
+        page_push(list, "name", json_text(task->thread ? task->thread->name : task->process->command));
+        page_push(list, "detail", json_text(detail));
+        page_push(list, "rank", json_count_if(task->process->rank >= 0, task->process->rank));
+        page_push(list, "cpu", page_whole(task->cpu_ns));
+        page_push(list, "elapsed", page_whole(task->elapsed_ns));
+        if (!task->thread)
+            page_push(list, "ending", json_text(word_ending(task->process).text));
+    }
+}
+
+static void add_spreads(const struct view *view, json *list)
+{
+    size_t ranks = view->profile->rank_count;
+    for (uint32_t i = 0; i < view->rows.count; i++) {
+        const struct profile_spread *spread = &view->rows.items[i].function->rank_total;
+        if (spread->sum_ns == 0)
+            continue;
+        page_push(list, "row", json_object_new_int64(i));
+        page_push(list, "least", page_whole(spread->min_ns));
+        page_push(list, "mean", page_whole(spread->sum_ns / (double)ranks));
+        page_push(list, "most", page_whole(spread->max_ns));
+        page_push(list, "slowest", json_object_new_int64(spread->max_rank));
+    }
+}
+
+// A list that would only repeat the run's own figures stays empty.
+void part_tasks(const struct view *view, json *data)
+{
+    const struct profile *profile = view->profile;
+    ARRAY(struct task) threads = {0}, processes = {0};
+    if (profile->threads.count > profile->processes.count)
+        ARRAY_EACH (thread, profile->threads)
+            ARRAY_PUSH(threads, (struct task){&profile->processes.items[thread->process], thread,
+                                              thread->cpu_ns, thread->elapsed_ns});
+    if (profile->processes.count > 1)
+        ARRAY_EACH (process, profile->processes)
+            ARRAY_PUSH(processes, (struct task){process, NULL, process->cpu_ns, process->elapsed_ns});
+    add_tasks(threads.items, threads.count, page_list(data, "threads"));
+    add_tasks(processes.items, processes.count, page_list(data, "processes"));
+    json_add(data, "threadCount", json_object_new_uint64(threads.count));
+    json_add(data, "processCount", json_object_new_uint64(processes.count));
+    free(threads.items);
+    free(processes.items);
+    json *spreads = page_list(data, "spreads");
+    if (profile->rank_count > 1)
+        add_spreads(view, spreads);
+}

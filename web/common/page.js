@@ -1,0 +1,110 @@
+// What every page has around its views: the top bar, the heading, cards and the glossary.
+import { choice, choose, watch } from "./address.js";
+import { button, html, span } from "./dom.js";
+import { glossary, term } from "./terms.js";
+import { createTooltip } from "./tooltip.js";
+
+/** @typedef {import("./dom.js").Child} Child */
+/** @typedef {import("./terms.js").Term} Term */
+
+/**
+ * One view, with a sentence on how to read it. The top bar links to it.
+ * @param {string} id
+ * @param {string} title
+ * @param {Child} guide
+ * @param {Child[]} children
+ */
+export function card(id, title, guide, ...children) {
+    const heading = html("header", {}, html("h2", {}, title), html("p", { class: "guide" }, guide));
+    return html("section", { id, class: "card", "aria-label": title, tabindex: -1 }, heading, ...children);
+}
+
+/**
+ * A large figure with its name.
+ * @param {Term} entry
+ * @param {Child[]} value
+ */
+export function figure(entry, ...value) {
+    return html("div", {}, html("dt", {}, term(entry)), html("dd", {}, ...value));
+}
+
+/** @param {Child[]} items */
+export function figures(...items) {
+    return html("dl", { class: "figures" }, ...items);
+}
+
+/** @param {[Term, Child][]} pairs Those without a value are left out. */
+export function facts(pairs) {
+    return html("dl", { class: "facts" }, ...pairs.map(([entry, value]) => value && figure(entry, value)));
+}
+
+/**
+ * @param {string} lead
+ * @param {string} text Words between backquotes are commands.
+ */
+export function notice(lead, text) {
+    const parts = text.split(/`([^`]*)`/).map((part, i) => (i % 2 ? html("code", {}, part) : part));
+    return html("p", { class: "notice" }, html("strong", {}, `${lead} `), ...parts);
+}
+
+/**
+ * A name that selects its owner in every view.
+ * @param {{name: string, key: string}} item
+ */
+export function selector({ name, key }) {
+    const click = () => choose({ select: key });
+    const title = name.length > 24 ? name : undefined;
+    return html("button", { type: "button", class: "name", "data-key": key, title, click }, name);
+}
+
+/** @param {HTMLElement} section */
+export function reveal(section) {
+    section.scrollIntoView();
+    section.focus({ preventScroll: true });
+}
+
+/** @param {string} label */
+function searchBox(label) {
+    const box = html("input", { type: "search", placeholder: label, "aria-label": label, spellcheck: false });
+    box.addEventListener("input", () => choose({ find: box.value }, "replaceState"));
+    watch(["find"], () => (box.value = choice("find")));
+    addEventListener("keydown", (event) => {
+        if (event.key !== "/" || event.target === box) return;
+        event.preventDefault();
+        box.select();
+    });
+    return box;
+}
+
+function themeButton() {
+    const system = matchMedia("(prefers-color-scheme: dark)");
+    const isDark = () => (choice("theme") ? choice("theme") === "dark" : system.matches);
+    const toggle = button("", () => choose({ theme: isDark() ? "light" : "dark" }, "replaceState"));
+    const update = () => {
+        document.documentElement.classList.toggle("dark", isDark());
+        toggle.textContent = isDark() ? "Light" : "Dark";
+    };
+    system.addEventListener("change", update);
+    watch(["theme"], update);
+    return toggle;
+}
+
+/**
+ * Replaces the plain text, which is there for viewers that run no scripts.
+ * @param {{version: string, search: string, terms: Term[]}} page
+ * @param {Child[]} children
+ */
+export function showPage({ version, search, terms }, ...children) {
+    const main = html("main", {}, ...children, card("terms", "Terms", "", glossary(terms)));
+    const links = [...main.querySelectorAll("section")].map((section) =>
+        html("button", { type: "button", click: () => reveal(section) }, section.getAttribute("aria-label")),
+    );
+    const top = [span("brand", "hprof"), html("nav", {}, ...links), searchBox(search), themeButton()];
+    document.body.prepend(
+        html("header", { class: "top" }, html("div", {}, ...top)),
+        main,
+        html("footer", {}, `Made by hprof ${version}.`),
+        createTooltip(),
+    );
+    document.body.classList.add("scripted");
+}

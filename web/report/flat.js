@@ -1,0 +1,64 @@
+// The tables of functions and of the costliest lines.
+import { bar, html, span } from "../common/dom.js";
+import { card } from "../common/page.js";
+import { numbers, table, texts } from "../common/table.js";
+import { duration, percent } from "../common/words.js";
+import { callsText, functionColumn, shareColumn, timePerCall } from "./cells.js";
+import { TERMS } from "./glossary.js";
+import { linePlace } from "./model.js";
+import { lineText } from "./source.js";
+
+/** @typedef {import("./model.js").Func} Func */
+/** @typedef {import("./model.js").Line} Line */
+
+/** @param {import("./model.js").Profile} profile */
+export function flatCard(profile) {
+    const functions = profile.byOwnTime;
+    const hasCalls = functions.some(({ calls }) => calls !== null);
+    const hasLibraries = functions.some(({ own, self }) => own > self);
+    const grid = table({
+        id: "sort",
+        rows: functions,
+        text: (func) => func.name,
+        key: (func) => func.key,
+        selected: () => profile.selected()?.key ?? "",
+        columns: [
+            functionColumn(profile, (/** @type {Func} */ func) => func),
+            shareColumn(profile, "own"),
+            numbers(TERMS.self, (func) => func.self, duration, "minor"),
+            hasLibraries &&
+                numbers(TERMS.libraries, (func) => func.own - func.self || null, duration, "minor"),
+            shareColumn(profile, "total"),
+            hasCalls && { term: TERMS.calls, value: (func) => func.calls, cell: callsText },
+            hasCalls && numbers(TERMS.perCall, timePerCall, duration, "minor"),
+        ],
+    });
+    return card("flat", "Functions", "Own time shows where the work is done; total, who asked for it.", grid);
+}
+
+/** @param {import("./model.js").Profile} profile */
+export function linesCard(profile) {
+    const rows = profile.lines.filter(({ own }) => own > 0).sort((a, b) => b.own - a.own);
+    /** @param {Line} line */
+    const shareCell = ({ own }) =>
+        span("", bar(profile.share(own)), span("amount", percent(profile.share(own))));
+    /** @param {Line} line */
+    const sourceCell = (line) => html("code", {}, lineText(line));
+    const hasText = rows.slice(0, 20).some(lineText);
+    const grid = table({
+        id: "lines",
+        rows,
+        limit: 5,
+        text: (line) => line.owner.name,
+        key: (line) => line.owner.key,
+        selected: () => profile.selected()?.key ?? "",
+        columns: [
+            texts(TERMS.line, linePlace),
+            { term: TERMS.lineShare, value: (line) => line.own, cell: shareCell },
+            hasText
+                ? { term: TERMS.source, kind: "text wide", value: lineText, cell: sourceCell }
+                : functionColumn(profile, (/** @type {Line} */ line) => line.owner),
+        ],
+    });
+    return rows.length > 0 && card("lines", "Costliest lines", "", grid);
+}

@@ -1,0 +1,154 @@
+// The selected function's source, with each line's share of the time.
+import { choose } from "../common/address.js";
+import { largest } from "../common/data.js";
+import { html, span } from "../common/dom.js";
+import { notice } from "../common/page.js";
+import { withTip } from "../common/tooltip.js";
+import { duration, percent, plural, shorten } from "../common/words.js";
+import { colourTokens, splitTokens } from "./syntax.js";
+
+/** @typedef {import("./model.js").Func} Func */
+/** @typedef {import("./model.js").Line} Line */
+/** @typedef {import("./model.js").Profile} Profile */
+
+const CONTEXT_LINES = 40; // Around each of the function's own, so that a long file costs no more to show.
+
+/**
+ * @param {Line} line
+ * @returns {string} Without indentation; empty if the page lacks it.
+ */
+export function lineText({ file, line }) {
+    const excerpt = file.excerpts.filter(({ first }) => first <= line).pop();
+    return excerpt?.text.split("\n", line - excerpt.first + 1)[line - excerpt.first]?.trim() ?? "";
+}
+
+/**
+ * @param {Profile} profile
+ * @param {Line} line
+ */
+function lineTip({ share }, { owner, line, own, total, calls }) {
+    const details = calls.map((call) => {
+        const lead = call.calls ? `${plural(call.calls, "call")} to` : "In";
+        return html("div", {}, `${lead} ${call.callee.name}${call.total ? `: ${duration(call.total)}` : ""}`);
+    });
+    return [
+        html("strong", {}, `${owner.name}, line ${line}`),
+        html("div", {}, `Own time: ${duration(own)}, ${percent(share(own))} of the run`),
+        total > own &&
+            html("div", {}, `With all that it called: ${duration(total)}, ${percent(share(total))}`),
+        ...details,
+    ];
+}
+
+/**
+ * @param {Profile} profile
+ * @param {Func} func
+ * @param {number} number
+ * @param {import("../common/dom.js").Child[]} code
+ * @param {Line | undefined} line
+ * @param {number} hottest
+ */
+function sourceRow(profile, func, number, code, line, hottest) {
+    const { share } = profile;
+    const amount = (/** @type {number} */ ns) => (share(ns) >= 0.0005 ? percent(share(ns)) : "");
+    const [call] = line?.calls ?? [];
+    const isNotable = line?.owner === func && call && call.total >= Math.max(func.total / 10, 1);
+    const aside = isNotable && `${duration(call.total)} in ${shorten(call.callee.name, 40)}`;
+    const row = html(
+        "div",
+        { class: "row" },
+        span("heat", line && amount(line.own)),
+        span("through", line && line.total > line.own && amount(line.total)),
+        span("number", String(number)),
+        html(
+            "code",
+            {},
+            ...code,
+            aside && span("aside", aside, call.calls ? `, ${plural(call.calls, "call")}` : ""),
+        ),
+    );
+    if (!line) return row;
+    if (share(line.own) >= 0.0005) {
+        row.classList.add("warm");
+        row.style.setProperty("--heat", Math.min(Math.sqrt(line.own / hottest), 1).toFixed(2));
+    }
+    if (line.owner !== func) row.addEventListener("click", () => choose({ select: line.owner.key }));
+    row.classList.toggle("selectable", line.owner !== func);
+    return withTip(row, () => lineTip(profile, line));
+}
+
+/**
+ * @param {Profile} profile
+ * @param {Func} func
+ * @param {import("./model.js").SourceFile} file
+ * @param {number[]} anchors The lines known to be the function's, rising.
+ * @returns {Map<number, HTMLElement>}
+ */
+function sourceRows(profile, func, file, anchors) {
+    // A template's instances share their lines, and the selected one's figures win.
+    const lines = [...file.lines, ...func.lines.filter((line) => line.file === file)];
+    const byNumber = new Map(lines.map((line) => [line.line, line]));
+    const hottest = largest(profile.lines, ({ own }) => own);
+    const [start, end] = [anchors[0], anchors[anchors.length - 1]];
+    const rows = new Map();
+    let next = 0;
+    for (const { first, text } of file.excerpts) {
+        if (first > end + CONTEXT_LINES) break;
+        splitTokens(text, file.path).forEach((pieces, offset) => {
+            const number = first + offset;
+            while (anchors[next] < number - CONTEXT_LINES) next++;
+            if (!(anchors[next] <= number + CONTEXT_LINES)) return;
+            const row = sourceRow(profile, func, number, colourTokens(pieces), byNumber.get(number), hottest);
+            row.classList.toggle("after-gap", rows.size > 0 && !rows.has(number - 1));
+            row.classList.toggle("inside", number >= start && number <= end);
+            row.classList.toggle(
+                "on-screen",
+                !(Math.abs(anchors[next] - number) <= 2 || (number > start && number <= end + 2)),
+            );
+            rows.set(number, row);
+        });
+    }
+    return rows;
+}
+
+/**
+ * @param {Profile} profile
+ * @param {Func} func
+ * @returns {{element: HTMLElement, scroll?: () => void}} `scroll` brings the costliest line into view.
+ */
+export function sourceView(profile, func) {
+    /** @param {string} reason */
+    const without = (reason) => ({ element: html("p", { class: "faint absent" }, reason) });
+    const file = profile.files[func.file] ?? func.lines[0]?.file;
+    if (func.library && !file?.excerpts.length)
+        return without("System code: its source is not in this report.");
+    if (!file) return without("No source lines are known. Compile with -g to get them.");
+    const lines = func.lines.filter((line) => line.file === file);
+    const anchors = [func.line, ...lines.map(({ line }) => line)].filter(Boolean).sort((a, b) => a - b);
+    const rows = sourceRows(profile, func, file, anchors);
+    if (!anchors.some((number) => rows.has(number)))
+        return without(file.absence ?? "This function's source was left out, to keep the report small.");
+
+    const heading = html(
+        "div",
+        { class: "row head" },
+        span("", "Own"),
+        span("", "Total"),
+        span(""),
+        span(""),
+    );
+    const box = html(
+        "div",
+        { class: "source", tabindex: 0, role: "group", "aria-label": "Source" },
+        heading,
+        ...rows.values(),
+    );
+    const stale = file.stale && notice("The source is newer than the build,", "so lines may have moved.");
+    function scroll() {
+        const most = largest(lines, ({ total }) => total);
+        const top = rows.get(anchors[0])?.offsetTop ?? 0;
+        const hot = rows.get(lines.find(({ total }) => total === most)?.line ?? 0)?.offsetTop ?? top;
+        box.scrollTop = hot - top < box.clientHeight - 110 ? top - 48 : hot - box.clientHeight / 2;
+    }
+    return { element: html("div", { class: "listing" }, stale, box), scroll };
+}

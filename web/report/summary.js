@@ -1,0 +1,79 @@
+// The top of the report: what ran, what went wrong, and where most of the time went.
+import { html, span } from "../common/dom.js";
+import { facts, figure, figures, notice, selector } from "../common/page.js";
+import { term } from "../common/terms.js";
+import { count, duration, percent, times } from "../common/words.js";
+import { shareOf } from "./cells.js";
+import { eventFinding, eventTerm } from "./events.js";
+import { TERMS } from "./glossary.js";
+import { linePlace } from "./model.js";
+
+/** @param {import("./model.js").Profile} profile */
+function runHeading({ run, events }) {
+    const waiting = events.find(({ role }) => role === "waiting");
+    const build = run.compiler && html("span", { title: run.flags ?? undefined }, run.compiler);
+    const about = facts([
+        [TERMS.command, run.command && html("code", {}, run.command)],
+        [TERMS.build, build],
+        [TERMS.machine, [run.host, run.processor].filter(Boolean).join(", ")],
+        [TERMS.clock, run.estimated ? "classic gprof file" : run.clock],
+        [
+            TERMS.overhead,
+            run.overhead >= run.cpu / 2000 && run.overhead > 0 && percent(run.overhead / run.cpu),
+        ],
+        [TERMS.ending, run.ending],
+    ]);
+    const sizes = figures(
+        figure(TERMS.cpu, duration(run.cpu)),
+        !run.estimated && figure(TERMS.elapsed, duration(run.elapsed)),
+        waiting && figure(eventTerm(waiting), duration(waiting.total)),
+        run.runs > 1 && figure(TERMS.runs, count(run.runs)),
+        !run.estimated && figure(TERMS.threadCount, count(run.threads)),
+        figure(TERMS.samples, count(run.samples)),
+    );
+    return html("div", { class: "summary" }, html("div", {}, html("h1", {}, run.program), about), sizes);
+}
+
+/** @param {import("./model.js").Profile} profile */
+function mainFinding(profile) {
+    const [top] = profile.byOwnTime;
+    if (!top?.own)
+        return notice("No time was measured.", "The run was too short to sample; give it more work.");
+    const { share, text, interval } = shareOf(profile, top, "own");
+    const hottest = top.lines.reduce((best, line) => (line.own > best.own ? line : best), top.lines[0]);
+    // With several threads, a saving of CPU time says little about the elapsed time.
+    const isSerial = profile.run.threads <= profile.run.runs;
+    return html(
+        "p",
+        { class: "finding" },
+        selector(top),
+        " is the costliest function, with ",
+        html("strong", {}, text),
+        interval && span("", " ", term(TERMS.interval, interval)),
+        " of the time",
+        hottest?.own > top.own / 2 && span("", ", mostly at ", html("code", {}, linePlace(hottest))),
+        ". ",
+        isSerial &&
+            share < 0.99 &&
+            share >= 0.05 &&
+            span("faint", `Fixing it alone can make the program at most ${times(1 / (1 - share))} as fast.`),
+    );
+}
+
+/** @param {import("./model.js").Profile} profile */
+export function summary(profile) {
+    const { run } = profile;
+    const estimate =
+        "Totals (~) and the flame graph are shared out by call counts, and time in shared libraries is " +
+        "missing. To measure both, use `hprof run ./PROGRAM`.";
+    return [
+        runHeading(profile),
+        run.mishap && notice("The run did not end normally.", `${run.mishap}.`),
+        run.estimated && notice("These are estimates.", estimate),
+        ...run.warnings.map((warning) => notice("Warning:", warning)),
+        run.isWall && notice("Times include waiting,", "so they add up to more than the CPU time."),
+        run.runs > 1 &&
+            html("p", { class: "guide" }, `Times and calls are sums over ${count(run.runs)} runs.`),
+        eventFinding(profile) ?? mainFinding(profile),
+    ];
+}
