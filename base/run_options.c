@@ -1,4 +1,5 @@
 #include "base/run_options.h"
+#include "base/event.h"
 #include "base/sys.h"
 
 #include <limits.h>
@@ -35,7 +36,7 @@ static bool set_output(struct run_settings *settings, const char *value)
 
 static bool set_frequency(struct run_settings *settings, const char *value)
 {
-    return read_in_range(value, 1, 20000, &settings->frequency);
+    return read_in_range(value, 1, RUN_HIGHEST_FREQUENCY, &settings->frequency);
 }
 
 static bool set_clock(struct run_settings *settings, const char *value)
@@ -69,21 +70,85 @@ static bool set_signal(struct run_settings *settings, const char *value)
     return false;
 }
 
-static bool set_checkpoint(struct run_settings *settings, const char *value)
+// Returns the text after the number, or NULL.
+static const char *read_seconds(const char *text, uint64_t *ms)
 {
     uint64_t seconds;
-    const char *rest = read_number(value, &seconds);
+    const char *rest = read_number(text, &seconds);
     if (!rest || seconds > 1000000)
-        return false;
-    uint64_t ms = seconds * 1000;
+        return NULL;
+    *ms = seconds * 1000;
     if (*rest == '.') {
         rest++;
         for (uint64_t unit = 100; unit && *rest >= '0' && *rest <= '9'; unit /= 10)
-            ms += unit * (uint64_t)(*rest++ - '0');
+            *ms += unit * (uint64_t)(*rest++ - '0');
     }
-    if (!*rest)
-        settings->checkpoint_ms = ms;
-    return !*rest;
+    return rest;
+}
+
+static bool set_checkpoint(struct run_settings *settings, const char *value)
+{
+    uint64_t ms;
+    const char *rest = read_seconds(value, &ms);
+    if (!rest || *rest)
+        return false;
+    settings->checkpoint_ms = ms;
+    return true;
+}
+
+static bool set_events(struct run_settings *settings, const char *value)
+{
+    struct event events[RUN_EVENT_LIMIT];
+    size_t count = 0;
+    if (event_parse_list(value, events, RUN_EVENT_LIMIT, &count))
+        return false;
+    settings->events = value;
+    return true;
+}
+
+static bool set_period(struct run_settings *settings, const char *value)
+{
+    return read_in_range(value, 1, INT64_MAX, &settings->period);
+}
+
+static bool read_flag(const char *text, bool *out)
+{
+    uint64_t number;
+    if (!read_in_range(text, 0, 1, &number))
+        return false;
+    *out = number;
+    return true;
+}
+
+static bool set_wall(struct run_settings *settings, const char *value)
+{
+    return read_flag(value, &settings->wall);
+}
+
+static bool set_timeline(struct run_settings *settings, const char *value)
+{
+    return read_flag(value, &settings->timeline);
+}
+
+static bool set_paused(struct run_settings *settings, const char *value)
+{
+    return read_flag(value, &settings->paused);
+}
+
+// As for perf, a bare number is milliseconds, and -1 waits for the program to start profiling.
+static bool set_delay(struct run_settings *settings, const char *value)
+{
+    if (strcmp(value, "-1") == 0)
+        return settings->paused = true;
+    uint64_t ms;
+    const char *unit = read_seconds(value, &ms);
+    if (!unit || strcmp(unit, "s") != 0) {
+        unit = read_number(value, &ms);
+        if (!unit || ms > 1000000000 || (*unit && strcmp(unit, "ms") != 0))
+            return false;
+    }
+    settings->delay_ms = ms;
+    return true;
 }
 
 static bool set_stack_memory(struct run_settings *settings, const char *value)
@@ -95,7 +160,18 @@ const struct run_option run_options[RUN_OPTION_COUNT] = {
     {'o', "output", "HPROF_OUTPUT", "FILE", "write the profile to FILE instead of gmon.out", "a file name",
      set_output},
     {'F', "frequency", "HPROF_FREQUENCY", "HZ", "take this many samples per CPU second",
-     "a number from 1 to 20000", set_frequency},
+     "a number from 1 to 50000", set_frequency},
+    {'e', "events", "HPROF_EVENTS", "NAME,...", "also sample these events, such as cycles,page-faults",
+     "up to 7 of the names that hprof list shows", set_events},
+    {'c', "period", "HPROF_PERIOD", "N", "take a sample every N events; a clock counts nanoseconds",
+     "a number from 1 up", set_period},
+    {0, "wall", "HPROF_WALL", NULL, "also record where each thread waits", "1 or 0", set_wall},
+    {0, "timeline", "HPROF_TIMELINE", NULL, "keep each sample's time and CPU, for hprof script", "1 or 0",
+     set_timeline},
+    {0, "paused", "HPROF_PAUSED", NULL, "record nothing until hprof_start or hprof snapshot --start",
+     "1 or 0", set_paused},
+    {'D', "delay", "HPROF_DELAY", "MS", "record nothing for the first MS milliseconds",
+     "milliseconds, such as 500, or seconds, such as 1.5s", set_delay},
     {0, "clock", "HPROF_CLOCK", "NAME", "sample with cycles, task-clock or timer",
      "cycles, task-clock or timer", set_clock},
     {0, "signal", "HPROF_SIGNAL", "NAME", "deliver samples with this signal instead of SIGURG",
@@ -115,6 +191,23 @@ const char *run_getenv(char *const *environment, const char *name)
         if (strncmp(*environment, name, length) == 0 && (*environment)[length] == '=')
             return (*environment)[length + 1] ? *environment + length + 1 : NULL;
     return NULL;
+}
+
+// A period that is too short for a clock was meant for the other events.
+uint64_t run_clock_frequency(const struct run_settings *settings)
+{
+    if (settings->frequency || settings->period < NS_PER_SECOND / RUN_HIGHEST_FREQUENCY)
+        return settings->frequency;
+    return settings->period < NS_PER_SECOND ? NS_PER_SECOND / settings->period : 1;
+}
+
+uint64_t run_delay_end_ns(const struct run_settings *settings, char *const *environment)
+{
+    uint64_t start_ns = sys_clock_ns(CLOCK_MONOTONIC);
+    const char *earlier = run_getenv(environment, RUN_START_VARIABLE);
+    if (earlier)
+        read_in_range(earlier, 0, start_ns, &start_ns);
+    return start_ns + settings->delay_ms * NS_PER_MS;
 }
 
 bool run_identity_parse(const char *text, struct run_identity *out)

@@ -1,8 +1,10 @@
 #include "analyzer/cli/options.h"
+#include "base/sys.h"
 
 #include <assert.h>
 #include <errno.h>
 #include <getopt.h>
+#include <inttypes.h>
 #include <limits.h>
 
 const struct option_spec output_options[] = {
@@ -164,10 +166,14 @@ bool options_export_run(const struct arguments *arguments, struct run_settings *
 {
     *out = run_defaults;
     for (const struct run_option *option = run_options; option < run_options + RUN_OPTION_COUNT; option++) {
+        bool is_list = option->argument && strstr(option->argument, "...");
+        AUTO_FREE char *list = NULL;
         ARRAY_EACH (given, arguments->given) {
             if (given->spec->variable != option->variable)
                 continue;
             const char *value = option->argument ? given->value : "1";
+            if (is_list)
+                value = list = reconcat(list, list ? list : "", list ? "," : "", value, NULL);
             struct run_settings ignored = run_defaults;
             if (!option->apply(&ignored, value))
                 return error_usage(err, "--%s needs %s, not \"%s\"", option->name, option->expected, value);
@@ -176,6 +182,13 @@ bool options_export_run(const struct arguments *arguments, struct run_settings *
         const char *value = run_getenv(environ, option->variable);
         if (value && !option->apply(out, value))
             return error_usage(err, "%s needs %s, not \"%s\"", option->variable, option->expected, value);
+    }
+    if (out->period && !out->events && !run_clock_frequency(out))
+        return error_usage(err, "without -e the period is in nanoseconds, and must be at least %d",
+                           (int)(NS_PER_SECOND / RUN_HIGHEST_FREQUENCY));
+    if (out->delay_ms) {
+        AUTO_FREE char *now = xasprintf("%" PRIu64, sys_clock_ns(CLOCK_MONOTONIC));
+        setenv(RUN_START_VARIABLE, now, 1);
     }
     return true;
 }

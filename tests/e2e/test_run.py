@@ -117,7 +117,7 @@ class Starting(Case):
             ([], 125, "needs a program"),
             (["--nothing", "true"], 125, "no option --nothing"),
             (["-o"], 125, "-o needs a value"),
-            (["-F", "fast", "true"], 125, "1 to 20000"),
+            (["-F", "fast", "true"], 125, "1 to 50000"),
             (["-o", "missing/out", "true"], 125, "create the folder"),
             (["-o", ".", "true"], 125, "is a folder"),
             (["./notes.txt"], 126, "Permission denied"),
