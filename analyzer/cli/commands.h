@@ -9,6 +9,8 @@
     X(run) \
     X(stat) \
     X(list) \
+    X(check) \
+    X(table) \
     X(env) \
     X(completions)
 // clang-format on

@@ -143,10 +143,25 @@ static void add_arc(struct builder *builder, struct gmon_classic_arc arc)
     }
 }
 
+// glibc drops a call while another thread is counting one.
+static bool starts_threads(struct module *code)
+{
+    static const char *const starters[] = {"pthread_create", "thrd_create", "GOMP_parallel",
+                                           "__kmpc_fork_call", "_ZNSt6thread15_M_start_thread"};
+    size_t count;
+    const struct symbol *symbols = module_symbols(code, &count);
+    for (size_t i = 0; i < count; i++)
+        for (size_t k = 0; k < ARRAY_SIZE(starters); k++)
+            if (strncmp(symbols[i].name, starters[k], strlen(starters[k])) == 0)
+                return true;
+    return false;
+}
+
 void classic_add_file(struct builder *builder, const struct gmon_file *file, const char *path)
 {
     AUTO_FREE char *mismatch = mismatch_of_classic_file(file, path, program_code(builder));
     builder->profile->gaps |= mismatch ? PROFILE_OTHER_BUILD : 0;
+    builder->profile->gaps |= starts_threads(program_code(builder)) ? PROFILE_RACY_COUNTS : 0;
     if (mismatch)
         builder_warn(builder, "%s", mismatch);
     builder->images.items[builder->profile->program].is_used = true;

@@ -1,0 +1,128 @@
+#include "analyzer/grade/submission.h"
+#include "analyzer/util/pair_map.h"
+#include "analyzer/util/text.h"
+
+#include <inttypes.h>
+#include <signal.h>
+
+// A parent may dismiss its workers with other signals.
+static bool is_crash(uint32_t signal)
+{
+    return signal == SIGSEGV || signal == SIGBUS || signal == SIGABRT || signal == SIGFPE ||
+           signal == SIGILL || signal == SIGKILL || signal == SIGXCPU;
+}
+
+static char *bad_ending(const struct profile_process *process, bool is_main, int exit_status)
+{
+    const char *who = is_main ? "the program" : "a child process";
+    uint32_t code = process->ending_code;
+    switch (process->ending) {
+    case GMON_EXITED:
+        if (!is_main || code == (uint32_t)exit_status)
+            return NULL;
+        return xasprintf("%s ended with status %" PRIu32 ", not %d; if that is success, give --exit-status",
+                         who, code, exit_status);
+    case GMON_SIGNALLED:
+        if (!is_main && !is_crash(code))
+            return NULL;
+        return xasprintf("%s was ended by %s before it had done its work", who,
+                         code < NSIG && strsigno((int)code) ? strsigno((int)code) : "a signal");
+    case GMON_EXECUTED:
+        return is_main ? xstrdup("the program went on as one that was not profiled; use hprof run") : NULL;
+    case GMON_CLEANED_UP:
+        return xasprintf("%s stopped profiling with _mcleanup before it ended", who);
+    default:
+        return xasprintf("%s was killed, or is still running", who);
+    }
+}
+
+// Each run and each rank has a main process: its first, followed through exec.
+static char *first_bad_ending(const struct profile *profile, int exit_status)
+{
+    struct pair_map first = {0}, last = {0};
+    for (uint32_t i = profile->processes.count; i-- > 0;)
+        pair_map_intern(&last, profile->processes.items[i].run, profile->processes.items[i].pid, i);
+    char *problem = NULL;
+    for (uint32_t i = 0; i < profile->processes.count && !problem; i++) {
+        const struct profile_process *process = &profile->processes.items[i];
+        uint32_t main = pair_map_intern(&first, process->run, (uint32_t)process->rank, i);
+        if (process->ending != GMON_EXECUTED || pair_map_find(&last, process->run, process->pid) == i)
+            problem = bad_ending(process, profile->processes.items[main].pid == process->pid, exit_status);
+    }
+    pair_map_free(&first);
+    pair_map_free(&last);
+    return problem;
+}
+
+static char *problem_of(const struct profile *profile, int exit_status)
+{
+    static const struct {
+        enum profile_gap gap;
+        const char *text;
+    } gaps[] = {
+        {PROFILE_OTHER_BUILD, "it is of another program or another build; run the program again"},
+        {PROFILE_LOST_PROCESS, "a process of the run is missing: it was killed, or saved to another file"},
+        {PROFILE_LOST_RECORDS, "calls or samples were lost, probably for lack of memory"},
+        {PROFILE_PAUSED, "profiling was paused for part of the run; if that is meant, give --partial"},
+    };
+    if (profile->gaps & PROFILE_DAMAGED)
+        return xstrdup("the file is damaged or cut short; run the program again");
+    if (profile->timeout_ns > 0)
+        return xasprintf("--timeout ended the program after %g s", profile->timeout_ns / 1e9);
+    char *ending = first_bad_ending(profile, exit_status);
+    for (size_t i = 0; i < ARRAY_SIZE(gaps) && !ending; i++)
+        if (profile->gaps & gaps[i].gap)
+            return xstrdup(gaps[i].text);
+    return ending;
+}
+
+// The row or the heading that shows a problem names the file already.
+static char *without_path(const char *message, const char *path)
+{
+    size_t length = strlen(path);
+    if (strncmp(message, path, length) == 0 && strncmp(message + length, ": ", 2) == 0)
+        message += length + 2;
+    AUTO_FREE char *lines = xstrdup(message);
+    char *rest = lines;
+    const char *cause = strsep(&rest, "\n");
+    AUTO_FREE char *line = concat(cause, rest ? ". " : NULL, rest, NULL);
+    return text_clean(line);
+}
+
+struct submission submission_load(struct profile_request request, struct submission_rules rules)
+{
+    struct submission result = {.path = text_clean(request.paths[0]), .state = SUBMISSION_UNREADABLE};
+    struct error err;
+    request.list_unseen = request.list_inlined = true;
+    if (!profile_load(&request, &result.profile, &err)) {
+        // The reader says at which offset it gave up on a file that it could open.
+        if (strstr(err.text, ": offset ") && !strstr(err.text, "not a profile"))
+            result.state = SUBMISSION_DAMAGED;
+        result.problem = without_path(err.text, request.paths[0]);
+        return result;
+    }
+    result.folded = view_create(result.profile, (struct view_options){.fold = true});
+    result.expanded = view_create(result.profile, (struct view_options){0});
+    result.problem = problem_of(result.profile, rules.exit_status);
+    result.state = result.profile->gaps & PROFILE_DAMAGED ? SUBMISSION_DAMAGED
+                   : result.problem                       ? SUBMISSION_UNFINISHED
+                                                          : SUBMISSION_OK;
+    result.is_usable = !result.problem || rules.partial;
+    return result;
+}
+
+void submission_free(struct submission *submission)
+{
+    view_free(submission->folded);
+    view_free(submission->expanded);
+    profile_free(submission->profile);
+    free(submission->path);
+    free(submission->problem);
+    *submission = (struct submission){0};
+}
+
+const char *submission_state_name(enum submission_state state)
+{
+    static const char *const names[] = {"ok", "unfinished", "damaged", "unreadable"};
+    return names[state];
+}
