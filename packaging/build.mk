@@ -30,6 +30,7 @@ install: all
 	umask 022 && for pair in $(INSTALLED); do \
 	    if test -x $${pair%:*} && test $${pair##*.} != so; then mode=755; else mode=644; fi; \
 	    install -D -m $$mode $${pair%:*} "$(ROOT)/$${pair#*:}" || exit; done
+	$(call link_lib64,"$(ROOT)")
 ifeq ($(ANALYZER),yes)
 	umask 022 && $(call link_gprof,"$(ROOT)")
 endif

@@ -21,7 +21,12 @@ COMMON_OBJECTS = $(filter-out %/daemon.o,$(call runtime_objects,base/buffer.c ba
 RUNTIME_FILES = $(B)/include/hprof.h $(B)/lib/pkgconfig/hprof.pc $(B)/lib/hprof/libhprof-preload.so \
     $(addprefix $(LINK_FOLDER)/,gcrt1.o grcrt1.o libhprof-start.so libhprof-start.a libhprof.so libhprof.a \
     hprof-pull.o hprof-dynamic.a hprof-static.a hprof-static-pie.a)
-runtime: $(RUNTIME_FILES)
+runtime: $(RUNTIME_FILES) $(LINK_FOLDER)64
+
+# Outside Debian, gcc tries ../lib64 from every folder of its search path, the system's too, before any folder itself.
+link_lib64 = mkdir -p $1/lib/hprof/lib && ln -sfn lib $1/lib/hprof/lib64
+$(LINK_FOLDER)64:
+	$(call link_lib64,$(B))
 
 $R/%.o: $(srcdir)/%.c
 	@mkdir -p $(@D)
