@@ -1,5 +1,6 @@
-// Nearly nothing but calls: the worst case for a profiler that counts them.
+// Usage: recursion N. Nearly nothing but calls: the worst case for a profiler that counts them.
 #include <stdio.h>
+#include <stdlib.h>
 
 static volatile long one = 1;
 
@@ -11,8 +12,8 @@ static __attribute__((noinline)) long fibonacci(int n)
     return sum * one; // Keeps the compiler from turning the second call into a loop.
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
-    printf("%ld\n", fibonacci(37));
+    printf("%ld\n", fibonacci(argc > 1 ? (int)strtol(argv[1], NULL, 10) : 37));
     return 0;
 }

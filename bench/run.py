@@ -1,141 +1,31 @@
 #!/usr/bin/env python3
-"""Measures what profiling costs a program, and how long a report takes, beside glibc and gprof.
+"""Measures hprof beside glibc with gprof, perf, gperftools, uftrace and Callgrind, and prints Markdown.
 
-The commands of one comparison take turns, round after round. A figure is the median over the rounds of CPU
-time (user + system), or of the ratio within a round, so that a busy machine weighs on all of them alike.
+docs/benchmark.md has the method. A target that is missed is marked, and does not change the exit status.
 """
 import argparse
 import os
-import random
+import re
 import shlex
 import shutil
-import statistics
-import subprocess
 import sys
-import tempfile
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+import time
+from collections.abc import Callable
 from pathlib import Path
 
-HERE = Path(__file__).resolve().parent
-DUKTAPE = Path("/usr/share/duktape")
+sys.dont_write_bytecode = True
 
-Command = Sequence[str | Path]
+import analyzer
+import runtime
+from harness import HERE, Bench
+from workloads import WORKLOADS
 
-
-@dataclass
-class Bench:
-    hprof: Path
-    cc: list[str]
-    gprof: str | None
-    rounds: int
-    folder: Path
-
-    def compile(self, *arguments: str | Path, with_hprof: bool = False) -> None:
-        prefix: Command = ["sh", "-c", 'eval "$("$0" env)" && exec "$@"', self.hprof] if with_hprof else []
-        subprocess.run([*prefix, *self.cc, *arguments], cwd=self.folder, check=True)
-
-    def cpu_seconds(self, command: Command) -> float:
-        with tempfile.TemporaryFile() as errors:
-            process = subprocess.Popen(command, cwd=self.folder, stdout=subprocess.DEVNULL, stderr=errors)
-            _, status, usage = os.wait4(process.pid, 0)
-            process.returncode = os.waitstatus_to_exitcode(status)
-            if process.returncode != 0:
-                errors.seek(0)
-                sys.exit(f"{shlex.join(map(str, command))} failed:\n{errors.read().decode(errors='replace')}")
-        return usage.ru_utime + usage.ru_stime
-
-    def take_turns(self, *commands: Command) -> list[list[float]]:
-        """Each command's times, by round. Each round begins with another command."""
-        times: list[list[float]] = [[] for _ in commands]
-        for first in range(self.rounds):
-            for turn in range(first, first + len(commands)):
-                times[turn % len(commands)].append(self.cpu_seconds(commands[turn % len(commands)]))
-        return times
-
-
-def ratio(times: list[float], base: list[float]) -> float:
-    return statistics.median(a / b for a, b in zip(times, base))
-
-
-def added(times: list[float], base: list[float]) -> list[float]:
-    return [a - b for a, b in zip(times, base)]
-
-
-def compare_slowdown(bench: Bench, name: str, level: str, sources: list[Path]) -> None:
-    flags = [level, "-g", f"-I{DUKTAPE}"]
-    objects = [f"{source.stem}.o" for source in sources]
-    bench.compile(*flags, *sources, "-lm", "-o", "plain")
-    bench.compile(*flags, "-pg", "-c", *sources)
-    bench.compile("-pg", *objects, "-lm", "-o", "classic")
-    bench.compile("-pg", *objects, "-lm", "-o", "linked", with_hprof=True)
-    run: Command = [bench.hprof, "run", "--raw"]
-    plain, glibc, linked, preloaded, sampled = bench.take_turns(
-        ["./plain"], ["./classic"], ["./linked"], [*run, "./classic"], [*run, "./plain"]
-    )
-    bench.cpu_seconds(["./linked"])
-    (report,) = bench.take_turns([bench.hprof, "./linked", "gmon.out"])
-    slowdowns = "".join(f"{ratio(times, plain):11.2f}" for times in (glibc, linked, preloaded, sampled))
-    share = ratio(added(linked, plain), added(glibc, plain))
-    print(
-        f"{name + ' ' + level:14}{statistics.median(plain):7.2f} s{slowdowns}{share:13.2f}"
-        f"{statistics.median(report):8.3f} s"
-    )
-
-
-def runtime(bench: Bench) -> None:
-    print("CPU time over the plain build's. 'added' is hprof env's added time over glibc's.")
-    print(f"{'':14}{'plain':>9}{'glibc -pg':>11}{'hprof env':>11}{'hprof run':>11}{'no -pg':>11}{'added':>13}{'report':>10}")
-    for level in ("-O2", "-O0"):
-        compare_slowdown(bench, "recursion", level, [HERE / "recursion.c"])
-        if (DUKTAPE / "duktape.c").exists():
-            compare_slowdown(bench, "Duktape", level, [HERE / "javascript.c", DUKTAPE / "duktape.c"])
-        else:
-            print(f"Duktape {level}: skipped, because duktape-dev is not installed")
-
-
-def generated_source(count: int) -> str:
-    """Functions with three random callees each, all called from main too: four arcs a function."""
-    choose = random.Random(count)
-    lines = ["volatile long sink;", *(f"void f{i}(int);" for i in range(count))]
-    for i in range(count):
-        # The arithmetic also makes room: glibc sizes its table of arcs by the size of the code.
-        lines += [f"void f{i}(int depth)", "{", f"    for (int i = 0; i < {choose.randrange(200)}; i++)"]
-        lines += ["        sink = sink * 31 + i + (sink >> 3);", "    if (depth == 0)", "        return;"]
-        lines += [*(f"    f{callee}(depth - 1);" for callee in choose.sample(range(count), 3)), "}"]
-    lines += ["int main(void)", "{", *(f"    f{i}(2);" for i in range(count)), "    return 0;", "}", ""]
-    return "\n".join(lines)
-
-
-def compare_reports(bench: Bench, count: int, debug: str, gprof_can_do_lines: bool) -> None:
-    (bench.folder / "generated.c").write_text(generated_source(count))
-    bench.compile("-O0", debug, "-pg", "generated.c", "-o", "generated")
-    bench.cpu_seconds(["./generated"])
-    commands: dict[str, Command] = {
-        "hprof": [bench.hprof],
-        "hprof -b": [bench.hprof, "-b"],
-        "hprof -b -l": [bench.hprof, "-b", "-l"],
-    }
-    if bench.gprof:
-        commands["gprof -b"] = [bench.gprof, "-b"]
-    if bench.gprof and gprof_can_do_lines:
-        commands["gprof -b -l"] = [bench.gprof, "-b", "-l"]
-    times = dict(zip(commands, bench.take_turns(*([*words, "generated", "gmon.out"] for words in commands.values()))))
-    print(f"Reports on a classic file with {count:,} functions and {4 * count:,} arcs, built with {debug}")
-    for name, other in zip(commands, ("", "", "hprof -b", "hprof -b", "hprof -b -l")):
-        comparison = f"{ratio(times[name], times[other]):8.1f} times {other}" if other else ""
-        print(f"  {name:12}{statistics.median(times[name]):8.3f} s{comparison}")
-
-
-def analyzer(bench: Bench) -> None:
-    if not bench.gprof:
-        print("GNU gprof is not on PATH, so hprof is timed alone")
-    for debug in ("-g0", "-g"):
-        compare_reports(bench, 2_000, debug, gprof_can_do_lines=True)
-        compare_reports(bench, 20_000, debug, gprof_can_do_lines=False)  # It can take many minutes.
-
-
-PARTS: dict[str, Callable[[Bench], None]] = {"runtime": runtime, "analyzer": analyzer}
+PARTS: dict[str, Callable[[Bench], None]] = {
+    **{name: workload.run for name, workload in WORKLOADS.items()},
+    "runtime": runtime.run,
+    "analyzer": analyzer.run,
+    "gprof": analyzer.beside_gprof,
+}
 
 
 def leave_hprof_env() -> None:
@@ -144,25 +34,59 @@ def leave_hprof_env() -> None:
         folders = [folder for folder in os.environ.pop(name, "").split(":") if folder and "/lib/hprof/" not in folder]
         if folders:
             os.environ[name] = ":".join(folders)
-    for name in [name for name in os.environ if name.startswith(("HPROF_", "GMON_"))]:
+    for name in [name for name in os.environ if name.startswith(("HPROF_", "GMON_", "SLURM_", "OMPI_", "PMI"))]:
         del os.environ[name]
+    os.environ["LC_ALL"] = "C.UTF-8"
+
+
+def update(page: Path, part: str, paragraphs: list[str]) -> None:
+    """Replaces what stands between <!-- PART --> and <!-- end -->."""
+    pattern = rf"(<!-- {re.escape(part)} -->\n).*?(<!-- end -->)"
+    text = "".join(f"\n{paragraph}\n" for paragraph in paragraphs) + "\n"
+    page.write_text(re.sub(pattern, lambda found: found[1] + text + found[2], page.read_text(), flags=re.S))
+
+
+def parse_options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"of {', '.join(PARTS)} (all)")
+    parser.add_argument("--hprof", type=Path, default=HERE.parent / "build/bin/hprof", help="the command to measure")
+    parser.add_argument("--cc", default="cc", help="the C compiler (cc)")
+    parser.add_argument("--cxx", default="c++", help="the C++ compiler (c++)")
+    parser.add_argument("--rounds", type=int, default=5, help="how often each command runs (5)")
+    parser.add_argument("--tools", default="", help="only the profilers whose names begin so, such as hprof,perf")
+    parser.add_argument("--folder", type=Path, default=HERE.parent / "build/bench",
+                        help="where to work, and to keep object files for the next run (build/bench)")
+    parser.add_argument("--update", type=Path, metavar="PAGE", help="also put the tables into this page")
+    options = parser.parse_args()
+    if unknown := [part for part in options.parts if part not in PARTS]:
+        parser.error(f"there is no part {unknown[0]}; choose from {', '.join(PARTS)}")
+    if options.rounds < 1:
+        parser.error("--rounds must be at least 1")
+    if not options.hprof.is_file():
+        parser.error(f"there is no {options.hprof}; run make first")
+    if options.update and not options.update.is_file():
+        parser.error(f"there is no {options.update}")
+    return options
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--hprof", type=Path, default=HERE.parent / "build/bin/hprof", help="the command to measure")
-    parser.add_argument("--cc", default="cc", help="the compiler (cc)")
-    parser.add_argument("--rounds", type=int, default=5, help="how often each command runs (5)")
-    parser.add_argument("--only", choices=PARTS, help="run one part")
-    options = parser.parse_args()
-    if options.rounds < 1:
-        parser.error("--rounds must be at least 1")
+    options = parse_options()
     leave_hprof_env()
-    with tempfile.TemporaryDirectory(prefix="hprof-bench-") as folder:
-        bench = Bench(options.hprof.resolve(), shlex.split(options.cc), shutil.which("gprof"), options.rounds, Path(folder))
-        for name in [options.only] if options.only else PARTS:
-            PARTS[name](bench)
-            print(flush=True)
+    folder = options.folder.resolve()
+    bench = Bench(options.hprof.resolve(), shlex.split(options.cc), shlex.split(options.cxx), options.rounds,
+                  options.tools.split(","), folder / "objects", folder / "work")
+    bench.objects.mkdir(parents=True, exist_ok=True)
+    for part in options.parts or PARTS:
+        print(f"### {part}\n", flush=True)
+        started = time.monotonic()
+        shutil.rmtree(bench.folder, ignore_errors=True)
+        bench.folder.mkdir()
+        bench.text.clear()
+        PARTS[part](bench)
+        shutil.rmtree(bench.folder)
+        print(f"({part} took {time.monotonic() - started:.0f} s)\n", file=sys.stderr)
+        if options.update:
+            update(options.update, part, bench.text)
 
 
 if __name__ == "__main__":

@@ -1,0 +1,112 @@
+"""How long reports take: on Duktape, on large generated programs, on many ranks, and beside GNU gprof."""
+import random
+import shutil
+
+from harness import Bench, Command, Target, Unit, Usage, megabytes, ratio, seconds
+from workloads import WORKLOADS
+
+UNIT_SIZE = 2_000
+RANKS = 1_000
+MOST_ROUNDS = 3
+
+
+def unit_source() -> str:
+    """Functions that each call two others here and one in the next unit, and a caller of all: four arcs each."""
+    choose = random.Random(1)
+    lines = ["extern volatile long sink;", *(f"void THIS_{i}(int), NEXT_{i}(int);" for i in range(UNIT_SIZE))]
+    for i in range(UNIT_SIZE):
+        # The arithmetic also makes room: glibc sizes its table of arcs by the size of the code.
+        lines += [f"void THIS_{i}(int depth)", "{", f"    for (int i = 0; i < {choose.randrange(200)}; i++)"]
+        lines += ["        sink = sink * 31 + i + (sink >> 3);", "    if (depth == 0)", "        return;"]
+        callees = zip(("THIS", "THIS", "NEXT"), choose.sample(range(UNIT_SIZE), 3))
+        lines += [*(f"    {unit}_{callee}(depth - 1);" for unit, callee in callees), "}"]
+    lines += ["void THIS_all(void)", "{", *(f"    THIS_{i}(2);" for i in range(UNIT_SIZE)), "}", ""]
+    return "\n".join(lines)
+
+
+def generated_units(bench: Bench, functions: int, debug: str) -> list[Unit]:
+    """Compiling 200,000 functions takes minutes, so one unit is compiled, and its assembly renamed for the rest."""
+    (bench.objects / "THIS_.c").write_text(unit_source())
+    assembly = bench.output([*bench.cc, "-O0", debug, "-pg", "-S", "-o", "-", bench.objects / "THIS_.c"])
+    names = [f"u{number}_" for number in range(functions // UNIT_SIZE)]
+    texts = {f"{name}.s": assembly.replace("THIS_", name).replace("NEXT_", following)
+             for name, following in zip(names, names[1:] + names[:1])}
+    texts["main.c"] = "".join(["volatile long sink;\n", *(f"void {name}all(void);\n" for name in names),
+                               "int main(void)\n{\n", *(f"    {name}all();\n" for name in names), "}\n"])
+    for name, text in texts.items():
+        (bench.folder / name).write_text(text)
+    return [Unit(bench.folder / name, ("-pg",)) for name in texts]
+
+
+def record_generated(bench: Bench, functions: int, debug: str, with_hprof: bool) -> Command:
+    """Returns the program and its profile."""
+    program = bench.link(f"generated{functions}", generated_units(bench, functions, debug), with_hprof)
+    bench.output([program])
+    return [program, (bench.folder / "gmon.out").rename(bench.folder / f"{program}.out")]
+
+
+def row(what: str, usages: list[Usage]) -> list[str]:
+    return [what, f"{seconds(usages):.3f} s", f"{megabytes(usages):.0f} MB"]
+
+
+def duktape(bench: Bench, rows: list[list[str]], targets: list[Target]) -> None:
+    for name in ("duktape-O0", "duktape-O2"):
+        program = bench.link("linked", WORKLOADS[name].units("-pg"), with_hprof=True)
+        bench.output([program, WORKLOADS[name].argument])
+        (usages,) = bench.take_turns([bench.hprof, program])
+        rows.append(row(name, usages))
+        targets.append(Target(f"Report on {name}", seconds(usages), 0.15, "{:.3f} s"))
+
+
+def ranks(bench: Bench, rows: list[list[str]], targets: list[Target]) -> None:
+    for rank in range(RANKS):
+        bench.output(["env", f"SLURM_PROCID={rank}", "./linked", "1"])
+    files = [f"gmon.out.{rank}" for rank in range(RANKS)]
+    commands = ([bench.hprof, "./linked", *files[:count]] for count in (RANKS // 10, RANKS))
+    few, many = bench.take_turns(*commands, rounds=min(bench.rounds, MOST_ROUNDS))
+    rows += [row(f"{RANKS // 10} ranks of duktape-O2", few), row(f"{RANKS:,} ranks of duktape-O2", many)]
+    targets.append(Target(f"Report on {RANKS:,} ranks", seconds(many), 5, "{:.2f} s"))
+    # The merged profile grows a little too, since more samples find more stacks.
+    targets.append(Target("Its memory, over that for a tenth of the files", megabytes(many) / megabytes(few), 2))
+
+
+def growth(bench: Bench, rows: list[list[str]], targets: list[Target]) -> None:
+    sizes = (20_000, 200_000)
+    commands = [[bench.hprof, *record_generated(bench, size, "-g", with_hprof=True)] for size in sizes]
+    small, large = bench.take_turns(*commands, rounds=min(bench.rounds, MOST_ROUNDS))
+    rows += [row(f"{size:,} functions", usages) for size, usages in zip(sizes, (small, large))]
+    targets.append(Target("Growth in time, for 10 times the functions", ratio(large, small), 12, "{:.1f}"))
+    targets.append(Target("Growth in memory", megabytes(large) / megabytes(small), 12, "{:.1f}"))
+
+
+def run(bench: Bench) -> None:
+    rows: list[list[str]] = []
+    targets: list[Target] = []
+    has_duktape = WORKLOADS["duktape-O2"].is_here(bench)
+    for part in [duktape, ranks] * has_duktape + [growth]:
+        part(bench, rows, targets)
+    bench.table(["Default report on", "Time", "Memory"], rows)
+    bench.targets(targets)
+
+
+def beside_gprof(bench: Bench) -> None:
+    if not shutil.which("gprof"):
+        bench.say("Skipped, because there is no gprof.")
+        return
+    rows, targets = [], []
+    for debug in ("-g0", "-g"):
+        small, large = (record_generated(bench, size, debug, with_hprof=False) for size in (2_000, 20_000))
+        tools: list[Command] = [[bench.hprof, "-b"], ["gprof", "-b"]]
+        our_lines, their_lines = bench.take_turns(*([*tool, "-l", *small] for tool in tools), rounds=1)
+        ours, theirs, our_large_lines = bench.take_turns(
+            *([*tool, *large] for tool in [*tools, [*tools[0], "-l"]]), rounds=min(bench.rounds, MOST_ROUNDS))
+        for what, usages in (("-b, 20,000", [ours, theirs]), ("-b -l, 2,000", [our_lines, their_lines]),
+                             ("-b -l, 20,000", [our_large_lines, []])):
+            rows.append([f"{what} functions, {debug}", *(f"{seconds(each):.3f} s" if each else "" for each in usages)])
+        targets += [
+            Target(f"{debug}: times faster than gprof at 20,000 functions", ratio(theirs, ours), 5, "{:.1f}", True),
+            Target(f"{debug}: times faster with -l at 2,000", ratio(their_lines, our_lines), 50, "{:.0f}", True),
+            Target(f"{debug}: -l over the plain report at 20,000", ratio(our_large_lines, ours), 3, "{:.1f}"),
+        ]
+    bench.table(["Report on a classic file", "hprof", "gprof"], rows)
+    bench.targets(targets)

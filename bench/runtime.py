@@ -1,0 +1,57 @@
+"""The runtime's costs one by one: sampling, deep stacks, threads, the other hooks, start-up and memory."""
+from harness import HERE, Bench, Command, Target, Unit, added_seconds, megabytes, ratio
+from workloads import WORKLOADS
+
+DEPTH = 10_000
+
+
+def sampling(bench: Bench) -> list[Target]:
+    program = bench.link("deep", [Unit(HERE / "deep.c", ("-O2", "-g"))])
+    targets = []
+    for what, depth, limit in (("Slowdown of sampling alone", 0, 1.03), (f"The same, {DEPTH:,} calls deep", DEPTH, 1.05)):
+        command = [program, "600", str(depth)]
+        plain, sampled = bench.take_turns(command, [bench.hprof, "run", "--raw", *command])
+        targets.append(Target(what, ratio(sampled, plain), limit, "{:.3f}"))
+    return targets
+
+
+def threads(bench: Bench) -> list[Target]:
+    WORKLOADS["threads"].build(bench)
+    commands = ([program, "60000", count] for count in "12" for program in ("./plain", "./linked"))
+    plain_one, one, plain_two, two = bench.take_turns(*commands)
+    # Two threads may share a core, which slows the plain build too.
+    measured = ratio(two, plain_two) / ratio(one, plain_one)
+    return [Target("Slowdown with two threads in one function, over that with one", measured, 1.0)]
+
+
+def other_hooks(bench: Bench) -> list[Target]:
+    """Without hprof these programs call glibc's hooks, which only return."""
+    targets = []
+    for name, argument in (("duktape-O2", "15"), ("recursion", "36")):
+        if WORKLOADS[name].is_here(bench):
+            command = [bench.link("hooked", WORKLOADS[name].units("-finstrument-functions")), argument]
+            empty, counted = bench.take_turns(command, [bench.hprof, "run", "--raw", *command])
+            targets.append(Target(f"-finstrument-functions over its empty hooks: {name}", ratio(counted, empty), 1.3))
+    return targets
+
+
+def start_up(bench: Bench) -> list[Target]:
+    plain = bench.link("trivial", [Unit(HERE / "deep.c", ("-O2", "-g"))])
+    linked = bench.link("trivial-linked", [Unit(HERE / "deep.c", ("-O2", "-g", "-pg"))], with_hprof=True)
+    commands: list[Command] = [[plain], [linked], [bench.hprof, "run", "--raw", plain]]
+    base, *ways = bench.take_turns(*commands, rounds=20 * bench.rounds)
+    return [Target(f"CPU time added to a trivial program: {name}", 1e3 * added_seconds(usages, base), 3, "{:.1f} ms")
+            for name, usages in zip(("hprof env", "hprof run"), ways)]
+
+
+def memory(bench: Bench) -> list[Target]:
+    workload = WORKLOADS["duktape-O2"]
+    if not workload.is_here(bench):
+        return []
+    workload.build(bench)
+    plain, linked = bench.take_turns(["./plain", workload.argument], ["./linked", workload.argument], rounds=1)
+    return [Target("Memory added to Duktape", megabytes(linked) - megabytes(plain), 4, "{:.1f} MB")]
+
+
+def run(bench: Bench) -> None:
+    bench.targets([target for part in (sampling, threads, other_hooks, start_up, memory) for target in part(bench)])
