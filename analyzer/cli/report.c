@@ -2,6 +2,8 @@
 #include "analyzer/cli/report.h"
 #include "analyzer/cli/commands.h"
 #include "analyzer/cli/formats.h"
+#include "analyzer/cli/viewing.h"
+#include "analyzer/report/export/export.h"
 #include "analyzer/report/html/html.h"
 #include "analyzer/report/report.h"
 #include "analyzer/util/text.h"
@@ -10,30 +12,16 @@
 #include <sys/stat.h>
 
 static const struct option_spec own_options[] = {
-    {0, "format", "NAME", "text (the default), json, html or gprof", .choices = "text json html gprof"},
+    {0, "format", "NAME", "text, gprof, html, json, csv, svg, dot, folded, callgrind, pprof, speedscope",
+     .choices = "text gprof html json csv svg dot folded callgrind pprof speedscope"},
     {0, "all", .help = "show small functions too, and never shorten a name"},
-    {0, "expand", .help = "give library functions rows of their own"},
-    {0, "no-inlines", .help = "charge inlined code to the function that contains it"},
-    {0, "no-source", .help = "leave the text of source files out of the report"},
+    {0, "top-down", .help = "show a call tree, from callers to callees"},
+    {0, "bottom-up", .help = "show a call tree from callees to callers; invert a flame graph"},
     {0, "threads", .help = "list each thread's time and utilisation"},
     {0, "processes", .help = "list each process's time and utilisation"},
-    {0, "thread", "WHICH", .help = "report only on threads with this id, name or start routine"},
-    {0, "process", "WHICH", .help = "report only on processes with this id or program name"},
+    {0, "fold", .help = "in JSON and the exports too, charge library code to its caller"},
+    {0, "no-source", .help = "leave the text of source files out of the report"},
     {0}};
-
-struct settings {
-    const struct arguments *arguments;
-    struct destination destination;
-    struct profile_request request;
-};
-
-static bool read_settings(struct settings *settings, struct error *err)
-{
-    settings->request.no_inlines = option_value(settings->arguments, "no-inlines");
-    settings->request.thread = option_value(settings->arguments, "thread");
-    settings->request.process = option_value(settings->arguments, "process");
-    return destination_choose(settings->arguments, &settings->destination, err);
-}
 
 static bool names_a_profile(const char *path)
 {
@@ -105,56 +93,94 @@ bool report_check_output(const char *path, const char *program, const char *cons
     return true;
 }
 
-static void print_report(const struct profile *profile, const struct settings *settings, FILE *out)
+// What people read is folded and leaves out small functions. What programs read is whole, unless asked.
+static struct view_options view_options_for(const struct arguments *arguments, enum format format)
 {
-    struct report_options options = {option_value(settings->arguments, "all"),
-                                     option_value(settings->arguments, "threads"),
-                                     option_value(settings->arguments, "processes")};
-    bool with_source = !option_value(settings->arguments, "no-source");
-    struct view_options shape = report_text_view(options.all, option_value(settings->arguments, "expand"));
-    shape.source_lines *= with_source;
-    struct view *view =
-        view_create(profile, settings->destination.format == FORMAT_JSON ? (struct view_options){0} : shape);
-    if (settings->destination.format == FORMAT_JSON)
-        report_json(view, out);
-    else if (settings->destination.format == FORMAT_HTML)
-        html_report(view, with_source, out);
-    else
-        report_text(view, options, out);
-    view_free(view);
+    if (format != FORMAT_TEXT && format != FORMAT_HTML && format != FORMAT_SVG && format != FORMAT_DOT)
+        return (struct view_options){.fold = option_value(arguments, "fold")};
+    struct view_options options =
+        report_text_view(option_value(arguments, "all"), option_value(arguments, "expand"));
+    if (option_value(arguments, "no-source"))
+        options.source_lines = 0;
+    return options;
 }
 
-static bool deliver(const struct profile *profile, struct settings *settings, struct error *err)
+static void print_report(const struct view *view, const struct arguments *arguments, enum format format,
+                         FILE *out)
 {
-    if (profile->estimated &&
-        (option_value(settings->arguments, "threads") || option_value(settings->arguments, "processes")))
+    struct report_options options = {.all = option_value(arguments, "all"),
+                                     .threads = option_value(arguments, "threads"),
+                                     .processes = option_value(arguments, "processes"),
+                                     .top_down = option_value(arguments, "top-down"),
+                                     .bottom_up = option_value(arguments, "bottom-up")};
+    switch (format) {
+    case FORMAT_HTML:
+        html_report(view, !option_value(arguments, "no-source"), out);
+        break;
+    case FORMAT_JSON:
+        report_json(view, options, out);
+        break;
+    case FORMAT_CSV:
+        export_csv(view, out);
+        break;
+    case FORMAT_SVG:
+        export_flame_graph(view, options.bottom_up, out);
+        break;
+    case FORMAT_DOT:
+        export_dot(view, options.all, out);
+        break;
+    case FORMAT_FOLDED:
+        export_folded(view, options.bottom_up, out);
+        break;
+    case FORMAT_CALLGRIND:
+        export_callgrind(view, out);
+        break;
+    case FORMAT_PPROF:
+        export_pprof(view, out);
+        break;
+    case FORMAT_SPEEDSCOPE:
+        export_speedscope(view, out);
+        break;
+    default:
+        report_text(view, options, out);
+    }
+}
+
+static bool deliver(const struct profile *profile, const struct arguments *arguments,
+                    const struct viewing *viewing, struct destination *destination, struct error *err)
+{
+    if (profile->estimated && (option_value(arguments, "threads") || option_value(arguments, "processes")))
         return error_set(err,
                          "%s is a classic gprof file, which records no threads or processes\n"
                          "Record the program with `hprof run`.",
-                         settings->request.paths[0]);
+                         viewing->request.paths[0]);
     // A text report shows its warnings itself, unless it goes where nobody is looking yet.
-    if (settings->destination.path || settings->destination.format != FORMAT_TEXT)
+    if (destination->path || destination->format != FORMAT_TEXT)
         ARRAY_EACH (warning, profile->warnings)
             text_warn("warning: %s", *warning);
-    print_report(profile, settings, destination_open(&settings->destination, stdout));
-    return destination_close(&settings->destination, err);
+    struct view_options options = view_options_for(arguments, destination->format);
+    options.narrowing = viewing->narrowing;
+    struct view *view = view_create(profile, options);
+    print_report(view, arguments, destination->format, destination_open(destination, stdout));
+    view_free(view);
+    return destination_close(destination, err);
 }
 
 static bool report(const struct arguments *arguments, struct error *err)
 {
-    struct settings settings = {.arguments = arguments};
-    if (!read_settings(&settings, err) ||
-        !report_read_operands((const char *const *)arguments->operands, arguments->operand_count,
-                              &settings.request, err))
-        return false;
-    const char *output = settings.destination.path;
-    const struct profile_request *request = &settings.request;
+    __attribute__((cleanup(viewing_free))) struct viewing viewing = {0};
+    struct destination destination;
     struct profile *profile;
-    if ((output &&
-         !report_check_output(output, request->program, request->paths, request->path_count, err)) ||
-        !profile_load(request, &profile, err))
+    if (option_value(arguments, "fold") && option_value(arguments, "expand"))
+        return error_usage(err, "--fold and --expand are opposites; give one of them");
+    viewing_read_selection(arguments, &viewing);
+    if (!viewing_read_arrangement(arguments, &viewing, err) ||
+        !destination_choose(arguments, &destination, err) ||
+        !report_read_operands((const char *const *)arguments->operands, arguments->operand_count,
+                              &viewing.request, err) ||
+        !viewing_load(&viewing, destination.path, &profile, err))
         return false;
-    bool ok = deliver(profile, &settings, err);
+    bool ok = deliver(profile, arguments, &viewing, &destination, err);
     profile_free(profile);
     return ok;
 }
@@ -177,7 +203,7 @@ const struct command report_command = {
     .summary = "print where the time went, and who called whom (the default)",
     .details = "gprof's flags, such as -b -p, select gprof's layout: see hprof --format=gprof --help.",
     .example = "hprof prog gmon.out",
-    .options = {own_options, output_options},
+    .options = {output_options, own_options, arrangement_options, selection_options},
     .operands = VALUE_FILE,
     .run = report,
 };

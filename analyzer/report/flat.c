@@ -7,22 +7,35 @@ void section_put_function(const struct view *view, const struct view_row *row, i
                           FILE *out)
 {
     enum { INDENT = 12 }; // Of a name so long that it gets a line to itself.
+    enum { LEAST_IN_ROW = 12 };
     const struct profile_function *function = row->function;
-    AUTO_FREE char *place = words_place(view, function, function->file, function->line);
-    int room = all ? INT_MAX : REPORT_WIDTH - column, place_width = 2 + words_width(place);
+    AUTO_FREE char *place = words_row_place(view, row);
+    struct terminal terminal = terminal_of(out);
+    int whole = words_room(out), room = all ? INT_MAX : whole - column, place_width = 2 + words_width(place);
     // Only its place tells a function from its namesake.
     bool with_place = *place && (row->has_namesake || words_width(function->name) <= room - place_width);
     int width = words_width(function->name) + (with_place ? place_width : 0);
-    if (width > room) {
-        room = MIN(width, REPORT_WIDTH - INDENT);
-        fprintf(out, "\n%*s", REPORT_WIDTH - room, "");
+    // On a terminal, a row to a line matters more than the start of a name.
+    if (width > room && (!terminal.width || room - (with_place ? place_width : 0) < LEAST_IN_ROW)) {
+        room = MIN(width, whole - INDENT);
+        fprintf(out, "\n%*s", whole - room, "");
     }
+    fputs(terminal_style(terminal, function->is_library ? STYLE_CYAN : STYLE_BOLD), out);
     room -= words_put_name(out, function->name, with_place ? room - place_width : room);
+    fputs(terminal_style(terminal, STYLE_PLAIN), out);
     if (with_place) {
         fputs("  ", out);
         words_put_name(out, place, room - 2);
     }
     fputc('\n', out);
+}
+
+static void put_hot_share(const struct view *view, const struct profile_cost *cost, bool is_estimate,
+                          FILE *out)
+{
+    struct terminal terminal = terminal_of(out);
+    fprintf(out, " %s%s%s", terminal_style(terminal, terminal_heat(view_percent(view, cost->ns))),
+            word_share(view, cost, is_estimate).text, terminal_style(terminal, STYLE_PLAIN));
 }
 
 static int calls_width(const struct view *view, size_t limit)
@@ -47,16 +60,26 @@ static void put_calls(const struct view_row *row, int width, FILE *out)
             has_average ? word_duration(row->total.ns / (double)function->calls).text : "");
 }
 
+static int bar_width(FILE *out)
+{
+    int width = terminal_of(out).width;
+    return !width ? 0 : width < REPORT_WIDTH ? 3 : 8;
+}
+
 static void put_row(const struct view *view, const struct view_row *row, int width, FILE *out)
 {
     bool estimated = view->profile->estimated, has_library = row->own.ns > row->self.ns;
-    fprintf(out, " %s %7s", word_share(view, &row->own, estimated && has_library).text,
-            word_duration(row->self.ns).text);
+    terminal_put_bar(terminal_of(out), view_percent(view, row->own.ns), bar_width(out), out);
+    put_hot_share(view, &row->own, estimated && has_library, out);
+    fprintf(out, " %7s", word_duration(row->self.ns).text);
     if (view->options.fold)
         fprintf(out, " %10s", has_library ? word_duration(row->own.ns - row->self.ns).text : "");
     fprintf(out, "  %7s %s", word_duration(row->total.ns).text,
             word_share(view, &row->total, estimated).text);
-    put_calls(row, width, out);
+    if (view_groups(&view->options.narrowing))
+        fputc(' ', out);
+    else
+        put_calls(row, width, out);
 }
 
 size_t section_flat_table(const struct view *view, size_t limit, bool all, FILE *out)
@@ -64,9 +87,11 @@ size_t section_flat_table(const struct view *view, size_t limit, bool all, FILE 
     int width = calls_width(view, limit);
     bool estimated = view->profile->estimated;
     const char *libraries = !view->options.fold ? "" : estimated ? " ~libraries" : "  libraries";
-    int column = fprintf(out, " share        self%s  %7s share     %*s  per call  ", libraries,
-                         estimated ? "~total" : "total", width, "calls");
-    fputs("function\n", out);
+    int column = fprintf(out, "%*s share        self%s  %7s share     ", bar_width(out), "", libraries,
+                         estimated ? "~total" : "total");
+    if (!view_groups(&view->options.narrowing))
+        column += fprintf(out, "%*s  per call  ", width, "calls");
+    fprintf(out, "%s\n", word_unit(view).text);
 
     size_t shown = 0;
     ARRAY_EACH (row, view->rows) {
@@ -83,13 +108,14 @@ void section_line(const struct view *view, const struct view_line *line, int pla
 {
     enum { SHARE_WIDTH = 11, MOST_FOR_LIBRARY = 26 };
     const struct profile_function *function = view->rows.items[line->row].function;
-    fprintf(out, " %s ", word_share(view, &line->own, view->profile->estimated && line->library).text);
+    put_hot_share(view, &line->own, view->profile->estimated && line->library, out);
+    fputc(' ', out);
     AUTO_FREE char *place = words_place(view, function, line->file, line->line);
     int width = words_put_name(out, place, place_width);
     fprintf(out, "%*s", MAX(place_width - width, 0) + 2, "");
 
     const char *library = line->library && line->library_ns >= line->own.ns / 3 ? line->library->name : NULL;
-    int room = REPORT_WIDTH - SHARE_WIDTH - MAX(place_width, width) - 2;
+    int room = words_room(out) - SHARE_WIDTH - MAX(place_width, width) - 2;
     if (library)
         room -= MIN(words_width(library), MOST_FOR_LIBRARY) + (int)strlen("  in ");
     if (line->text)

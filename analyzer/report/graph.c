@@ -11,20 +11,18 @@ struct graph {
     const struct view *view;
     FILE *out;
     bool all;
-    int decimals, count_width;
+    struct terminal terminal;
+    int room, decimals, count_width;
 };
 
 static void put_name(const struct graph *graph, const struct view_row *row, int column)
 {
-    const struct profile_function *function = row->function;
-    AUTO_FREE char *place =
-        row->has_namesake ? words_place(graph->view, function, function->file, function->line) : xstrdup("");
-    AUTO_FREE char *name = concat(function->name, *place ? " (" : NULL, place, ")", NULL);
+    AUTO_FREE char *name = words_distinct_name(graph->view, row);
     char tail[48];
     int length = row->cycle ? snprintf(tail, sizeof tail, " <cycle %" PRIu32 ">", row->cycle) : 0;
     length += snprintf(tail + length, sizeof tail - length, row->hidden ? " (%" PRIu32 ")" : " [%" PRIu32 "]",
                        row->graph_index);
-    words_put_name(graph->out, name, graph->all ? INT_MAX : REPORT_WIDTH - column - length);
+    words_put_name(graph->out, name, graph->all ? INT_MAX : graph->room - column - length);
     fprintf(graph->out, "%s\n", tail);
 }
 
@@ -84,10 +82,12 @@ static void put_callers(const struct graph *graph, const struct view_row *row)
 static void put_entry(const struct graph *graph, const struct view_row *row)
 {
     put_callers(graph, row);
+    fputs(terminal_style(graph->terminal, STYLE_BOLD), graph->out);
     int column = put_index(graph, row->graph_index, row->total.ns);
     column += put_seconds(graph, row->own.ns, row->total.ns);
     column += put_calls(graph, row->function->counted, row->function->calls, row->recursive_calls);
     put_name(graph, row, column);
+    fputs(terminal_style(graph->terminal, STYLE_PLAIN), graph->out);
     for (uint32_t i = 0; i < row->callees.count; i++) {
         const struct view_arc *arc = &graph->view->arcs.items[row->callees.first + i];
         if (!graph->view->rows.items[arc->callee].hidden)
@@ -121,18 +121,24 @@ static void put_cycle(const struct graph *graph, uint32_t number)
 
 static void put_legend(const struct view *view, FILE *out)
 {
-    fprintf(
-        out,
-        "\nCall graph, in seconds%s\n"
-        "  Each [numbered] function has its callers above it and its callees below. 3/10: 3 of the callee's\n"
-        "  10 calls; 0: not counted; 1+9: 9 were recursive.%s\n\n",
-        view->profile->estimated ? ", estimated from call counts" : "",
-        view->options.fold ? " Here self includes libraries." : "");
+    words_put_title(out, view->profile->estimated ? "Call graph, in seconds, estimated from call counts"
+                                                  : "Call graph, in seconds");
+    AUTO_FREE char *legend =
+        concat("Each [numbered] function has its callers above it and its callees below. "
+               "3/10: 3 of the callee's 10 calls; 0: not counted; 1+9: 9 were recursive.",
+               view->options.fold ? " Here self includes libraries." : NULL, NULL);
+    words_put_wrapped(out, "  ", legend);
+    fputc('\n', out);
 }
 
 void section_graph(const struct view *view, bool all, FILE *out)
 {
-    struct graph graph = {.view = view, .out = out, .all = all, .count_width = 7};
+    struct graph graph = {.view = view,
+                          .out = out,
+                          .all = all,
+                          .terminal = terminal_of(out),
+                          .room = words_room(out),
+                          .count_width = 7};
     graph.decimals = view->whole.ns >= 1e10 || view->profile->estimated ? 2 : view->whole.ns >= 1e8 ? 3 : 5;
     ARRAY_EACH (row, view->rows)
         if (!row->hidden)
@@ -146,5 +152,6 @@ void section_graph(const struct view *view, bool all, FILE *out)
             put_entry(&graph, &view->rows.items[view->rows_by_total[i]]);
     for (uint32_t number = 1; number <= view->cycle_count; number++)
         put_cycle(&graph, number);
-    fputs("\f\n", out);
+    if (!graph.terminal.width)
+        fputs("\f\n", out);
 }

@@ -159,6 +159,18 @@ void section_header(const struct view *view, FILE *out)
         fputs("Totals (~) are estimated from call counts, and time in shared libraries is missing.\n"
               "To measure both, use `hprof run ./PROGRAM`, or rebuild after `eval \"$(hprof env)\"`.\n",
               out);
-    ARRAY_EACH (warning, view->profile->warnings)
+    if (view_filters(&view->options.narrowing)) {
+        AUTO_FREE char *selection = words_selection(view);
+        AUTO_FREE char *text = concat("Only ", selection,
+                                      ". Shares are of those stacks, and calls are shown "
+                                      "only where all of them fall inside.",
+                                      NULL);
+        words_put_wrapped(out, "", text);
+    }
+    struct terminal terminal = terminal_of(out);
+    ARRAY_EACH (warning, view->profile->warnings) {
+        fputs(terminal_style(terminal, STYLE_YELLOW), out);
         words_put_wrapped(out, "Warning: ", *warning);
+        fputs(terminal_style(terminal, STYLE_PLAIN), out);
+    }
 }

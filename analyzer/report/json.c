@@ -2,6 +2,7 @@
 #include "analyzer/report/json_writer.h"
 #include "analyzer/report/report.h"
 #include "analyzer/report/words.h"
+#include "analyzer/view/tree.h"
 
 static json *margin(const struct view *view, const struct profile_cost *part, bool is_estimate)
 {
@@ -35,15 +36,15 @@ static json *function_at(const struct view *view, size_t index)
     json_add(object, "library", json_object_new_boolean(function->is_library));
     json_add(object, "calls", json_count_if(function->counted, function->calls));
     json_add(object, "calls_exact", json_object_new_boolean(function->calls_exact));
-    json_add(object, "self_seconds", json_seconds(row->self.ns));
-    json_add(object, "system_seconds", json_seconds(row->self.system_ns));
+    json_add(object, "self_seconds", json_seconds(row->own.ns));
+    json_add(object, "system_seconds", json_seconds(row->own.system_ns));
     json_add(object, "total_seconds", json_seconds(row->total.ns));
-    json_add(object, "self_percent", json_real(view_percent(view, row->self.ns)));
+    json_add(object, "self_percent", json_real(view_percent(view, row->own.ns)));
     json_add(object, "total_percent", json_real(view_percent(view, row->total.ns)));
     bool is_unsampled = function->kind == PROFILE_UNSAMPLED;
-    json_add(object, "self_margin", margin(view, &row->self, is_unsampled));
+    json_add(object, "self_margin", margin(view, &row->own, is_unsampled));
     json_add(object, "total_margin", margin(view, &row->total, is_unsampled || profile->estimated));
-    if (profile->rank_count > 1) {
+    if (profile->rank_count > 1 && !view->derived) {
         json_add(object, "rank_self_seconds", spread(&function->rank_self, profile->rank_count));
         json_add(object, "rank_total_seconds", spread(&function->rank_total, profile->rank_count));
     }
@@ -154,7 +155,26 @@ static void put_list(const struct view *view, const char *key, size_t count,
     json_end_list(count, out);
 }
 
-void report_json(const struct view *view, FILE *out)
+static void put_tree(const struct view *view, const char *key, bool inverted, FILE *out)
+{
+    struct view_tree tree = view_tree_create(view, (struct view_tree_options){.inverted = inverted});
+    json_begin_list(key, out);
+    for (size_t i = 1; i < tree.nodes.count; i++) {
+        const struct view_node *node = &tree.nodes.items[i];
+        json *object = json_object_new_object();
+        json_add(object, "parent", json_count_if(node->parent, node->parent - 1));
+        json_add(object, "function_id", json_count_if(true, view->rows.items[node->row].id));
+        json_add(object, "name", json_text(node->function->name));
+        json_add(object, "calls", json_count_if(node->calls_known, node->calls));
+        json_add(object, "self_seconds", json_seconds(node->own.ns));
+        json_add(object, "total_seconds", json_seconds(node->total.ns));
+        json_put_item(i - 1, object, out);
+    }
+    json_end_list(tree.nodes.count - 1, out);
+    view_tree_free(&tree);
+}
+
+void report_json(const struct view *view, struct report_options options, FILE *out)
 {
     const struct profile *profile = view->profile;
     struct profile_module program = profile->program == PROFILE_NONE
@@ -169,6 +189,7 @@ void report_json(const struct view *view, FILE *out)
     json_put_field("samples", json_count_if(true, profile->samples), out);
     json_put_field("cpu_seconds", json_seconds(profile->cpu_ns), out);
     json_put_field("overhead_seconds", json_seconds(profile->overhead_ns), out);
+    json_put_field("selected_percent", json_real(view->selected_percent), out);
     json_put_field("elapsed_seconds", is_measured ? json_seconds(profile->elapsed_ns) : NULL, out);
     json_put_field("ranks", json_count_if(profile->rank_count, profile->rank_count), out);
     json_put_field("ending",
@@ -180,5 +201,9 @@ void report_json(const struct view *view, FILE *out)
     put_list(view, "lines", view->lines.count, line_at, out);
     put_list(view, "processes", profile->processes.count, process_at, out);
     put_list(view, "threads", profile->threads.count, thread_at, out);
+    if (options.top_down)
+        put_tree(view, "top_down", false, out);
+    if (options.bottom_up)
+        put_tree(view, "bottom_up", true, out);
     json_end(out);
 }

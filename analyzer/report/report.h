@@ -5,6 +5,7 @@
 struct report_options {
     bool all; // Every function, with its whole name.
     bool threads, processes;
+    bool top_down, bottom_up; // Trees in place of the call graph.
 };
 
 // What each format needs of its view.
@@ -14,4 +15,4 @@ struct view_options report_summary_view(void);
 void report_text(const struct view *view, struct report_options options, FILE *out);
 // A few lines for the end of `hprof run`.
 void report_summary(const struct view *view, FILE *out);
-void report_json(const struct view *view, FILE *out);
+void report_json(const struct view *view, struct report_options options, FILE *out);

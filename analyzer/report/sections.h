@@ -14,6 +14,7 @@ void section_ranks(const struct view *view, size_t limit, bool all, FILE *out);
 // The table alone, with at most `limit` rows. Returns how many it shows.
 size_t section_flat_table(const struct view *view, size_t limit, bool all, FILE *out);
 void section_line(const struct view *view, const struct view_line *line, int place_width, FILE *out);
+void section_tree(const struct view *view, bool inverted, bool all, FILE *out);
 void section_graph(const struct view *view, bool all, FILE *out);
 // A function's name and, if there is room, its place, ending the line. `column` is where it starts.
 void section_put_function(const struct view *view, const struct view_row *row, int column, bool all,

@@ -12,9 +12,8 @@ static void put_times(double cpu_ns, double elapsed_ns, FILE *out)
 void section_processes(const struct view *view, FILE *out)
 {
     enum { USED = 74 };
-    fputs("\nProcesses (busy: CPU time over elapsed time)\n"
-          "      pid rank      CPU  elapsed  busy threads  ending                    command\n",
-          out);
+    words_put_title(out, "Processes (busy: CPU time over elapsed time)");
+    fputs("      pid rank      CPU  elapsed  busy threads  ending                    command\n", out);
     ARRAY_EACH (process, view->profile->processes) {
         fprintf(out, "%9" PRIu32 " %4s", process->pid,
                 process->rank < 0 ? "" : word_count(process->rank).text);
@@ -23,7 +22,7 @@ void section_processes(const struct view *view, FILE *out)
         const char *name = process->command + strcspn(process->command, " ");
         while (name > process->command && name[-1] != '/')
             name--;
-        words_put_cut(out, name, REPORT_WIDTH - USED);
+        words_put_cut(out, name, words_room(out) - USED);
         fputc('\n', out);
     }
 }
@@ -31,9 +30,8 @@ void section_processes(const struct view *view, FILE *out)
 void section_threads(const struct view *view, FILE *out)
 {
     enum { USED = 64, NAME_WIDTH = 16 };
-    fputs("\nThreads (busy: CPU time over elapsed time)\n"
-          "      pid       thread      CPU  elapsed  busy  name            started in\n",
-          out);
+    words_put_title(out, "Threads (busy: CPU time over elapsed time)");
+    fputs("      pid       thread      CPU  elapsed  busy  name            started in\n", out);
     ARRAY_EACH (thread, view->profile->threads) {
         fprintf(out, "%9" PRIu32, view->profile->processes.items[thread->process].pid);
         if (thread->tid)
@@ -45,7 +43,7 @@ void section_threads(const struct view *view, FILE *out)
         int width = words_put_cut(out, thread->name, NAME_WIDTH - 1);
         if (thread->start_routine) {
             fprintf(out, "%*s", NAME_WIDTH - width, "");
-            words_put_name(out, thread->start_routine, REPORT_WIDTH - USED);
+            words_put_name(out, thread->start_routine, words_room(out) - USED);
         }
         fputc('\n', out);
     }

@@ -19,24 +19,30 @@ struct view_options report_summary_view(void)
 
 static void put_flat_profile(const struct view *view, bool all, FILE *out)
 {
-    fputs(view->options.fold
-              ? "\nFlat profile, by time in the function itself and in the libraries that it called\n"
-              : "\nFlat profile, by time in the function itself\n",
-          out);
+    static const char *const orders[] = {NULL, "total time", "calls", "time per call", "name"};
+    const char *order = orders[view->options.narrowing.order];
+    struct word unit = word_unit(view);
+    AUTO_FREE char *title = order ? xasprintf("Flat profile, by %s", order)
+                            : view->options.narrowing.unit == VIEW_NO_CODE
+                                ? xasprintf("Flat profile, by %s", unit.text)
+                                : xasprintf("Flat profile, by time in the %s itself%s", unit.text,
+                                            view->options.fold ? " and in the libraries that it called" : "");
+    words_put_title(out, title);
+    AUTO_FREE char *noun = concat(order ? "other " : "smaller ", unit.text, NULL);
     size_t shown = section_flat_table(view, all ? SIZE_MAX : FLAT_ROWS, all, out);
     if (shown < view->rows.count)
-        fprintf(out, "  (%s not shown: --all)\n",
-                word_plural(view->rows.count - shown, "smaller function").text);
-    fputs("  total: with all that it called; ±: 95% interval, in points", out);
+        fprintf(out, "  (%s not shown: --all)\n", word_plural(view->rows.count - shown, noun).text);
     size_t looked_at = 0;
     bool has_inexact = false;
     ARRAY_EACH (row, view->rows)
         if (!row->hidden && looked_at++ < shown)
             has_inexact |= row->function->counted && !row->function->calls_exact;
-    fputs(has_inexact ? "; +: plus inlined calls, not counted\n" : "\n", out);
+    AUTO_FREE char *legend = concat("total: with all that it called; ±: 95% interval, in points",
+                                    has_inexact ? "; +: plus inlined calls, not counted" : NULL, NULL);
+    words_put_wrapped(out, "  ", legend);
 }
 
-static void put_lines(const struct view *view, const char *title, FILE *out)
+static void put_lines(const struct view *view, const char *title, bool is_section, FILE *out)
 {
     size_t count = 0;
     int place_width = 0;
@@ -50,9 +56,12 @@ static void put_lines(const struct view *view, const char *title, FILE *out)
         place_width = MAX(place_width, words_width(place));
         is_stale |= line->is_stale;
     }
-    if (count)
-        fprintf(out, "%s%s\n", title,
-                is_stale ? " (the source is newer than the program: lines may have moved)" : "");
+    AUTO_FREE char *heading = concat(
+        title, is_stale ? " (the source is newer than the program: lines may have moved)" : NULL, NULL);
+    if (count && is_section)
+        words_put_title(out, heading);
+    else if (count)
+        words_put_wrapped(out, "", heading);
     for (size_t i = 0; i < count; i++)
         section_line(view, &view->lines.items[i], MIN(place_width, MOST_FOR_PLACE), out);
 }
@@ -65,10 +74,17 @@ void report_text(const struct view *view, struct report_options options, FILE *o
     if (options.threads)
         section_threads(view, out);
     put_flat_profile(view, options.all, out);
-    put_lines(view, "\nCostliest lines", out);
-    if (view->profile->rank_count > 1)
+    const struct view_narrowing *narrowing = &view->options.narrowing;
+    if (!view_groups(narrowing))
+        put_lines(view, "Costliest lines", true, out);
+    if (view->profile->rank_count > 1 && !view->derived)
         section_ranks(view, options.all ? SIZE_MAX : FLAT_ROWS, options.all, out);
-    section_graph(view, options.all, out);
+    if (options.top_down)
+        section_tree(view, false, options.all, out);
+    if (options.bottom_up)
+        section_tree(view, true, options.all, out);
+    if (!options.top_down && !options.bottom_up && !view_groups(narrowing))
+        section_graph(view, options.all, out);
 }
 
 void report_summary(const struct view *view, FILE *out)
@@ -76,6 +92,6 @@ void report_summary(const struct view *view, FILE *out)
     section_header(view, out);
     if (view->profile->samples) {
         section_flat_table(view, SUMMARY_ROWS, false, out);
-        put_lines(view, "Costliest line", out);
+        put_lines(view, "Costliest line", false, out);
     }
 }

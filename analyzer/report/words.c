@@ -1,4 +1,5 @@
 #include "analyzer/report/words.h"
+#include "analyzer/util/text.h"
 
 #include <inttypes.h>
 #include <limits.h>
@@ -44,6 +45,27 @@ struct word word_duration(double ns)
     return word("%.*f %s", decimals, ns, units[unit]);
 }
 
+struct word word_amount(const struct view *view, double amount)
+{
+    if (!view->profile->ranking || view->profile->ranking->is_time)
+        return word_duration(amount);
+    if (amount < 999999.5)
+        return word_count((uint64_t)(amount + 0.5));
+    const char *prefix = "MGTPE";
+    for (amount /= 1e6; amount >= 999.5 && prefix[1]; prefix++)
+        amount /= 1000;
+    return word("%.3g%c", amount, *prefix);
+}
+
+struct word word_unit(const struct view *view)
+{
+    static const char *const units[] = {"function", "line", "file", "module"};
+    const struct view_narrowing *narrowing = &view->options.narrowing;
+    if (narrowing->unit == VIEW_NO_CODE)
+        return word("%s", narrowing->by_thread ? "thread" : "CPU");
+    return word("%s", units[narrowing->unit]);
+}
+
 struct word word_percent(double percent)
 {
     return word("%.*f%%", percent < 9.95 && percent > 0, percent);
@@ -86,6 +108,20 @@ const char *word_clock(const struct profile *profile)
     return profile->estimated ? "gmon" : names[profile->clock];
 }
 
+int words_room(FILE *out)
+{
+    int width = terminal_of(out).width;
+    return width ? width : REPORT_WIDTH;
+}
+
+void words_put_title(FILE *out, const char *title)
+{
+    struct terminal terminal = terminal_of(out);
+    fprintf(out, "\n%s", terminal_style(terminal, STYLE_BOLD));
+    words_put_wrapped(out, "", title);
+    fputs(terminal_style(terminal, STYLE_PLAIN), out);
+}
+
 static bool continues_character(char byte)
 {
     return ((unsigned char)byte & 0xc0) == 0x80;
@@ -106,18 +142,28 @@ static const char *skip_characters(const char *text, int count)
     return text;
 }
 
+static char *part_of(const char *text, int width, bool keep_end)
+{
+    enum { DOTS = 3 };
+    int whole = words_width(text);
+    if (whole <= width)
+        return xstrdup(text);
+    if (keep_end)
+        return concat("...", skip_characters(text, whole - width + DOTS), NULL);
+    return xasprintf("%.*s...", (int)(skip_characters(text, width - DOTS) - text), text);
+}
+
 static int put_part(FILE *out, const char *text, int width, bool keep_end)
 {
-    enum { DOTS = 3, LEAST = 12 };
-    int whole = words_width(text);
-    width = MAX(width, LEAST);
-    if (whole <= width)
-        fputs(text, out);
-    else if (keep_end)
-        fprintf(out, "...%s", skip_characters(text, whole - width + DOTS));
-    else
-        fprintf(out, "%.*s...", (int)(skip_characters(text, width - DOTS) - text), text);
-    return MIN(whole, width);
+    enum { LEAST = 12 };
+    AUTO_FREE char *part = part_of(text, MAX(width, LEAST), keep_end);
+    fputs(part, out);
+    return words_width(part);
+}
+
+char *words_cut_name(const char *name, int width)
+{
+    return part_of(name, width, strstr(name, "::"));
 }
 
 int words_put_cut(FILE *out, const char *text, int width)
@@ -132,13 +178,13 @@ int words_put_name(FILE *out, const char *name, int width)
 
 void words_put_wrapped(FILE *out, const char *lead, const char *text)
 {
-    int indent = words_width(lead), column = indent;
+    int indent = words_width(lead), column = indent, room = words_room(out);
     fputs(lead, out);
     AUTO_FREE char *copy = xstrdup(text);
     char *rest = copy;
     for (const char *piece; (piece = strsep(&rest, " "));) {
         int width = words_width(piece);
-        if (column > indent && column + 1 + width > REPORT_WIDTH) {
+        if (column > indent && column + 1 + width > room) {
             fprintf(out, "\n%*s", indent, "");
             column = indent;
         } else if (column > indent) {
@@ -159,4 +205,40 @@ char *words_place(const struct view *view, const struct profile_function *functi
     if (function->kind == PROFILE_NAMED && function->module != view->profile->program)
         return xstrdup(lbasename(view->profile->modules.items[function->module].path));
     return xstrdup("");
+}
+
+char *words_selection(const struct view *view)
+{
+    const struct view_narrowing *narrowing = &view->options.narrowing;
+    AUTO_FREE char *text = xstrdup("");
+    if (!view_filters(narrowing))
+        return xstrdup(text);
+    for (size_t i = 0; i < narrowing->focus.count; i++)
+        text = reconcat(text, text, i ? " or " : "with ", narrowing->focus.items[i], NULL);
+    for (size_t i = 0; i < narrowing->ignore.count; i++)
+        text = reconcat(text, text,
+                        i       ? " or "
+                        : *text ? ", without "
+                                : "without ",
+                        narrowing->ignore.items[i], NULL);
+    text =
+        reconcat(text, "stacks ", text, ": ", word_percent(view->selected_percent).text, " of the run", NULL);
+    return text_clean(text);
+}
+
+char *words_row_place(const struct view *view, const struct view_row *row)
+{
+    const struct profile_function *function = row->function;
+    enum view_unit unit = view->options.narrowing.unit;
+    if (unit == VIEW_FUNCTION)
+        return words_place(view, function, function->file, function->line);
+    if (!row->has_namesake || function->module == PROFILE_NONE)
+        return xstrdup("");
+    return xstrdup(function->file ? function->file : view->profile->modules.items[function->module].path);
+}
+
+char *words_distinct_name(const struct view *view, const struct view_row *row)
+{
+    AUTO_FREE char *place = row->has_namesake ? words_row_place(view, row) : xstrdup("");
+    return concat(row->function->name, *place ? " (" : NULL, place, ")", NULL);
 }

@@ -1,5 +1,6 @@
 // words.h: numbers and names as the reports write them.
 #pragma once
+#include "analyzer/util/terminal.h"
 #include "analyzer/view/view.h"
 
 enum { REPORT_WIDTH = 100 };
@@ -12,20 +13,34 @@ struct word {
 struct word word_count(uint64_t count);                    // "240,000"
 struct word word_plural(uint64_t count, const char *noun); // "1 thread", "2 processes"
 struct word word_duration(double ns);                      // "146 ms"; at most 7 columns up to a day
-struct word word_percent(double percent);                  // "52%", "0.3%"
+// A duration or a short count, such as "1.2M", of what view_amount measures.
+struct word word_amount(const struct view *view, double amount);
+struct word word_unit(const struct view *view); // What a row is: "function", "module", "thread"
+struct word word_percent(double percent);       // "52%", "0.3%"
 // "52% ±2", in 9 columns. An estimate has no interval.
 struct word word_share(const struct view *view, const struct profile_cost *part, bool is_estimate);
 struct word word_signal(uint32_t number);                       // "SIGTERM"
 struct word word_ending(const struct profile_process *process); // "exit 0", "ended by SIGTERM"
 const char *word_clock(const struct profile *profile);
 
+// How many columns a line may have: the terminal's, or else REPORT_WIDTH.
+int words_room(FILE *out);
+// A heading after a blank line; bold on a terminal.
+void words_put_title(FILE *out, const char *title);
 int words_width(const char *text);
 // Writes at most `width` columns, with "..." for what was cut from the end. Returns how many it wrote.
 int words_put_cut(FILE *out, const char *text, int width);
 // The same, but the start is cut, because a qualified name says most at its end.
 int words_put_name(FILE *out, const char *name, int width);
+char *words_cut_name(const char *name, int width); // The caller frees it.
 // A paragraph after `lead`, broken at spaces, with later lines indented to match.
 void words_put_wrapped(FILE *out, const char *lead, const char *text);
 // "grid.cc:31", else the name of a library, else "". The caller frees it.
 char *words_place(const struct view *view, const struct profile_function *function, const char *file,
                   uint32_t line);
+// "stacks with f or g, without h: 42% of the run", or "". The caller frees it.
+char *words_selection(const struct view *view);
+// The place of a row's function; "" where its name says as much. The caller frees it.
+char *words_row_place(const struct view *view, const struct view_row *row);
+// The name, with the place in brackets if the row has a namesake. The caller frees it.
+char *words_distinct_name(const struct view *view, const struct view_row *row);

@@ -4,8 +4,8 @@
 // and most of what DWARF says, so those come from libelf and libdw.
 #pragma once
 #include "analyzer/symbols/module.h"
-#include "analyzer/symbols/pool.h"
 #include "analyzer/util/pair_map.h"
+#include "analyzer/util/pool.h"
 
 #define PACKAGE "hprof" // bfd.h insists on one.
 #include <bfd.h>

@@ -1,6 +1,6 @@
 #include "analyzer/symbols/names.h"
 
-#include "analyzer/symbols/pool.h"
+#include "analyzer/util/pool.h"
 
 #include <ctype.h>
 

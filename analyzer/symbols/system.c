@@ -1,6 +1,6 @@
 // system.c: tells the code of the system and its toolchains from the user's, by name or by path.
 #include "analyzer/symbols/names.h"
-#include "analyzer/symbols/pool.h"
+#include "analyzer/util/pool.h"
 
 #include <fnmatch.h>
 

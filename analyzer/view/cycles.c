@@ -1,6 +1,7 @@
 // Groups of functions that call each other.
 #include "analyzer/profile/tree.h"
 #include "analyzer/view/draft.h"
+#include "analyzer/view/stacks.h"
 
 static void number_cycles(struct view *view)
 {
@@ -34,7 +35,7 @@ static void list_members(struct view *view)
         struct view_cycle *cycle = &view->cycles[row->cycle];
         cycle->own_ns += row->own.ns;
         // An estimated total leaves out the other members, so these do not overlap.
-        cycle->total_ns += view->profile->estimated ? row->total.ns : 0;
+        cycle->total_ns += view_has_stacks(view) ? 0 : row->total.ns;
         cycle->calls = profile_count_sum(cycle->calls, row->function->calls);
     }
     struct adjacency adjacency = adjacency_of(members.items, members.count, view->cycle_count + 1);
@@ -72,7 +73,7 @@ void view_find_cycles(struct view *view)
     number_cycles(view);
     view->cycles = xcalloc(view->cycle_count + 1, sizeof *view->cycles);
     list_members(view);
-    if (view->cycle_count && !view->profile->estimated)
+    if (view->cycle_count && view_has_stacks(view))
         measure_cycles(view);
     ARRAY_EACH (arc, view->arcs) {
         uint32_t number = view->rows.items[arc->callee].cycle;

@@ -113,7 +113,7 @@ void draft_estimate(struct draft *draft)
         if (unit_of[arc->caller] == unit_of[arc->callee] || callee->calls == 0)
             continue;
         double share = MIN((double)arc->calls / callee->calls, 1);
-        arc->total_ns = share * callee->total_ns;
+        arc->amount = arc->total_ns = share * callee->total_ns;
         arc->own_ns = share * callee->own_ns;
     }
     free(estimate.units);

@@ -158,6 +158,16 @@ static void find_paths(struct guess *guess, uint32_t id)
         paths[0].share -= paths[i].share;
 }
 
+// A classic file has no system time and no events.
+static void scale(struct profile_cost *cost, double share)
+{
+    cost->ns *= share;
+    cost->samples *= share;
+    cost->square_ns *= share;
+    for (int i = 0; i < PROFILE_BATCHES; i++)
+        cost->batch_ns[i] *= (float)share;
+}
+
 static void add_samples(struct guess *guess, uint32_t id)
 {
     struct view_range paths = guess->functions[id].paths;
@@ -166,9 +176,7 @@ static void add_samples(struct guess *guess, uint32_t id)
             struct path path = guess->paths.items[j];
             struct profile_node node = guess->profile->nodes.items[guess->samples.targets[i]];
             node.parent = path.parent;
-            node.self.ns *= path.share;
-            node.self.samples *= path.share;
-            node.self.square_ns *= path.share;
+            scale(&node.self, path.share);
             ARRAY_PUSH(guess->nodes, node);
         }
 }

@@ -5,7 +5,7 @@
 
 struct tally {
     const struct view *view;
-    bool by_row;
+    enum listing_kind kind;
     struct view_listing listing;
     struct pair_map line_by_place, call_by_ends;
 };
@@ -14,7 +14,7 @@ static uint32_t line_at(struct tally *tally, uint32_t row, const char *file, uin
 {
     struct view_listing *listing = &tally->listing;
     number = file ? number : 0;
-    uint64_t key = tally->by_row ? (uint64_t)row << 32 | number : number;
+    uint64_t key = tally->kind != LISTING_BY_LINE ? (uint64_t)row << 32 | number : number;
     uint32_t index = pair_map_intern(&tally->line_by_place, (uintptr_t)file, key, listing->lines.count);
     if (index == listing->lines.count)
         ARRAY_PUSH(listing->lines, (struct listing_line){.file = file, .line = number, .row = row});
@@ -41,14 +41,15 @@ static void add_times(struct tally *tally, struct stacks stacks)
 {
     struct view_listing *listing = &tally->listing;
     AUTO_FREE struct folded *folded = stacks_fold(tally->view, stacks);
-    AUTO_FREE uint32_t *parents = xcalloc(stacks.count, 3 * sizeof *parents);
-    uint32_t *line = parents + stacks.count, *call = line + stacks.count;
+    AUTO_FREE uint32_t *parents = xcalloc(stacks.count, 4 * sizeof *parents);
+    uint32_t *line = parents + stacks.count, *call = line + stacks.count, *rows = call + stacks.count;
     for (uint32_t i = 1; i < stacks.count; i++) {
         const struct profile_node *node = &stacks.nodes[i];
         uint32_t row = folded[i].row, owner = folded[i].owner, caller = folded[node->parent].owner;
         parents[i] = node->parent;
         line[i] = call[i] = PROFILE_NONE;
-        if (row == PROFILE_NONE || cost_is_empty(owner ? &folded[i].subtree : &node->self))
+        rows[i] = owner == i ? row : PROFILE_NONE;
+        if (row == PROFILE_NONE || profile_cost_is_empty(owner ? &folded[i].subtree : &node->self))
             continue;
         if (owner == i)
             line[i] = line_at(tally, row, node->file, node->line);
@@ -67,7 +68,10 @@ static void add_times(struct tally *tally, struct stacks stacks)
 
     AUTO_FREE bool *opens_line = tree_outermost(parents, line, stacks.count, listing->lines.count);
     AUTO_FREE bool *opens_call = tree_outermost(parents, call, stacks.count, listing->calls.count);
+    AUTO_FREE bool *opens_row = tree_outermost(parents, rows, stacks.count, tally->view->rows.count);
     for (size_t i = 1; i < stacks.count; i++) {
+        if (opens_row[i] && call[i] != PROFILE_NONE)
+            profile_cost_add(&listing->calls.items[call[i]].outermost, &folded[i].subtree);
         if (opens_line[i])
             profile_cost_add(&listing->lines.items[line[i]].total, &folded[i].subtree);
         if (opens_call[i])
@@ -87,6 +91,30 @@ static void add_counts(struct tally *tally)
         call->calls = profile_count_sum(call->calls, arc->calls);
         call->counted = true;
     }
+}
+
+// A library's calls back into the user's code have no line of the user's. Where the samples show just one
+// line that led to them, that line gets the count.
+static void add_callback_counts(struct tally *tally)
+{
+    const struct view *view = tally->view;
+    struct view_listing *listing = &tally->listing;
+    struct pair_map first_call = {0};
+    AUTO_FREE bool *has_rival = xcalloc(listing->calls.count, sizeof *has_rival);
+    for (uint32_t i = 0; i < listing->calls.count; i++) {
+        const struct listing_call *call = &listing->calls.items[i];
+        uint32_t first = pair_map_intern(&first_call, listing->lines.items[call->line].row, call->row, i);
+        has_rival[first] |= first != i;
+    }
+    ARRAY_EACH (arc, view->arcs) {
+        uint32_t index = pair_map_find(&first_call, arc->caller, arc->callee);
+        if (!arc->through_library || !arc->counted || index == PAIR_MAP_ABSENT || has_rival[index] ||
+            listing->calls.items[index].counted)
+            continue;
+        listing->calls.items[index].calls = arc->calls;
+        listing->calls.items[index].counted = true;
+    }
+    pair_map_free(&first_call);
 }
 
 static int by_place(const void *left, const void *right)
@@ -110,7 +138,7 @@ static int by_line_then_cost(const void *left, const void *right)
 static int by_file_time(const void *left, const void *right)
 {
     const struct listing_file *a = left, *b = right;
-    return a->own_ns != b->own_ns ? COMPARE(b->own_ns, a->own_ns) : COMPARE(a->lines.first, b->lines.first);
+    return a->amount != b->amount ? COMPARE(b->amount, a->amount) : COMPARE(a->lines.first, b->lines.first);
 }
 
 static void order_lines(struct view_listing *listing)
@@ -146,17 +174,19 @@ static void list_files(const struct view *view, struct view_listing *listing)
         struct listing_file *file = &listing->files.items[listing->files.count - 1];
         file->lines.count++;
         file->own_ns += line->own.ns;
+        file->amount += view_amount(view, &line->own);
     }
     ARRAY_SORT(listing->files, by_file_time);
 }
 
-struct view_listing view_listing_create(const struct view *view, bool by_row)
+struct view_listing view_listing_create(const struct view *view, enum listing_kind kind)
 {
-    struct tally tally = {.view = view, .by_row = by_row};
-    struct stacks stacks = stacks_of(view->profile);
+    struct tally tally = {.view = view, .kind = kind};
+    struct stacks stacks = stacks_of(view->profile, view_has_stacks(view));
     add_times(&tally, stacks);
     stacks_free(&stacks);
     add_counts(&tally);
+    add_callback_counts(&tally);
     pair_map_free(&tally.line_by_place);
     pair_map_free(&tally.call_by_ends);
     order_lines(&tally.listing);

@@ -10,8 +10,9 @@ struct listing_call {
     const struct profile_function *callee;
     uint32_t row; // The callee's; PROFILE_NONE if it is folded, and its time is in the line's `own`.
     uint64_t calls;
-    bool counted;              // False for a call that only samples show.
-    struct profile_cost total; // A sample counts once.
+    bool counted;                  // False for a call that only samples show.
+    struct profile_cost total;     // A sample counts once.
+    struct profile_cost outermost; // The part of it in which the callee was not on the stack already.
 };
 
 struct listing_line {
@@ -27,8 +28,8 @@ struct listing_line {
 struct listing_file {
     const char *path;        // NULL for code without debug information.
     struct view_range lines; // In the listing's `lines`, by rising number.
-    double own_ns;
-    uint32_t module; // One that has code from it, or PROFILE_NONE.
+    double own_ns, amount;   // The latter as view_amount gives it.
+    uint32_t module;         // One that has code from it, or PROFILE_NONE.
 };
 
 // Only the lines that have time or calls.
@@ -38,8 +39,12 @@ struct view_listing {
     ARRAY(struct listing_call) calls;
 };
 
-// With `by_row`, a line that belongs to several functions, as in a template, has an entry for each.
-struct view_listing view_listing_create(const struct view *view, bool by_row);
+enum listing_kind {
+    LISTING_BY_LINE,
+    LISTING_BY_ROW, // A line that belongs to several functions, as in a template, has an entry for each.
+};
+
+struct view_listing view_listing_create(const struct view *view, enum listing_kind kind);
 void view_listing_free(struct view_listing *listing);
 
 // Reads one of the profile's source files, for code in `module`. The lines are not cleaned. *is_stale tells

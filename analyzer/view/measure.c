@@ -20,7 +20,7 @@ static uint32_t arc_into(struct draft *draft, const struct tree *tree, uint32_t 
     // A function that hands its own loop body to a library, as in OpenMP, is not recursive.
     if (!caller || (through_library && tree->row[caller] == tree->row[node]))
         return PROFILE_NONE;
-    if (tree->subtree[node].ns == 0 && tree->subtree[node].samples == 0)
+    if (profile_cost_is_empty(&tree->subtree[node]))
         return PROFILE_NONE;
     uint32_t arc = draft_arc(draft, tree->row[caller], tree->row[node]);
     draft->view->arcs.items[arc].through_library |= through_library;
@@ -73,8 +73,10 @@ static void charge_totals(struct view *view, const struct tree *tree)
     for (size_t i = 1; i < tree->count; i++) {
         if (opens_row[i])
             profile_cost_add(&view->rows.items[tree->row[i]].total, &tree->subtree[i]);
-        if (opens_arc[i])
+        if (opens_arc[i]) {
             view->arcs.items[tree->arc[i]].total_ns += tree->subtree[i].ns;
+            view->arcs.items[tree->arc[i]].amount += view_amount(view, &tree->subtree[i]);
+        }
     }
 }
 

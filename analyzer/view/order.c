@@ -20,6 +20,33 @@ static int by_own_time(const void *left, const void *right)
     return order ? order : COMPARE(a->id, b->id);
 }
 
+// Rows without the figure come last.
+static double key_of(const struct view *view, const struct view_row *row)
+{
+    const struct profile_function *function = row->function;
+    switch (view->options.narrowing.order) {
+    case VIEW_BY_TOTAL:
+        return view_amount(view, &row->total);
+    case VIEW_BY_CALLS:
+        return function->counted ? (double)function->calls : -1;
+    case VIEW_BY_TIME_PER_CALL:
+        return function->calls_exact && function->calls
+                   ? view_amount(view, &row->total) / (double)function->calls
+                   : -1;
+    default:
+        return view_amount(view, &row->own);
+    }
+}
+
+static int by_chosen_order(const void *left, const void *right, void *context)
+{
+    const struct view *view = context;
+    const struct view_row *a = left, *b = right;
+    int order = view->options.narrowing.order == VIEW_BY_NAME ? strcmp(a->function->name, b->function->name)
+                                                              : COMPARE(key_of(view, b), key_of(view, a));
+    return order ? order : by_own_time(a, b);
+}
+
 // Among equal totals the one with less time of its own is the caller, and comes first.
 static int by_total_time(const void *left, const void *right)
 {
@@ -69,11 +96,11 @@ static void order_rows(struct view *view, const bool *is_kept)
     view->rows.count = 0;
     for (size_t id = 0; id < id_count; id++) {
         const struct view_row *row = &view->rows.items[id];
-        if (has_arc[id] || row->total.ns > 0 || row->total.samples > 0 ||
-            (is_kept[id] && row->function->counted))
+        if (has_arc[id] || !profile_cost_is_empty(&row->total) || (is_kept[id] && row->function->counted))
             view->rows.items[view->rows.count++] = *row;
     }
-    sort(view->rows.items, view->rows.count, sizeof *view->rows.items, by_own_time);
+    if (view->rows.count)
+        qsort_r(view->rows.items, view->rows.count, sizeof *view->rows.items, by_chosen_order, view);
 
     view->row_of_function = memset(xcalloc(id_count, sizeof(uint32_t)), 0xff, id_count * sizeof(uint32_t));
     for (uint32_t i = 0; i < view->rows.count; i++)
@@ -127,7 +154,8 @@ static void mark_rows(struct view *view)
         struct view_row *row = &view->rows.items[i];
         // The least of the rows that belong to no function would only crowd out the user's.
         bool is_filler = row->graph_index <= view->options.min_rows && !row->function->is_library;
-        row->hidden = !is_filler && view_percent(view, row->total.ns) < view->options.min_percent;
+        bool is_busiest = view->options.narrowing.order == VIEW_BY_CALLS && i < view->options.min_rows;
+        row->hidden = !is_filler && !is_busiest && view_share(view, &row->total) < view->options.min_percent;
         uint32_t namesake = pair_map_intern(&row_by_name, (uintptr_t)row->function->name, 0, i);
         if (namesake != i)
             row->has_namesake = view->rows.items[namesake].has_namesake = true;

@@ -4,8 +4,8 @@ static int by_falling_cost(const void *left, const void *right)
 {
     const struct view_arc *a = *(const struct view_arc *const *)left,
                           *b = *(const struct view_arc *const *)right;
-    if (a->total_ns != b->total_ns)
-        return COMPARE(b->total_ns, a->total_ns);
+    if (a->amount != b->amount)
+        return COMPARE(b->amount, a->amount);
     return a->calls != b->calls ? COMPARE(b->calls, a->calls) : COMPARE(a, b);
 }
 

@@ -1,10 +1,10 @@
 #include "analyzer/view/stacks.h"
 #include "analyzer/view/guess.h"
 
-struct stacks stacks_of(const struct profile *profile)
+struct stacks stacks_of(const struct profile *profile, bool has_stacks)
 {
     struct stacks stacks = {profile->nodes.items, profile->nodes.count, NULL};
-    if (profile->estimated)
+    if (!has_stacks)
         stacks.nodes = stacks.estimated = guess_stacks(profile, &stacks.count);
     return stacks;
 }

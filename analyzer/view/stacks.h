@@ -9,8 +9,14 @@ struct stacks {
     struct profile_node *estimated; // The same nodes, if they are not the profile's.
 };
 
-// The profile's own, or for a classic file the likeliest ones, by its call counts.
-struct stacks stacks_of(const struct profile *profile);
+// A classic file has none, until narrowing has estimated them.
+static inline bool view_has_stacks(const struct view *view)
+{
+    return !view->profile->estimated || view->derived;
+}
+
+// The profile's own, or else the likeliest ones, by its call counts.
+struct stacks stacks_of(const struct profile *profile, bool has_stacks);
 void stacks_free(struct stacks *stacks);
 
 // What folding makes of a node.
@@ -23,8 +29,3 @@ struct folded {
 
 // One for each node. The caller frees the result.
 struct folded *stacks_fold(const struct view *view, struct stacks stacks);
-
-static inline bool cost_is_empty(const struct profile_cost *cost)
-{
-    return cost->ns == 0 && cost->samples == 0;
-}

@@ -51,13 +51,13 @@ static uint32_t child_for_row(struct growth *growth, uint32_t parent, uint32_t r
 static void grow_top_down(struct growth *growth)
 {
     const struct view *view = growth->view;
-    struct stacks stacks = stacks_of(view->profile);
+    struct stacks stacks = stacks_of(view->profile, view_has_stacks(view));
     AUTO_FREE struct folded *folded = stacks_fold(view, stacks);
     AUTO_FREE uint32_t *place = xcalloc(stacks.count, sizeof *place); // Of each node that is not folded.
     for (uint32_t i = 1; i < stacks.count; i++) {
         const struct profile_node *node = &stacks.nodes[i];
         uint32_t row = folded[i].row, owner = folded[i].owner;
-        if (row == PROFILE_NONE || cost_is_empty(&folded[i].subtree))
+        if (row == PROFILE_NONE || profile_cost_is_empty(&folded[i].subtree))
             continue;
         if (owner == i) {
             // As in the arcs, a function that hands its loop body to a library is not recursive.
@@ -66,7 +66,7 @@ static void grow_top_down(struct growth *growth)
                 above = growth->nodes.items[above].parent;
             place[i] = child_for_row(growth, above, row, node);
         }
-        if (cost_is_empty(&node->self))
+        if (profile_cost_is_empty(&node->self))
             continue;
         uint32_t leaf = owner ? place[owner] : child_for_row(growth, 0, row, NULL);
         if (folded[i].entry && growth->options.name_libraries) {
@@ -88,7 +88,7 @@ static void grow_top_down(struct growth *growth)
 
 static bool is_too_small(const struct growth *growth, const struct view_node *node)
 {
-    return view_percent(growth->view, node->total.ns) < growth->options.min_percent;
+    return view_share(growth->view, &node->total) < growth->options.min_percent;
 }
 
 // All stacks advance a frame at a time, so those under a node that is too small are dropped at once.
@@ -101,7 +101,7 @@ static void grow_inverted(struct growth *growth, const struct growth *top_down)
     const struct view_node *from = top_down->nodes.items;
     ARRAY(struct climber) climbers = {0};
     for (uint32_t i = 1; i < top_down->nodes.count; i++)
-        if (!cost_is_empty(&from[i].own))
+        if (!profile_cost_is_empty(&from[i].own))
             ARRAY_PUSH(climbers, (struct climber){i, i, 0});
     growth->nodes.items[0].total = from[0].total;
 
@@ -125,13 +125,12 @@ static void grow_inverted(struct growth *growth, const struct growth *top_down)
     free(climbers.items);
 }
 
-static int by_rising_total(const void *left, const void *right)
+static int by_rising_total(const void *left, const void *right, void *view)
 {
     const struct view_node *a = *(const struct view_node *const *)left,
                            *b = *(const struct view_node *const *)right;
-    if (a->total.ns != b->total.ns)
-        return COMPARE(a->total.ns, b->total.ns);
-    int order = strcmp(b->function->name, a->function->name);
+    int order = COMPARE(view_amount(view, &a->total), view_amount(view, &b->total));
+    order = order ? order : strcmp(b->function->name, a->function->name);
     return order ? order : COMPARE(b, a);
 }
 
@@ -160,7 +159,8 @@ static struct view_tree put_in_order(const struct growth *growth)
         ARRAY_PUSH(tree.nodes, node);
         for (uint32_t i = children.first[old]; i < children.first[old + 1]; i++)
             ARRAY_PUSH(pending, &nodes[children.targets[i]]);
-        qsort(pending.items + waiting, pending.count - waiting, sizeof(void *), by_rising_total);
+        qsort_r(pending.items + waiting, pending.count - waiting, sizeof(void *), by_rising_total,
+                (void *)growth->view);
     }
     for (size_t i = tree.nodes.count - 1; i > 0; i--) {
         struct view_node *parent = &tree.nodes.items[tree.nodes.items[i].parent];
@@ -207,7 +207,8 @@ static void count_top_down(const struct view *view, struct view_tree *tree)
         const struct view_arc *arc = node->arc == PROFILE_NONE ? NULL : &view->arcs.items[node->arc];
         bool is_exact = has_exact_calls(node->function);
         if (!view->rows.items[node->row].callers.count || (is_exact && node->function->calls == 1)) {
-            is_alone[i] = true;
+            // A region may start or end in the middle of a call, which then has two stacks.
+            is_alone[i] = !view->profile->regions.count;
             node->calls_known = is_exact;
             node->calls = is_exact ? node->function->calls : 0;
         } else if (arc && arc->counted && is_exact && is_alone[node->parent]) {

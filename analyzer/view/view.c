@@ -1,10 +1,17 @@
+#include "analyzer/view/derived.h"
 #include "analyzer/view/draft.h"
+#include "analyzer/view/stacks.h"
 
 static bool has_user_code(const struct profile *profile)
 {
-    for (size_t i = 1; i < profile->nodes.count; i++)
-        if (!profile->functions.items[profile->nodes.items[i].function].is_library)
+    AUTO_FREE bool *is_under_user = xcalloc(profile->nodes.count, sizeof *is_under_user);
+    for (size_t i = 1; i < profile->nodes.count; i++) {
+        const struct profile_node *node = &profile->nodes.items[i];
+        is_under_user[i] =
+            is_under_user[node->parent] || !profile->functions.items[node->function].is_library;
+        if (is_under_user[i] && !profile_cost_is_empty(&node->self))
             return true;
+    }
     ARRAY_EACH (function, profile->functions)
         if (!function->is_library && function->counted)
             return true;
@@ -32,25 +39,35 @@ static void add_blank_rows(struct view *view)
     }
 }
 
-struct view *view_create(const struct profile *profile, struct view_options options)
+static double selected_percent(const struct view *view, const struct profile *original)
+{
+    double whole = 0;
+    ARRAY_EACH (node, original->nodes)
+        whole += profile_cost_rank(original, &node->self);
+    return whole > 0 ? 100 * view_amount(view, &view->whole) / whole : 0;
+}
+
+struct view *view_create(const struct profile *original, struct view_options options)
 {
     struct view *view = xcalloc(1, sizeof *view);
-    view->profile = profile;
+    view->derived = derived_create(original, &options.narrowing);
+    const struct profile *profile = view->profile = view->derived ? &view->derived->profile : original;
     view->options = options;
-    view->options.fold = options.fold && has_user_code(profile);
+    view->options.fold = options.fold && options.narrowing.unit != VIEW_MODULE && has_user_code(profile);
     for (size_t i = 1; i < profile->nodes.count; i++) {
         const struct profile_node *node = &profile->nodes.items[i];
         profile_cost_add(&view->whole, &node->self);
         if (profile->functions.items[node->function].kind == PROFILE_UNSAMPLED)
             view->unsampled_ns += node->self.ns;
     }
+    view->selected_percent = view->derived ? selected_percent(view, original) : 100;
     add_blank_rows(view);
 
     struct draft draft = {.view = view, .profile = profile};
-    if (!profile->estimated)
+    if (view_has_stacks(view))
         draft_measure(&draft);
     draft_count(&draft);
-    if (profile->estimated)
+    if (!view_has_stacks(view))
         draft_estimate(&draft);
     draft_order(&draft);
     draft_free(&draft);
@@ -76,7 +93,19 @@ void view_free(struct view *view)
     free(view->cycles);
     free(view->cycle_members);
     free(view->arcs_by_callee);
+    derived_free(view->derived);
     free(view);
+}
+
+double view_amount(const struct view *view, const struct profile_cost *cost)
+{
+    return profile_cost_rank(view->profile, cost);
+}
+
+double view_share(const struct view *view, const struct profile_cost *cost)
+{
+    double whole = view_amount(view, &view->whole);
+    return whole > 0 ? 100 * view_amount(view, cost) / whole : 0;
 }
 
 double view_percent(const struct view *view, double ns)

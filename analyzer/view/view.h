@@ -3,11 +3,29 @@
 #pragma once
 #include "analyzer/profile/profile.h"
 
+struct view_patterns {
+    const char **items; // As view_match takes them.
+    size_t count;
+};
+
+enum view_unit { VIEW_FUNCTION, VIEW_LINE, VIEW_FILE, VIEW_MODULE, VIEW_NO_CODE };
+enum view_order { VIEW_BY_OWN, VIEW_BY_TOTAL, VIEW_BY_CALLS, VIEW_BY_TIME_PER_CALL, VIEW_BY_NAME };
+
+// A zeroed one shows the whole profile by function.
+struct view_narrowing {
+    struct view_patterns focus;  // If there are any, keep only the stacks that match one.
+    struct view_patterns ignore; // Leave out the stacks that match one.
+    enum view_unit unit;         // What a row stands for. Only functions have calls.
+    bool by_thread, by_cpu;      // Keep those apart too; the profile must have the slices for it.
+    enum view_order order;
+};
+
 struct view_options {
     bool fold;           // Charge library code to the user's function and line that called it.
     double min_percent;  // Rows whose total is below this share are marked hidden,
     size_t min_rows;     // except as needed to show this many.
     size_t source_lines; // How many of the costliest lines get their text.
+    struct view_narrowing narrowing;
 };
 
 struct view_range {
@@ -36,6 +54,7 @@ struct view_arc {
     bool through_library; // Folded library code lies between the two.
     double total_ns;      // While the caller was waiting for the callee; a sample counts once.
     double own_ns;        // The part of it in the callee's `own`.
+    double amount;        // As `total_ns`, but of the event that reports rank by.
 };
 
 struct view_cycle {
@@ -56,10 +75,12 @@ struct view_line {
 };
 
 struct view {
-    const struct profile *profile;
+    const struct profile *profile; // After narrowing.
+    struct derived *derived;       // Owns that profile, unless it is the caller's.
+    double selected_percent;       // The share of the run that the focus and ignore patterns left.
     struct view_options options;   // `fold` is cleared if none of the code is the user's.
     struct profile_cost whole;     // All the rows' `own`: CPU time less the profiler's.
-    ARRAY(struct view_row) rows;   // By falling `own`, then total, then calls.
+    ARRAY(struct view_row) rows;   // In the chosen order, then by falling `own`, total and calls.
     ARRAY(struct view_arc) arcs;   // By caller, then falling time.
     ARRAY(struct view_line) lines; // By falling `own`.
     uint32_t *row_of_function;     // PROFILE_NONE for a function that was folded away or never ran.
@@ -74,6 +95,17 @@ struct view {
 struct view *view_create(const struct profile *profile, struct view_options options);
 void view_free(struct view *view); // Accepts NULL.
 
+bool view_filters(const struct view_narrowing *narrowing);
+bool view_groups(const struct view_narrowing *narrowing);
+// Sets matches[function] for those with this name or symbol; if there are none, for those from a file or
+// module of this name; and failing that, for those in whose name this extended regular expression is found.
+// Fails if nothing matches; a faulty expression is a usage error.
+MUST_CHECK bool view_match(const struct profile *profile, const char *pattern, bool *matches,
+                           struct error *err);
+
+// A cost in what reports rank by, which is time unless an event was chosen; and its percentage of the whole.
+double view_amount(const struct view *view, const struct profile_cost *cost);
+double view_share(const struct view *view, const struct profile_cost *cost);
 double view_percent(const struct view *view, double ns);
 // Half the width of a 95% interval around the share of `part`, in points. It covers sampling and, with
 // several runs, their scatter.

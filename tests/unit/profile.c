@@ -344,7 +344,7 @@ static void senseless_recordings_still_give_whole_reports(void **state)
         AUTO_FREE char *text = NULL;
         size_t size;
         FILE *out = open_memstream(&text, &size);
-        report_json(view, out);
+        report_json(view, (struct report_options){0}, out);
         fflush(out);
         struct json_object *parsed = json_tokener_parse(text);
         assert_non_null(parsed);

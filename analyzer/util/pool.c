@@ -1,4 +1,4 @@
-#include "analyzer/symbols/pool.h"
+#include "analyzer/util/pool.h"
 
 #include <hashtab.h>
 

@@ -1,0 +1,86 @@
+// The top-down and bottom-up trees of the text report.
+#include "analyzer/report/sections.h"
+#include "analyzer/view/tree.h"
+
+#include <inttypes.h>
+#include <limits.h>
+
+enum { BAR = 6, LEAST_FOR_NAME = 24 };
+
+struct printer {
+    const struct view *view;
+    struct view_tree tree;
+    struct terminal terminal;
+    bool all;
+    int calls_width, room;
+    bool *goes_on; // For each depth: whether the node that is open there has a later sibling.
+    FILE *out;
+};
+
+// Where the branches would leave no room for the name, the depth stands for those to the left.
+static int put_branches(const struct printer *printer, uint32_t depth, int column)
+{
+    uint32_t most = (uint32_t)MAX((printer->room - column - LEAST_FOR_NAME) / 2, 6), first = 2;
+    if (depth > most + 1) {
+        column += fprintf(printer->out, "%3" PRIu32 " ", depth);
+        first = depth - most + 3;
+    }
+    fputs(terminal_style(printer->terminal, STYLE_DIM), printer->out);
+    for (uint32_t level = first; level <= depth; level++, column += 2)
+        if (level < depth)
+            fputs(printer->goes_on[level] ? "│ " : "  ", printer->out);
+        else
+            fputs(printer->goes_on[level] ? "├ " : "└ ", printer->out);
+    fputs(terminal_style(printer->terminal, STYLE_PLAIN), printer->out);
+    return column;
+}
+
+static void put_node(const struct printer *printer, const struct view_node *node, bool inverted)
+{
+    const struct view *view = printer->view;
+    FILE *out = printer->out;
+    double own = view_amount(view, &node->own);
+    int column = terminal_put_bar(printer->terminal, view_share(view, &node->total), BAR, out);
+    column += fprintf(out, " %6s %8s", word_percent(view_share(view, &node->total)).text,
+                      word_amount(view, view_amount(view, &node->total)).text);
+    if (!inverted)
+        column += fprintf(out, " %8s", own > 0 ? word_amount(view, own).text : "");
+    column +=
+        fprintf(out, " %*s  ", printer->calls_width, node->calls_known ? word_count(node->calls).text : "");
+    column = put_branches(printer, node->depth, column);
+    AUTO_FREE char *name = node->row == PROFILE_NONE
+                               ? xstrdup(node->function->name)
+                               : words_distinct_name(view, &view->rows.items[node->row]);
+    fputs(terminal_style(printer->terminal, node->function->is_library ? STYLE_CYAN : STYLE_PLAIN), out);
+    words_put_name(out, name, printer->all ? INT_MAX : printer->room - column);
+    fprintf(out, "%s\n", terminal_style(printer->terminal, STYLE_PLAIN));
+}
+
+void section_tree(const struct view *view, bool inverted, bool all, FILE *out)
+{
+    struct view_tree tree = view_tree_create(
+        view, (struct view_tree_options){
+                  .inverted = inverted, .name_libraries = true, .min_percent = view->options.min_percent});
+    AUTO_FREE bool *goes_on = xcalloc(tree.depth + 1, sizeof *goes_on);
+    struct printer printer = {view,    tree, terminal_of(out), all, strlen("calls"), words_room(out),
+                              goes_on, out};
+    ARRAY_EACH (node, tree.nodes)
+        printer.calls_width = MAX(printer.calls_width, (int)strlen(word_count(node->calls).text));
+
+    words_put_title(out, inverted ? "Bottom-up tree: where the time was spent and, under that, the callers"
+                                  : "Top-down tree: under each function, those that it called");
+    fprintf(out, "%*s %6s %8s%s %*s  %s\n", printer.terminal.width ? BAR : 0, "", "share",
+            view->profile->estimated ? "~total" : "total", inverted ? "" : "     self", printer.calls_width,
+            "calls", word_unit(view).text);
+    for (size_t i = 1; i < tree.nodes.count; i++) {
+        const struct view_node *node = &tree.nodes.items[i];
+        goes_on[node->depth] = node->end < tree.nodes.items[node->parent].end;
+        put_node(&printer, node, inverted);
+    }
+    AUTO_FREE char *least =
+        xasprintf("; branches under %g%% are not shown: --all", view->options.min_percent);
+    AUTO_FREE char *legend = concat("calls: blank if not known for this path",
+                                    view->options.min_percent > 0 ? least : NULL, NULL);
+    words_put_wrapped(out, "  ", legend);
+    view_tree_free(&tree);
+}

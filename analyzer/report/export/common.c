@@ -1,0 +1,94 @@
+#include "analyzer/report/export/common.h"
+
+#include <math.h>
+
+struct labels labels_create(const struct view *view)
+{
+    struct labels labels = {.of_row = xcalloc(view->rows.count, sizeof(char *))};
+    for (size_t i = 0; i < view->rows.count; i++) {
+        char *label = words_distinct_name(view, &view->rows.items[i]);
+        while (pool_find(&labels.pool, label))
+            label = reconcat(label, label, " #", word_count(view->rows.items[i].id).text, NULL);
+        labels.of_row[i] = pool_take(&labels.pool, label);
+    }
+    return labels;
+}
+
+void labels_free(struct labels *labels)
+{
+    pool_free(&labels->pool);
+    free(labels->of_row);
+}
+
+const char *label_of_node(const struct labels *labels, const struct view_node *node)
+{
+    return node->row == PROFILE_NONE ? node->function->name : labels->of_row[node->row];
+}
+
+struct measures measures_of(const struct view *view)
+{
+    const struct profile *profile = view->profile;
+    struct measures measures = {{{profile->is_wall ? "wall" : "cpu", true, NULL}}, 1};
+    for (const struct profile_event *event = profile->events; event < profile->events + profile->event_count;
+         event++) {
+        struct measure *next = &measures.items[measures.count++];
+        *next = (struct measure){event->name, event->is_time, event};
+        if (event == profile->ranking) {
+            struct measure first = measures.items[0];
+            measures.items[0] = *next;
+            *next = first;
+        }
+    }
+    return measures;
+}
+
+double measure_cost(const struct measure *measure, const struct profile_cost *cost)
+{
+    return measure->event ? cost->events[measure->event->slot] : cost->ns;
+}
+
+uint64_t export_round(double *owed, double value)
+{
+    double whole = value > 0 ? fmin(fmax(round(*owed + value), 0), 0x1p62) : 0;
+    *owed += value - whole;
+    return (uint64_t)whole;
+}
+
+const char *export_program(const struct view *view)
+{
+    const struct profile *profile = view->profile;
+    return profile->program == PROFILE_NONE ? "profile"
+                                            : lbasename(profile->modules.items[profile->program].path);
+}
+
+char *export_caption(const struct view *view)
+{
+    const struct profile *profile = view->profile;
+    AUTO_FREE char *selection = words_selection(view);
+    const char *what = profile->ranking   ? profile->ranking->name
+                       : profile->is_wall ? "running or waiting"
+                                          : "CPU";
+    return xasprintf("%s: %s %s%s%s%s", export_program(view),
+                     word_amount(view, view_amount(view, &view->whole)).text, what, *selection ? " in " : "",
+                     selection, profile->estimated ? "; totals (~) are estimated from call counts" : "");
+}
+
+struct word export_share(const struct view *view, const struct profile_cost *cost, bool is_estimate)
+{
+    struct word result;
+    snprintf(result.text, sizeof result.text, "%s%.8s (%.40s)", is_estimate ? "~" : "",
+             word_percent(view_share(view, cost)).text, word_amount(view, view_amount(view, cost)).text);
+    return result;
+}
+
+struct word export_colour(bool is_library, double heat)
+{
+    static const int ends[2][2][3] = {{{255, 243, 214}, {247, 134, 62}}, {{228, 238, 248}, {122, 170, 220}}};
+    struct word colour = {"#"};
+    for (int i = 0; i < 3; i++) {
+        int cold = ends[is_library][0][i], hot = ends[is_library][1][i];
+        snprintf(colour.text + strlen(colour.text), 3, "%02x",
+                 (uint8_t)lround(cold + fmin(heat, 1) * (hot - cold)));
+    }
+    return colour;
+}
