@@ -240,7 +240,7 @@ class Mistakes(harness.Case):
         self.execute(self.idle(way="glibc"))
         self.assert_error(["gmon.out", "prog"], 2, "wrong order", "hprof prog gmon.out")
         self.assert_error(["prog", "prog"], 2, "is a program, not a profile")
-        self.assert_error(["--format=yaml", "prog"], 2, "text, json or gprof")
+        self.assert_error(["--format=yaml", "prog"], 2, "choose one of: text gprof")
         self.assert_error(["prog", "--thread"], 2, "--thread needs a value")
         self.assert_error(["gmon.out"], 1, "hprof PROGRAM gmon.out")
 
