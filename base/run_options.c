@@ -135,6 +135,16 @@ static bool set_paused(struct run_settings *settings, const char *value)
     return read_flag(value, &settings->paused);
 }
 
+static bool set_no_counts(struct run_settings *settings, const char *value)
+{
+    return read_flag(value, &settings->no_counts);
+}
+
+static bool set_no_rewrite(struct run_settings *settings, const char *value)
+{
+    return read_flag(value, &settings->no_rewrite);
+}
+
 // As for perf, a bare number is milliseconds, and -1 waits for the program to start profiling.
 static bool set_delay(struct run_settings *settings, const char *value)
 {
@@ -172,6 +182,10 @@ const struct run_option run_options[RUN_OPTION_COUNT] = {
      "1 or 0", set_paused},
     {'D', "delay", "HPROF_DELAY", "MS", "record nothing for the first MS milliseconds",
      "milliseconds, such as 500, or seconds, such as 1.5s", set_delay},
+    {0, "no-counts", "HPROF_NO_COUNTS", NULL, "only sample, and switch the program's hooks off", "1 or 0",
+     set_no_counts},
+    {0, "no-rewrite", "HPROF_NO_REWRITE", NULL, "never change the program's code in memory", "1 or 0",
+     set_no_rewrite},
     {0, "clock", "HPROF_CLOCK", "NAME", "sample with cycles, task-clock or timer",
      "cycles, task-clock or timer", set_clock},
     {0, "signal", "HPROF_SIGNAL", "NAME", "deliver samples with this signal instead of SIGURG",

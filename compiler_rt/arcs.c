@@ -2,6 +2,7 @@
 #include "base/pages.h"
 #include "compiler_rt/cpu.h"
 #include "compiler_rt/layout.h"
+#include "compiler_rt/slots.h"
 
 #include <assert.h>
 #include <stddef.h>
@@ -113,20 +114,24 @@ void arcs_count(uintptr_t site, uintptr_t hook, uintptr_t function)
     if (!atomic_load_explicit(&arcs_enabled, memory_order_relaxed))
         return;
     struct arc *entry = search(arcs_table, site, hook, function);
-    if (entry->hook == hook && entry->site == site)
-        count_one(&entry->count);
-    else
+    if (entry->hook != hook || entry->site != site) {
         arcs_miss(site, hook, function);
+        return;
+    }
+    count_one(&entry->count);
+    if (!(uint8_t)entry->count)
+        arcs_notice(site, hook, function, entry->count);
 }
 
-EXPORT void __cyg_profile_func_enter(void *function, void *site);
-EXPORT void __cyg_profile_func_exit(void *function, void *site);
-
-// Weak, because a program that traces itself brings its own pair.
-__attribute__((weak, flatten)) void __cyg_profile_func_enter(void *function, void *site)
+__attribute__((flatten)) void arcs_own_enter(void *function, void *site)
 {
     arcs_count(plain_address(site), plain_address(__builtin_return_address(0)), (uintptr_t)function);
 }
+
+// Weak, because a program that traces itself brings its own pair.
+EXPORT void __cyg_profile_func_enter(void *function, void *site)
+    __attribute__((weak, alias("arcs_own_enter")));
+EXPORT void __cyg_profile_func_exit(void *function, void *site);
 
 // The hook's own return address tells inlined copies apart, so no shadow stack is needed, and none can be
 // upset by longjmp or an exception.
@@ -140,12 +145,14 @@ struct arc_table *arcs_suspend(void)
 {
     struct arc_table *table = arcs_table;
     arcs_table = &suspension.table;
+    slots_suspend(true);
     return table;
 }
 
 void arcs_resume(struct arc_table *suspended)
 {
     arcs_table = suspended;
+    slots_suspend(arcs_suspended());
 }
 
 bool arcs_suspended(void)
@@ -169,6 +176,7 @@ void arcs_take(struct arc_chain *chain, void (*visit)(void *context, const struc
                 visit(context, &gain);
         }
     }
+    slots_take(chain->slots, visit, context);
 }
 
 void arcs_free(struct arc_chain *chain)
@@ -177,5 +185,6 @@ void arcs_free(struct arc_chain *chain)
         older = table->older;
         pages_put(table, size_in_bytes(table->capacity));
     }
-    chain->newest = NULL;
+    slots_free(chain->slots);
+    *chain = (struct arc_chain){0};
 }

@@ -19,17 +19,24 @@ struct arc {
 // A signal handler may count while a hook is half done, so a full table is never moved or freed: a larger
 // one is put in front of it.
 struct arc_table;
+struct slot_copy;
 
 // A thread's tables. Other threads may read them.
 struct arc_chain {
     _Atomic(struct arc_table *) newest;
+    _Atomic(struct slot_copy *) slots; // See slots.h.
 };
 
 extern atomic_bool arcs_enabled;
 extern _Atomic uint64_t arcs_lost; // Calls that found no memory.
 
-// Whoever links this defines it: the calling thread's chain, or NULL if there is no memory for one.
+// Whoever links this defines these two. The calling thread's chain, or NULL if there is no memory for one:
 struct arc_chain *arcs_chain_of_this_thread(void);
+// Called each time that an arc's count in a table reaches a multiple of 256:
+void arcs_notice(uintptr_t site, uintptr_t hook, uintptr_t function, uint64_t count);
+
+// __cyg_profile_func_enter, unless the program has its own.
+void arcs_own_enter(void *function, void *site);
 
 void arcs_count(uintptr_t site, uintptr_t hook, uintptr_t function);
 // What the hooks call when the arc is not in the newest table.

@@ -1,4 +1,4 @@
-// layout.h: where the assembly hooks find the fields of the arc table. arcs.c checks these.
+// layout.h: where the assembly hooks find the fields of the arc table and of a stub. The C code checks these.
 #pragma once
 
 #define ARC_TABLE_MASK 0
@@ -9,3 +9,6 @@
 #define ARC_SIZE 32
 #define ARC_HASH_FACTOR 0x61c88647
 #define ARC_HASH_SHIFT 19
+
+#define STUB_SIZE 128 // And its alignment.
+#define STUB_HOOK 96

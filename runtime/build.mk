@@ -15,8 +15,8 @@ R = $(B)/obj/runtime
 LINK_FOLDER = $(B)/lib/hprof/lib
 runtime_objects = $(patsubst %,$R/%.o,$(basename $(call sources,$1)))
 COMMON_OBJECTS = $(filter-out %/daemon.o,$(call runtime_objects,base/buffer.c base/event.c base/event_open.c base/pages.c \
-    base/run_options.c gmon/write.c compiler_rt/*.c compiler_rt/$(CPU)/*.S runtime/*.c runtime/$(CPU)/*.S \
-    runtime/link/mark.c $(patsubst %,runtime/%/*.c,clock control interpose save signals store unwind wall)))
+    base/run_options.c gmon/write.c compiler_rt/*.c compiler_rt/$(CPU)/*.S runtime/*.c runtime/$(CPU)/*.[cS] \
+    runtime/link/mark.c $(patsubst %,runtime/%/*.c,clock control interpose rewrite save signals store unwind wall)))
 
 RUNTIME_FILES = $(B)/include/hprof.h $(B)/lib/pkgconfig/hprof.pc $(B)/lib/hprof/libhprof-preload.so \
     $(addprefix $(LINK_FOLDER)/,gcrt1.o grcrt1.o libhprof-start.so libhprof-start.a libhprof.so libhprof.a \

@@ -7,8 +7,6 @@
 #include <errno.h>
 #include <sched.h>
 
-__attribute__((weak)) extern char __libc_single_threaded; // Since glibc 2.32.
-
 enum { STACK_SIZE = 64 << 10, MOST_NEEDED = 4 };
 
 struct errand {
@@ -32,7 +30,7 @@ static void run_errand(void *argument)
 
 long descriptors_lend(long (*work)(void *), void *argument)
 {
-    struct errand errand = {work, argument, .make_room = &__libc_single_threaded && __libc_single_threaded};
+    struct errand errand = {work, argument, .make_room = process_has_one_thread()};
     if (errand.make_room && (errand.result = work(argument)) != -EMFILE)
         return errand.result;
     char *stack = pages_get(STACK_SIZE);

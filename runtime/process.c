@@ -3,6 +3,8 @@
 #include "runtime/complain.h"
 #include "runtime/guest.h"
 #include "runtime/interpose/real.h"
+#include "runtime/rewrite/rewrite.h"
+#include "runtime/rewrite/stubs.h"
 #include "runtime/run.h"
 #include "runtime/save/checkpoint.h"
 #include "runtime/save/save.h"
@@ -26,6 +28,12 @@ bool process_is_profiled(void)
     return process.started && SYS(getpid) == process.pid;
 }
 
+bool process_has_one_thread(void)
+{
+    __attribute__((weak)) extern char __libc_single_threaded; // Since glibc 2.32.
+    return &__libc_single_threaded && __libc_single_threaded;
+}
+
 // By process id, so that the checkpoint process can ask too.
 uint64_t process_cpu_ns(void)
 {
@@ -38,6 +46,7 @@ void process_pause(bool paused)
         process.flags |= GMON_PROCESS_PAUSED;
     process.paused = paused;
     arcs_enabled = !paused;
+    stubs_follow_enabled();
 }
 
 static void end(void *ending)
@@ -126,6 +135,7 @@ static void after_fork_in_child(void)
     process.flags &= ~(unsigned)GMON_PROCESS_SHORTENED;
     process.flags |= GMON_PROCESS_FORKED;
     arcs_lost = 0;
+    rewrite_after_fork();
     run_after_fork();
     save_after_fork();
     checkpoint_after_fork();

@@ -34,6 +34,7 @@ void process_start(void);
 // The rest is signal-safe.
 // False in a vfork child, whose memory is its parent's, and in any child made behind libc's back.
 bool process_is_profiled(void);
+bool process_has_one_thread(void); // False if in doubt.
 uint64_t process_cpu_ns(void);
 void process_pause(bool paused);
 // Saves the profile. The process may yet live on, and save again.

@@ -4,6 +4,7 @@
 #include "runtime/guest.h"
 #include "runtime/modules.h"
 #include "runtime/process.h"
+#include "runtime/rewrite/stubs.h"
 #include "runtime/save/checkpoint.h"
 #include "runtime/store/store.h"
 
@@ -37,6 +38,11 @@ static void record_stack(struct thread *thread, const ucontext_t *context, struc
     }
 }
 
+static bool is_own_code(uintptr_t address)
+{
+    return modules_is_runtime_code(address) || stubs_find(address);
+}
+
 static void record_sample(struct thread *thread, const ucontext_t *context, struct weight weight)
 {
     struct tally *tally = &thread->record.tally;
@@ -44,7 +50,7 @@ static void record_sample(struct thread *thread, const ucontext_t *context, stru
     tally->system_samples += weight.system_ns > 0;
     if (process.paused)
         weight_add(&tally->aside[ASIDE_PAUSED], weight);
-    else if (modules_is_runtime_code(cpu_register(context, CPU_PC)))
+    else if (is_own_code(cpu_register(context, CPU_PC)))
         weight_add(&tally->aside[ASIDE_OWN], weight);
     else
         record_stack(thread, context, weight);

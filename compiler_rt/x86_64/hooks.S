@@ -26,6 +26,8 @@
     cmp %rdi, ARC_TABLE_ENTRIES + ARC_SITE(%rdx,%rax)
     jne 3f
     incq ARC_TABLE_ENTRIES + ARC_COUNT(%rdx,%rax)
+    cmpb $0, ARC_TABLE_ENTRIES + ARC_COUNT(%rdx,%rax)
+    je notice
     mov -8(%rsp), %rax
     mov -16(%rsp), %rdi
     mov -24(%rsp), %rsi
@@ -37,9 +39,30 @@
     jmp miss
 .endm
 
+// When a stub has called, the hook is the one that the stub stands in for.
+.macro hook_of_stub register
+    and $-STUB_SIZE, \register
+    mov STUB_HOOK(\register), \register
+.endm
+
+.macro private_name name
+    .globl \name
+    .hidden \name
+.endm
+
+// Called before the prologue. A nested function has pushed its static chain, and pops it next.
+.macro count_at_entry
+    mov 8(%rsp), %rdi
+    cmpw $0x5a41, (%rsi) // pop %r10
+    cmove 16(%rsp), %rdi
+    count
+.endm
+
 // Called after the prologue, so the frame pointer leads to the return address.
     .text
     .p2align 6
+    private_name own_mcount
+own_mcount:
 FUNCTION(mcount)
     enter
     mov 8(%rbp), %rdi
@@ -49,19 +72,47 @@ END(mcount)
     .type _mcount, @function
     .set _mcount, mcount
 
-// Called before the prologue. A nested function has pushed its static chain, and pops it next.
     .p2align 6
+    private_name own_fentry
+own_fentry:
 FUNCTION(__fentry__)
     enter
-    mov 8(%rsp), %rdi
-    cmpw $0x5a41, (%rsi) // pop %r10
-    cmove 16(%rsp), %rdi
-    count
+    count_at_entry
 END(__fentry__)
 
-    .hidden miss
+    .hidden mcount_for_stub, fentry_for_stub, enter_for_stub, notice, miss
+FUNCTION(mcount_for_stub)
+    enter
+    hook_of_stub %rsi
+    mov 8(%rbp), %rdi
+    count
+END(mcount_for_stub)
+
+FUNCTION(fentry_for_stub)
+    enter
+    hook_of_stub %rsi
+    count_at_entry
+END(fentry_for_stub)
+
+// An ordinary call, with the function in rdi and the site in rsi.
+FUNCTION(enter_for_stub)
+    mov %rdi, %rdx
+    mov %rsi, %rdi
+    mov (%rsp), %rsi
+    hook_of_stub %rsi
+    jmp arcs_count
+END(enter_for_stub)
+
+// These two finish a hook in C.
+FUNCTION(notice)
+    mov ARC_TABLE_ENTRIES + ARC_COUNT(%rdx,%rax), %rdx
+    lea arcs_notice(%rip), %rax
+    jmp 1f
+END(notice)
+
 FUNCTION(miss)
-    lea -80(%rsp), %rsp // Over the four saved registers, with room for six more.
+    lea arcs_miss(%rip), %rax
+1:  lea -80(%rsp), %rsp // Over the four saved registers, with room for six more.
     .cfi_adjust_cfa_offset 80
     mov %rbx, (%rsp)
     .cfi_rel_offset %rbx, 0
@@ -73,8 +124,9 @@ FUNCTION(miss)
     mov %rsp, %rbx
     .cfi_def_cfa_register %rbx
     and $-16, %rsp
+    mov %rdx, %rcx
     xor %edx, %edx
-    call arcs_miss
+    call *%rax
     mov %rbx, %rsp
     .cfi_def_cfa_register %rsp
     mov (%rsp), %rbx

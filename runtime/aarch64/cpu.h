@@ -5,7 +5,7 @@
 #include <ucontext.h>
 
 enum { CPU_FP = 29, CPU_LINK = 30, CPU_KEPT = CPU_LINK, CPU_SP = 31, CPU_PC = 32, CPU_REGISTERS = 33 };
-enum { CPU_SIGNAL_CONTEXT = sizeof(siginfo_t) };
+enum { CPU_SIGNAL_CONTEXT = sizeof(siginfo_t), CPU_REWRITES_CALLS = false };
 #define CPU_SIGRETURN "\x68\x11\x80\xd2\x01\x00\x00\xd4" // mov x8, 139; svc 0
 
 static inline uintptr_t cpu_register(const ucontext_t *context, int number)

@@ -66,7 +66,8 @@ static void add_arc(void *context, const struct arc *gain)
 
 void store_collect_arcs(struct thread *thread)
 {
-    arcs_take(&thread->arcs, add_arc, thread);
+    // Hooks count until they are switched off, which is how the hot ones are found.
+    arcs_take(&thread->arcs, process.settings.no_counts ? NULL : add_arc, thread);
 }
 
 static bool keep_finished(struct record *record)

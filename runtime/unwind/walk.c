@@ -1,8 +1,8 @@
 #include "runtime/unwind/walk.h"
-#include "base/sys.h"
+#include "base/pages.h"
+#include "runtime/rewrite/stubs.h"
 #include "runtime/unwind/rule.h"
 
-#include <errno.h>
 #include <string.h>
 
 enum { PAGE = 4096, LARGEST_GROWTH = 1 << 30, MOST_FRAMES = 8 << 20, MOST_SIGNAL_FRAMES = 64, PLACES = 4 };
@@ -42,12 +42,6 @@ static uintptr_t page_of(uintptr_t address)
     return address & -(uintptr_t)PAGE;
 }
 
-// The kernel reads the new mask before it looks at the invalid request.
-static bool probe(uintptr_t page)
-{
-    return page && SYS(rt_sigprocmask, -1, page, 0, sizeof(uint64_t)) == -EINVAL;
-}
-
 // A stack pointer is in the thread's own stack if no hole lies between it and the part already known.
 static void extend_bounds(struct stack_bounds *bounds, uintptr_t sp)
 {
@@ -55,7 +49,7 @@ static void extend_bounds(struct stack_bounds *bounds, uintptr_t sp)
     if (sp >= bounds->low || sp < bounds->floor || bounds->low - sp > LARGEST_GROWTH)
         return;
     for (uintptr_t page = page_of(sp); page < bounds->low; page += PAGE)
-        if (!probe(page)) {
+        if (!pages_can_read(page)) {
             bounds->floor = page + PAGE;
             return;
         }
@@ -67,7 +61,7 @@ static inline bool can_read(struct walk *walk, uintptr_t address)
     if (address - walk->stack.low < walk->stack.high - walk->stack.low)
         return true;
     uintptr_t page = page_of(address);
-    if (!page || (page != walk->probed_page && !probe(page)))
+    if (!page || (page != walk->probed_page && !pages_can_read(page)))
         return false;
     walk->probed_page = page;
     return true;
@@ -234,6 +228,12 @@ static enum step walk_frames(struct walk *walk, struct fold *stack)
         if (pc == coroutine_bottom && count)
             return STEP_OUTERMOST;
         const struct place *place = find_place(walk, pc - !walk->interrupted);
+        const struct stub *stub = place ? NULL : stubs_find(pc);
+        if (stub) {
+            walk->registers[CPU_PC] = stub->call.hook;
+            walk->interrupted = false;
+            continue;
+        }
         frame_t frame = place ? place_frame(place, pc) : frame_make(0, pc);
         frame |= walk->interrupted ? FRAME_INSTRUCTION : 0;
         const struct rule *rule = place                        ? rules_get(place, pc, frame, &walk->learned)

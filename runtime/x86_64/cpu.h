@@ -4,7 +4,7 @@
 #include <ucontext.h>
 
 enum { CPU_KEPT = 3, CPU_FP = 6, CPU_SP = 7, CPU_PC = 16, CPU_REGISTERS = 17, CPU_LINK = -1 };
-enum { CPU_SIGNAL_CONTEXT = 0 };
+enum { CPU_SIGNAL_CONTEXT = 0, CPU_REWRITES_CALLS = true };
 #define CPU_SIGRETURN "\x48\xc7\xc0\x0f\x00\x00\x00\x0f\x05" // mov $15, %rax; syscall
 
 static inline uintptr_t cpu_register(const ucontext_t *context, int number)

@@ -15,9 +15,9 @@ class Counting(RuntimeCase):
     def check_registers(self, *flags, **options):
         profile = self.record(self.compile("registers.c", "-lm", *flags, **options))
         functions = ["integers", "reals", "vectors", "variadic", "returned_in_memory", "realigned", "enclosing"]
-        self.assertEqual([profile.callers(name) for name in functions], [{"call_all": 50}] * len(functions))
+        self.assertEqual([profile.callers(name) for name in functions], [{"call_all": 250000}] * len(functions))
         if "gcc" in self.cc:
-            self.assertEqual(profile.callers("nested"), {"enclosing": 50})
+            self.assertEqual(profile.callers("nested"), {"enclosing": 250000})
 
     def test_instrument_functions(self):
         way = "run" if self.way == "run" else "pkg-config"

@@ -109,8 +109,8 @@ DISTINCT static double iterate(void)
 
 int main(void)
 {
-    call_all();
-    call_all();
+    for (int i = 0; i < 10000; i++) // Enough for the hooks' calls to be rewritten.
+        call_all();
     fesetround(FE_UPWARD);
     double expected = iterate();
     REPEAT_FOR(100, EFFECT(); CHECK(iterate() == expected));

@@ -1,0 +1,29 @@
+// No call is rewritten on AArch64, so the last two are never reached.
+#include "runtime/rewrite/stubs.h"
+
+bool cpu_read_hook_call(uintptr_t hook, struct hook_call *call)
+{
+    (void)hook;
+    (void)call;
+    return false;
+}
+
+const struct stub *cpu_stub_before(uintptr_t hook)
+{
+    (void)hook;
+    return NULL;
+}
+
+void cpu_write_stub(struct stub *draft, uintptr_t address, const atomic_bool *enabled)
+{
+    (void)draft;
+    (void)address;
+    (void)enabled;
+}
+
+struct code_edit cpu_replace_hook_call(const struct hook_call *call, const struct stub *stub)
+{
+    (void)call;
+    (void)stub;
+    return (struct code_edit){0};
+}

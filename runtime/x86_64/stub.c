@@ -1,0 +1,105 @@
+// Writes a stub's machine code.
+#include "runtime/rewrite/stubs.h"
+#include "runtime/x86_64/hook_call.h"
+
+#include <string.h>
+
+// In hooks.S. Each counts a call as its hook would, for the stub that it returns to.
+__attribute__((visibility("hidden"))) extern const char mcount_for_stub[], fentry_for_stub[],
+    enter_for_stub[];
+
+struct writer {
+    uint8_t *next;
+    uintptr_t shift; // From where a byte is written to where it will run.
+};
+
+static void put(struct writer *writer, const void *bytes, size_t size)
+{
+    memcpy(writer->next, bytes, size);
+    writer->next += size;
+}
+
+#define PUT(writer, bytes) put(writer, bytes, sizeof(bytes) - 1)
+#define PUT_WITH(writer, bytes, number) (PUT(writer, bytes), put(writer, &(uint32_t){(uint32_t)(number)}, 4))
+// For an instruction that ends with a distance from its own end.
+#define PUT_AIMED(writer, bytes, target) \
+    (PUT(writer, bytes), PUT_WITH(writer, "", (target) - ((uintptr_t)(writer)->next + (writer)->shift + 4)))
+
+static uintptr_t offset_of_slots(void)
+{
+    uintptr_t thread_pointer;
+    __asm__("mov %%fs:0, %0" : "=r"(thread_pointer));
+    return (uintptr_t)&slots_in_use - thread_pointer;
+}
+
+// Leaves the site in r10, and in r11 the address of its slot less the group's offset.
+static void put_search(struct writer *writer, int kind, const struct slot_group *group)
+{
+    if (kind == CALLS_MCOUNT)
+        PUT(writer, "\x4c\x8b\x55\x08"); // mov 8(%rbp), %r10
+    else if (kind == CALLS_FENTRY)
+        PUT(writer, "\x4c\x8b\x14\x24"); // mov (%rsp), %r10
+    else if (kind == CALLS_NESTED_FENTRY)
+        PUT(writer, "\x4c\x8b\x54\x24\x08"); // mov 8(%rsp), %r10
+    else
+        PUT(writer, "\x49\x89\xf2"); // mov %rsi, %r10
+    if (group->count == 1) {
+        PUT_WITH(writer, "\x64\x4c\x8b\x1c\x25", offset_of_slots()); // mov %fs:slots_in_use, %r11
+        return;
+    }
+    PUT_WITH(writer, "\x45\x69\xda", group->multiplier);         // imul $multiplier, %r10d, %r11d
+    PUT_WITH(writer, "\x41\x81\xe3", slots_mask(group));         // and $mask, %r11d
+    PUT_WITH(writer, "\x64\x4c\x03\x1c\x25", offset_of_slots()); // add %fs:slots_in_use, %r11
+}
+
+// The red zone is free here, since the call would have written to it.
+#define SAVE "\x4c\x89\x54\x24\xf8\x4c\x89\x5c\x24\xf0"    // mov %r10, -8(%rsp); mov %r11, -16(%rsp)
+#define RESTORE "\x4c\x8b\x54\x24\xf8\x4c\x8b\x5c\x24\xf0" // mov -8(%rsp), %r10; mov -16(%rsp), %r11
+
+// The longest form fills the 96 bytes that there are.
+void cpu_write_stub(struct stub *draft, uintptr_t address, const atomic_bool *enabled)
+{
+    struct writer *writer = &(struct writer){draft->code, address - (uintptr_t)draft->code};
+    int kind = draft->call.kind & ~CALLS_WITH_SCRATCH;
+    bool saves = kind == draft->call.kind;
+    size_t slot = draft->group->first * sizeof(struct slot);
+    const char *general = kind == CALLS_MCOUNT  ? mcount_for_stub
+                          : kind == CALLS_ENTER ? enter_for_stub
+                                                : fentry_for_stub;
+    memset(draft->code, 0xcc, sizeof draft->code);
+
+    PUT_AIMED(writer, "\x80\x3d", (uintptr_t)enabled - 1); // cmpb $0, enabled(%rip)
+    PUT(writer, "\x00\x74\x00");                           // je done
+    uint8_t *after_first_branch = writer->next;
+    if (saves)
+        PUT(writer, SAVE);
+    put_search(writer, kind, draft->group);
+    PUT_WITH(writer, "\x4d\x39\x93", slot + offsetof(struct slot, site)); // cmp %r10, site(%r11)
+    PUT(writer, "\x75\x00");                                              // jne miss
+    uint8_t *after_second_branch = writer->next;
+    PUT_WITH(writer, "\x49\xff\x83", slot + offsetof(struct slot, count)); // incq count(%r11)
+    if (saves)
+        PUT(writer, RESTORE);
+    uint8_t *done = writer->next;
+    after_first_branch[-1] = (uint8_t)(done - after_first_branch);
+    PUT_AIMED(writer, "\xe9", draft->call.hook); // done: jmp hook
+
+    after_second_branch[-1] = (uint8_t)(writer->next - after_second_branch);
+    if (saves)
+        PUT(writer, RESTORE);
+    draft->general = general;
+    PUT_AIMED(writer, "\xff\x15", address + offsetof(struct stub, general)); // miss: call *general(%rip)
+    put(writer, (uint8_t[]){0xeb, (uint8_t)(done - (writer->next + 2))}, 2); // jmp done
+}
+
+struct code_edit cpu_replace_hook_call(const struct hook_call *call, const struct stub *stub)
+{
+    // One byte turns either call into a test, which changes only the flags.
+    struct code_edit edit = {call->hook - call->length, 1, {call->length == 5 ? 0xa9 : 0x85}};
+    if (stub) {
+        struct writer *writer = &(struct writer){edit.bytes, edit.address - (uintptr_t)edit.bytes};
+        PUT_AIMED(writer, "\xe9", (uintptr_t)stub);
+        edit.size = (uint8_t)(writer->next - edit.bytes);
+    }
+    return edit;
+}
