@@ -85,6 +85,12 @@ static bool is_linked_in_library(struct module *module, const struct symbol *sym
            (entry && debug_frames(module, entry->start, frames) > 0);
 }
 
+// hprof's runtime, where it is linked in, has functions with libc's names, such as sigaction.
+static bool is_in_runtime(const struct module *module, const struct symbol *symbol)
+{
+    return module->runtime_start <= symbol->start && symbol->start < module->runtime_end;
+}
+
 // The symbol that this one is a clone of, or itself.
 static const struct symbol *original_of(struct module *module, const struct symbol *symbol, const char *name)
 {
@@ -121,7 +127,8 @@ static struct source_function *function_of_symbol(struct module *module, const s
     if (!function->name) {
         function->symbol = name;
         function->name = pool_take(&module->strings, name_short(name, module->is_fortran));
-        function->is_system = is_system(module, function) || is_linked_in_library(module, original);
+        function->is_system = is_system(module, function) || is_in_runtime(module, original) ||
+                              is_linked_in_library(module, original);
     }
     pair_map_intern(&table->by_symbol, symbol->start, 0, function->index);
     return function;

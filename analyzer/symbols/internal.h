@@ -77,6 +77,7 @@ struct module {
     struct listing listing;     // The file's own full symbol table.
     ARRAY(struct code_section) sections;
     ARRAY(struct extent) extents;
+    uint64_t runtime_start, runtime_end; // The code of hprof's runtime, if it is linked in.
     bool has_extents, is_fortran, wants_system_lines;
 
     struct symbol_table table;

@@ -46,6 +46,10 @@ static void add_symbol(struct module *module, const asymbol *symbol, GElf_Sym en
     const struct code_section *section = module_section_at(module, start);
     if (!section || !(symbol->section->flags & SEC_CODE) || (!is_function && is_mere_label(symbol, name)))
         return;
+    if (strcmp(name, "__hprof_code_start") == 0)
+        module->runtime_start = start;
+    if (strcmp(name, "__hprof_code_end") == 0)
+        module->runtime_end = start;
     // PowerPC's linker names its stubs itself, as in "00008000.got2.plt_pic32.puts".
     AUTO_FREE char *stub = strstr(name, ".plt_") ? concat(strrchr(name, '.') + 1, "@plt", NULL) : NULL;
     struct candidate candidate = {
