@@ -42,6 +42,26 @@ static void put_flat_profile(const struct view *view, bool all, FILE *out)
     words_put_wrapped(out, "  ", legend);
 }
 
+// Amdahl's law: if a part with the share p took no time, the whole would be 1 / (1 - p) times as fast.
+static void put_best_gain(const struct view *view, FILE *out)
+{
+    enum { MOST_FOR_NAME = 24, MOST_MARGIN = 20 };
+    const struct view_row *top = NULL;
+    ARRAY_EACH (row, view->rows)
+        if (row->function->kind == PROFILE_NAMED && row->own.ns > (top ? top->own.ns : 0))
+            top = row;
+    // A selection is not the whole program, and a few samples give no figure worth a sentence.
+    if (!top || view->derived || view->profile->ranking || view_margin(view, &top->own) > MOST_MARGIN)
+        return;
+    double percent = view_percent(view, top->own.ns), gain = 100 / (100 - percent);
+    AUTO_FREE char *name = words_cut_name(top->function->name, MOST_FOR_NAME);
+    AUTO_FREE char *text =
+        percent >= 99.5 ? xasprintf("%s has nearly all the time, so nothing else limits the speedup.", name)
+                        : xasprintf("fixing %s (%s) can give at most about a %.*fx speedup.", name,
+                                    word_percent(percent).text, (gain < 9.95) + (gain < 1.195), gain);
+    words_put_wrapped(out, "  Amdahl's law: ", text);
+}
+
 static void put_lines(const struct view *view, const char *title, bool is_section, FILE *out)
 {
     size_t count = 0;
@@ -74,6 +94,7 @@ void report_text(const struct view *view, struct report_options options, FILE *o
     if (options.threads)
         section_threads(view, out);
     put_flat_profile(view, options.all, out);
+    put_best_gain(view, out);
     const struct view_narrowing *narrowing = &view->options.narrowing;
     if (!view_groups(narrowing))
         put_lines(view, "Costliest lines", true, out);
