@@ -11,6 +11,7 @@
     X(list) \
     X(check) \
     X(table) \
+    X(doctor) \
     X(env) \
     X(completions)
 // clang-format on
