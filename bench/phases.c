@@ -18,7 +18,7 @@ static unsigned draw(void)
 void divide(int work)
 {
     double x = 1;
-    for (int i = 0; i < work * 80000; i++)
+    for (int i = 0; i < work * 50000; i++)
         x = 1 + 1 / x;
     sink = (size_t)x;
 }
@@ -34,14 +34,14 @@ void hash(int work)
 void chase(int work)
 {
     unsigned at = 0;
-    for (int i = 0; i < work * 40000; i++)
+    for (int i = 0; i < work * 8000; i++)
         at = cells[at];
     sink = at;
 }
 
 void scan(int work)
 {
-    for (int i = 0; i < work * 2000; i++)
+    for (int i = 0; i < work * 1000; i++)
         sink += strlen(text + sink % 2);
 }
 
@@ -58,7 +58,7 @@ void sort(int work)
 
 void trifle(int work)
 {
-    for (int i = 0; i < work * 10000; i++)
+    for (int i = 0; i < work * 40000; i++)
         sink += (size_t)i;
 }
 

@@ -9,6 +9,8 @@
     X(run) \
     X(stat) \
     X(list) \
+    X(diff) \
+    X(scale) \
     X(check) \
     X(table) \
     X(doctor) \

@@ -169,7 +169,7 @@ bool options_export_run(const struct arguments *arguments, struct run_settings *
         bool is_list = option->argument && strstr(option->argument, "...");
         AUTO_FREE char *list = NULL;
         ARRAY_EACH (given, arguments->given) {
-            if (given->spec->variable != option->variable)
+            if (!given->spec->variable || strcmp(given->spec->variable, option->variable) != 0)
                 continue;
             const char *value = option->argument ? given->value : "1";
             if (is_list)

@@ -5,10 +5,14 @@
 enum diff_verdict { DIFF_SAME, DIFF_FASTER, DIFF_SLOWER, DIFF_NEW, DIFF_GONE };
 enum { DIFF_BEFORE, DIFF_AFTER, DIFF_SIDES };
 
+// What a verdict rests on. Only the first is the plain reading of the ratio's interval.
+enum diff_evidence { DIFF_BY_TIME, DIFF_BY_CALLS, DIFF_BY_WITNESSES, DIFF_BY_TOTAL };
+
 struct diff_change {
     double ns[DIFF_SIDES]; // Per run.
-    struct interval ratio; // After over before; NAN if neither side has any time.
+    struct interval ratio; // After over before; may be infinite, and is NAN if neither side has any time.
     enum diff_verdict verdict;
+    enum diff_evidence evidence;
 };
 
 struct diff_row {
@@ -26,7 +30,7 @@ struct diff {
     struct diff_change whole;     // CPU time less the profiler's.
     struct diff_change elapsed;   // All zero for a classic file.
     ARRAY(struct diff_row) rows;  // By falling change in `own`, those with a verdict first.
-    uint32_t *row_of[DIFF_SIDES]; // For each row of that view, its row here.
+    uint32_t *row_of[DIFF_SIDES]; // For each row of that view, its row here; PROFILE_NONE for [unsampled].
     ARRAY(char *) notes;          // What else differs between the recordings, in sentences.
 };
 

@@ -1,49 +1,115 @@
+// docs/statistics.md explains the three constants, and `make bench` tests them.
 #include "analyzer/compare/measure.h"
 #include "analyzer/compare/per_run.h"
 
 #include <math.h>
 
-// Relative standard deviations of a time: from run to run where no runs show it, and between recordings.
-static const double ASSUMED_NOISE = 0.12, DRIFT = 0.04;
+// Standard deviations of the logarithm of a time.
+static const double ASSUMED_NOISE = 0.25;   // Of a single run, which cannot show its own.
+static const double LEAST_DRIFT = 0.02;     // From one recording to the next, however steady their runs are.
+static const double DRIFT_OVER_NOISE = 0.7; // What varies from run to run also drifts, by this much of it.
+
+static double sampling_error_ns(const struct view *view, const struct profile_cost *part)
+{
+    // The kernel gives the whole time; only a classic file has to count it in samples.
+    double counting_ns = view->profile->estimated ? sqrt(part->square_ns) : 0;
+    if (part == &view->whole)
+        return counting_ns;
+    double sampled_ns = view->whole.ns - view->unsampled_ns;
+    if (view->whole.samples == 0 || sampled_ns <= 0)
+        return view->whole.ns / NORMAL_95;
+    // Time without samples may belong to any function.
+    return hypot(noise_sampling_ns(view, part) * view->whole.ns / sampled_ns, counting_ns);
+}
 
 struct measure measure_time(const struct view *view, const struct profile_cost *part)
 {
-    const struct profile *profile = view->profile;
+    static const struct profile_cost nothing;
+    part = part ? part : &nothing;
     double sums[PROFILE_BATCHES];
     for (int i = 0; i < PROFILE_BATCHES; i++)
         sums[i] = part->batch_ns[i];
-    // The kernel gives the whole; only a classic file has to count it in samples.
-    double error = part != &view->whole ? noise_sampling_ns(view, part) : 0;
-    return (struct measure){
-        .mean = per_run(profile, part->ns),
-        .runs = (double)MAX(profile->runs.count, 1),
-        .sampling_error = per_run(profile, profile->estimated ? hypot(error, sqrt(part->square_ns)) : error),
-        .scatter = noise_of_mean(profile, sums)};
+    return (struct measure){per_run(view->profile, part->ns),
+                            per_run(view->profile, sampling_error_ns(view, part)),
+                            noise_of_mean(view->profile, sums)};
 }
 
 struct measure measure_elapsed(const struct view *view)
 {
-    const struct profile *profile = view->profile;
     double sums[PROFILE_BATCHES] = {0}, sum = 0;
-    ARRAY_EACH (run, profile->runs) {
+    ARRAY_EACH (run, view->profile->runs) {
         sums[run->batch] += run->elapsed_ns;
         sum += run->elapsed_ns;
     }
-    return (struct measure){.mean = per_run(profile, sum),
-                            .runs = (double)MAX(profile->runs.count, 1),
-                            .scatter = noise_of_mean(profile, sums)};
+    return (struct measure){.mean = per_run(view->profile, sum),
+                            .scatter = noise_of_mean(view->profile, sums)};
 }
 
-static double relative_margin(struct measure measure)
+struct measure measure_against(const struct view *view, const struct profile_cost *part,
+                               const struct profile_cost *other)
 {
-    double margin = noise_margin(measure.sampling_error, measure.scatter) / measure.mean;
-    return hypot(margin, NORMAL_95 * (measure.scatter.freedom ? DRIFT : ASSUMED_NOISE));
+    double ratio = part->ns / other->ns;
+    double relative_variance = part->square_ns / pow(part->ns, 2) + other->square_ns / pow(other->ns, 2);
+    return (struct measure){ratio, ratio * sqrt(relative_variance),
+                            noise_of_ratio(view->profile, part, other)};
+}
+
+// Samples come at regular times, so they often scatter less than independent draws would. Runs can show that.
+static double sampling_margin(struct measure measure)
+{
+    enum { WEIGHT_OF_THEORY = 3 };
+    double theory = pow(measure.sampling_error, 2), freedom = measure.mean > 0 ? measure.scatter.freedom : 0;
+    double seen = fmin(measure.scatter.variance, theory);
+    return NORMAL_95 * sqrt((freedom * seen + WEIGHT_OF_THEORY * theory) / (freedom + WEIGHT_OF_THEORY));
+}
+
+// In logarithms: how far noise and drift may have moved the ratio.
+static double machine_margin(const struct measure sides[2])
+{
+    double assumed = 0, seen = 0, welch = 0, cap = 0;
+    for (const struct measure *side = sides; side < sides + 2; side++) {
+        double freedom = side->scatter.freedom;
+        assumed += pow(freedom ? LEAST_DRIFT : ASSUMED_NOISE, 2);
+        cap += pow(ASSUMED_NOISE, 2);
+        if (!freedom || side->mean <= 0)
+            continue;
+        double excess = fmax(side->scatter.variance - pow(side->sampling_error, 2), 0) / pow(side->mean, 2);
+        double variance = excess * (1 + pow(DRIFT_OVER_NOISE, 2) * (freedom + 1));
+        seen += variance;
+        welch += variance * variance / freedom;
+    }
+    double margin =
+        hypot(NORMAL_95 * sqrt(assumed), seen > 0 ? student_95(seen * seen / welch) * sqrt(seen) : 0);
+    // Student's factor is huge for two runs, which should never say much less than one.
+    return fmin(margin, NORMAL_95 * sqrt(cap + seen));
+}
+
+// Zou and Donner's recovery of variance, on logarithms: each side's own limits, added in quadrature.
+static double upper_limit(struct measure from, struct measure to, double machine)
+{
+    double least = from.mean - sampling_margin(from), most = to.mean + sampling_margin(to);
+    if (least <= 0)
+        return INFINITY;
+    if (to.mean <= 0)
+        return most / from.mean * exp(hypot(log(from.mean / least), machine));
+    return to.mean / from.mean * exp(hypot(hypot(log(from.mean / least), log(most / to.mean)), machine));
+}
+
+static struct interval ratio_within(struct measure from, struct measure to, double machine)
+{
+    if (from.mean <= 0 && to.mean <= 0)
+        return (struct interval){NAN, NAN, NAN};
+    double inverse = upper_limit(to, from, machine);
+    return (struct interval){from.mean > 0 ? to.mean / from.mean : INFINITY,
+                             inverse > 0 ? 1 / inverse : INFINITY, upper_limit(from, to, machine)};
 }
 
 struct interval measure_ratio(struct measure from, struct measure to)
 {
-    if (from.mean <= 0 || to.mean <= 0)
-        return (struct interval){NAN, NAN, NAN};
-    double ratio = to.mean / from.mean, factor = exp(hypot(relative_margin(from), relative_margin(to)));
-    return (struct interval){ratio, ratio / factor, ratio * factor};
+    return ratio_within(from, to, machine_margin((struct measure[]){from, to}));
+}
+
+struct interval measure_sampled_ratio(struct measure from, struct measure to)
+{
+    return ratio_within(from, to, 0);
 }

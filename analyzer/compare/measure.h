@@ -4,12 +4,19 @@
 #include "analyzer/view/noise.h"
 
 struct measure {
-    double mean, runs;
+    double mean;
     double sampling_error; // The standard error of the mean from sampling alone.
     struct scatter scatter;
 };
 
+// `part` may be NULL, for a function that the view lacks.
 struct measure measure_time(const struct view *view, const struct profile_cost *part);
 struct measure measure_elapsed(const struct view *view);
-// `to` over `from`, allowing for noise and for drift between the two recordings.
+// The time of `part` over that of `other`, run by run. Both have some time.
+struct measure measure_against(const struct view *view, const struct profile_cost *part,
+                               const struct profile_cost *other);
+
+// `to` over `from`, allowing for sampling, for noise and for drift between the two recordings.
 struct interval measure_ratio(struct measure from, struct measure to);
+// The same, allowing for sampling alone.
+struct interval measure_sampled_ratio(struct measure from, struct measure to);

@@ -44,8 +44,8 @@ struct run_series {
 struct run_tally {
     ARRAY(struct run_series) series;
     struct pair_map series_of_rank, run_of_part;
-    size_t expected; // How many runs the batches are laid out for.
-    uint32_t batch;  // That of the process being read.
+    size_t expected;         // How many runs the batches are laid out for.
+    uint32_t current, batch; // Those of the process being read.
     bool file_is_forked, programs_differ;
 };
 

@@ -33,13 +33,15 @@ static bool is_wanted_process(const char *wanted, const struct gmon_process *pro
            (executable && strcmp(wanted, lbasename(process->modules[executable].path)) == 0);
 }
 
-static const char *command_of(struct builder *builder, const struct gmon_process *process)
+static const char *command_of(struct builder *builder, const struct gmon_process *process,
+                              bool has_first_word)
 {
     AUTO_FREE char *line = xmemdup(process->command, process->command_size, process->command_size + 1);
     for (size_t i = 0; i + 1 < process->command_size; i++)
         if (!line[i])
             line[i] = ' ';
-    return builder_text(builder, line);
+    size_t skipped = has_first_word || !process->command_size ? 0 : strlen(process->command) + 1;
+    return builder_text(builder, line + skipped);
 }
 
 static struct profile_thread describe_thread(struct builder *builder, const struct gmon_thread *thread)
@@ -122,6 +124,8 @@ static double settle_time(struct builder *builder, struct thread_totals threads,
             node, PROFILE_NONE, -1, events_cost_of_time(builder, (struct profile_cost){.ns = unsampled_ns})};
         slices_charge(builder, slice);
     }
+    builder->profile->runs.items[builder->runs.current].sampled_ns += stacks.ns;
+    builder->profile->runs.items[builder->runs.current].unsampled_ns += unsampled_ns;
     double cpu_ns = overhead_ns + stacks.ns + unsampled_ns;
     builder->profile->overhead_ns += overhead_ns;
     builder->profile->cpu_ns += cpu_ns;
@@ -163,7 +167,8 @@ static bool add_process(struct builder *builder, const struct gmon_process *proc
                                         .pid = process->pid,
                                         .rank = process->rank,
                                         .program = modules[executable_of(process)],
-                                        .command = command_of(builder, process),
+                                        .command = command_of(builder, process, true),
+                                        .arguments = command_of(builder, process, false),
                                         .host = builder_text(builder, process->host),
                                         .start_ns = process->start_ns,
                                         .thread_count = threads.count,

@@ -150,6 +150,7 @@ struct profile_thread {
 // One execution of the program, with all its processes and ranks.
 struct profile_run {
     double cpu_ns, elapsed_ns;
+    double sampled_ns, unsampled_ns; // As recorded. The rest of `cpu_ns` is the profiler's.
     uint32_t batch;
 };
 
@@ -159,7 +160,8 @@ struct profile_process {
     int32_t rank;     // -1 outside MPI and Slurm.
     uint32_t program; // Its executable's module, or PROFILE_NONE.
     const char *command, *host;
-    uint64_t start_ns; // Since 1970.
+    const char *arguments; // The command without its first word.
+    uint64_t start_ns;     // Since 1970.
     uint64_t thread_count;
     double cpu_ns, elapsed_ns;
     uint64_t memory_bytes; // The runtime's.
@@ -230,7 +232,8 @@ struct profile_request {
     enum gmon_layout layout;        // Of classic files.
     bool no_inlines;                // Charge inlined code to the function that contains it.
     bool recorded_names; // Name the user's code from the profile alone, even if its build is at hand.
-    bool list_inlined;   // Fill the profile's `inlined`.
+    const struct profile *earlier; // NULL, or an earlier load of the same files, which knows their build.
+    bool list_inlined;             // Fill the profile's `inlined`.
     bool list_unseen; // Add the user's functions that left no trace; with `list_inlined`, inlined ones too.
     // An id or a name, or NULL for all. Applied while reading, so that samples need not be kept by thread.
     const char *thread, *process;
@@ -244,6 +247,13 @@ MUST_CHECK bool profile_load(const struct profile_request *request, struct profi
 void profile_free(struct profile *profile); // Accepts NULL.
 // What to open for one of the profile's paths, which may have been changed to make it printable.
 const char *profile_real_path(const struct profile *profile, const char *path);
+
+// NULL if no clock ran.
+static inline const char *profile_clock_name(const struct profile *profile)
+{
+    static const char *const names[] = {NULL, "cycles", "task-clock", "timer"};
+    return profile->estimated ? "gmon" : names[profile->clock];
+}
 
 static inline void profile_cost_add(struct profile_cost *sum, const struct profile_cost *part)
 {

@@ -49,6 +49,7 @@ uint32_t runs_enter(struct builder *builder, uint32_t program)
         size_t expected = builder->runs.expected;
         ARRAY_PUSH(profile->runs, (struct profile_run){.batch = run % expected * PROFILE_BATCHES / expected});
     }
+    builder->runs.current = run;
     builder->runs.batch = profile->runs.items[run].batch;
     return run;
 }
@@ -81,6 +82,51 @@ static void add_up_processes(struct builder *builder)
     }
 }
 
+static void stretch(const struct builder *builder, uint32_t node, struct profile_cost *cost,
+                    double factors[2][PROFILE_BATCHES])
+{
+    const double *factor = factors[builder->profile->nodes.items[node].function == builder->unsampled];
+    double before = 0, after = 0;
+    for (int i = 0; i < PROFILE_BATCHES; i++) {
+        before += cost->batch_ns[i];
+        after += cost->batch_ns[i] * factor[i];
+        cost->batch_ns[i] = (float)(cost->batch_ns[i] * factor[i]);
+    }
+    double mean = before > 0 ? after / before : 1;
+    cost->ns *= mean;
+    cost->system_ns *= mean;
+    cost->square_ns *= mean * mean;
+}
+
+// The timer fires once a tick, so most runs of a very short program get no sample. Which runs do is chance,
+// and their samples stand for the others of their batch.
+static void share_out_missed_runs(struct builder *builder)
+{
+    enum { MISSED_BY_CHANCE_NS = 12000000 };
+    struct profile *profile = builder->profile;
+    double sampled[PROFILE_BATCHES] = {0}, unsampled[PROFILE_BATCHES] = {0}, missed[PROFILE_BATCHES] = {0};
+    ARRAY_EACH (run, profile->runs) {
+        sampled[run->batch] += run->sampled_ns;
+        unsampled[run->batch] += run->unsampled_ns;
+        missed[run->batch] +=
+            run->sampled_ns == 0 && run->unsampled_ns < MISSED_BY_CHANCE_NS ? run->unsampled_ns : 0;
+    }
+    double factors[2][PROFILE_BATCHES]; // For samples, and for [unsampled].
+    bool any = false;
+    for (int i = 0; i < PROFILE_BATCHES; i++) {
+        bool moves = sampled[i] > 0 && missed[i] > 0;
+        factors[0][i] = moves ? 1 + missed[i] / sampled[i] : 1;
+        factors[1][i] = moves ? 1 - missed[i] / unsampled[i] : 1;
+        any |= moves;
+    }
+    if (!any || profile->event_count || profile->rank_count)
+        return;
+    for (uint32_t node = 1; node < profile->nodes.count; node++)
+        stretch(builder, node, &profile->nodes.items[node].self, factors);
+    ARRAY_EACH (slice, profile->slices)
+        stretch(builder, slice->node, &slice->cost, factors);
+}
+
 void runs_finish(struct builder *builder)
 {
     struct profile *profile = builder->profile;
@@ -94,6 +140,7 @@ void runs_finish(struct builder *builder)
         if (builder->runs.programs_differ)
             count_as_one_run(profile);
         add_up_processes(builder);
+        share_out_missed_runs(builder);
     }
     ARRAY_EACH (run, profile->runs)
         profile->batch_runs[run->batch]++;

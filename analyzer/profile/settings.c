@@ -21,6 +21,16 @@ static void list_inlined(struct builder *builder, struct module *code)
             ARRAY_PUSH(builder->profile->inlined, builder_text(builder, name));
 }
 
+static void copy_build(struct builder *builder, const struct profile *earlier, struct profile_module *module)
+{
+    const struct profile_module *known = &earlier->modules.items[earlier->program];
+    module->compiler = builder_text(builder, known->compiler);
+    module->flags = builder_text(builder, known->flags);
+    module->has_lines = known->has_lines;
+    ARRAY_EACH (name, earlier->inlined)
+        ARRAY_PUSH(builder->profile->inlined, builder_text(builder, *name));
+}
+
 void settings_finish(struct builder *builder)
 {
     if (builder->profile->program == PROFILE_NONE)
@@ -29,6 +39,10 @@ void settings_finish(struct builder *builder)
     struct module *code = builder->images.items[builder->profile->program].code;
     if (!code || module->is_system)
         return;
+    if (builder->request->earlier) {
+        copy_build(builder, builder->request->earlier, module);
+        return;
+    }
     struct module_build build = module_build(code);
     if (build.compiler) {
         AUTO_FREE char *text =

@@ -118,6 +118,7 @@ static json *process_at(const struct view *view, size_t index)
     const struct profile_process *process = &view->profile->processes.items[index];
     json *object = json_object_new_object();
     json_add(object, "pid", json_count_if(true, process->pid));
+    json_add(object, "run", json_count_if(true, process->run));
     json_add(object, "rank", json_count_if(process->rank >= 0, process->rank));
     json_add(object, "host", json_text(process->host));
     json_add(object, "command", json_text(process->command));
@@ -125,6 +126,13 @@ static json *process_at(const struct view *view, size_t index)
     add_times(object, process->cpu_ns, process->elapsed_ns);
     json_add(object, "runtime_memory_bytes", json_count_if(true, process->memory_bytes));
     json_add(object, "ending", ending(view->profile, process));
+    return object;
+}
+
+static json *run_at(const struct view *view, size_t index)
+{
+    json *object = json_object_new_object();
+    add_times(object, view->profile->runs.items[index].cpu_ns, view->profile->runs.items[index].elapsed_ns);
     return object;
 }
 
@@ -199,6 +207,7 @@ void report_json(const struct view *view, struct report_options options, FILE *o
     put_list(view, "functions", view->rows.count, function_at, out);
     put_list(view, "arcs", view->arcs.count, arc_at, out);
     put_list(view, "lines", view->lines.count, line_at, out);
+    put_list(view, "runs", is_measured ? profile->runs.count : 0, run_at, out);
     put_list(view, "processes", profile->processes.count, process_at, out);
     put_list(view, "threads", profile->threads.count, thread_at, out);
     if (options.top_down)

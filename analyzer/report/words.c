@@ -104,8 +104,7 @@ struct word word_ending(const struct profile_process *process)
 
 const char *word_clock(const struct profile *profile)
 {
-    static const char *const names[] = {NULL, "cycles", "task-clock", "timer"};
-    return profile->estimated ? "gmon" : names[profile->clock];
+    return profile_clock_name(profile);
 }
 
 int words_room(FILE *out)

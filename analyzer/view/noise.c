@@ -55,13 +55,19 @@ double noise_margin(double sampling_error, struct scatter scatter)
     return hypot(NORMAL_95 * sampling_error, excess > 0 ? student_95(scatter.freedom) * sqrt(excess) : 0);
 }
 
-double view_margin(const struct view *view, const struct profile_cost *part)
+struct scatter noise_of_ratio(const struct profile *profile, const struct profile_cost *part,
+                              const struct profile_cost *other)
 {
     double parts[PROFILE_BATCHES], wholes[PROFILE_BATCHES];
     for (int i = 0; i < PROFILE_BATCHES; i++) {
         parts[i] = part->batch_ns[i];
-        wholes[i] = view->whole.batch_ns[i];
+        wholes[i] = other->batch_ns[i];
     }
+    return scatter_of_ratio(profile, parts, wholes);
+}
+
+double view_margin(const struct view *view, const struct profile_cost *part)
+{
     double sampling_error = view_percent(view, noise_sampling_ns(view, part)) / 100;
-    return fmin(100 * noise_margin(sampling_error, scatter_of_ratio(view->profile, parts, wholes)), 100);
+    return fmin(100 * noise_margin(sampling_error, noise_of_ratio(view->profile, part, &view->whole)), 100);
 }

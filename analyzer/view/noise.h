@@ -11,6 +11,9 @@ struct scatter {
 
 // Of the mean per run of something whose sum in each batch is given.
 struct scatter noise_of_mean(const struct profile *profile, const double sums[PROFILE_BATCHES]);
+// Of the time of `part` over that of `other`.
+struct scatter noise_of_ratio(const struct profile *profile, const struct profile_cost *part,
+                              const struct profile_cost *other);
 // The standard error that sampling leaves in the time of `part`, summed over all runs.
 double noise_sampling_ns(const struct view *view, const struct profile_cost *part);
 // Half a 95% interval, from a standard error that is known and a scatter that may exceed it.

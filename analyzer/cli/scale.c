@@ -1,0 +1,130 @@
+// scale.c: hprof scale --sizes LIST -- PROGRAM {n}
+#include "analyzer/cli/commands.h"
+#include "analyzer/cli/formats.h"
+#include "analyzer/cli/repetition.h"
+#include "analyzer/record/sweep.h"
+#include "analyzer/report/comparison.h"
+
+#include <math.h>
+
+enum { MOST_SIZES = 64 };
+#define LARGEST_SIZE 1e15
+
+static const struct option_spec own_options[] = {
+    {0, "sizes", "LIST", .help = "the values of {n}, with commas between"},
+    {0, "predict", "N", .help = "say which function would dominate at this size"},
+    {'r', "repeat", "N", .help = "run each size N times, instead of as time allows"},
+    {0, "clock", "NAME", .help = "cycles, task-clock or timer", .choices = "cycles task-clock timer",
+     .variable = "HPROF_CLOCK"},
+    {0, "format", "NAME", .help = "text (the default), json or csv", .choices = "text json csv"},
+    {0, "all", .help = "show every function and every size"},
+    {0, "expand", .help = "give library functions rows of their own"},
+    {0}};
+
+static int by_size(const void *a, const void *b)
+{
+    return COMPARE(*(const double *)a, *(const double *)b);
+}
+
+static bool read_sizes(const char *list, double sizes[MOST_SIZES], size_t *count, struct error *err)
+{
+    if (!list)
+        return error_usage(err,
+                           "scale needs sizes, as in: hprof scale --sizes 1000,2000,4000,8000 -- ./prog {n}");
+    AUTO_FREE char *copy = xstrdup(list);
+    char *rest, *end;
+    for (const char *word = strtok_r(copy, ", ", &rest); word; word = strtok_r(NULL, ", ", &rest)) {
+        double size = strtod(word, &end);
+        if (*end || !(size >= 1 && size <= LARGEST_SIZE) || size != floor(size) || *word == '0')
+            return error_usage(
+                err, "--sizes needs whole numbers from 1 to 1e15, as in 1000,2000,4e3, not \"%s\"", word);
+        if (*count == MOST_SIZES)
+            return error_usage(err, "--sizes takes at most %d sizes", MOST_SIZES);
+        sizes[(*count)++] = size;
+    }
+    qsort(sizes, *count, sizeof *sizes, by_size);
+    for (size_t i = 1; i < *count; i++)
+        if (sizes[i] == sizes[i - 1])
+            return error_usage(err, "--sizes has %.0f twice; to run each size again, use --repeat", sizes[i]);
+    return *count >= 2 || error_usage(err, "--sizes needs at least two sizes, and four or more work best");
+}
+
+static bool find_mark(char **command, struct error *err)
+{
+    for (char **word = command; *word; word++)
+        if (strstr(*word, SWEEP_MARK))
+            return true;
+    return error_usage(err, "scale needs a command with {n} where the size goes, as in: ./prog {n}\n"
+                            "For a size on standard input, write: sh -c 'echo {n} | ./prog'");
+}
+
+static bool fit_and_print(const struct arguments *arguments, const double *sizes, struct gmon_file **files,
+                          size_t count, double predict_size, struct destination *destination,
+                          struct error *err)
+{
+    struct profile *profiles[MOST_SIZES];
+    struct view *views[MOST_SIZES];
+    const char *name = arguments->operands[0];
+    size_t loaded = 0;
+    for (; loaded < count &&
+           profile_load(&(struct profile_request){.paths = &name, .path_count = 1, .files = &files[loaded]},
+                        &profiles[loaded], err);
+         loaded++)
+        views[loaded] =
+            view_create(profiles[loaded], (struct view_options){.fold = !option_value(arguments, "expand")});
+    bool ok = loaded == count;
+    if (ok) {
+        struct scale *scale = scale_create(sizes, (const struct view *const *)views, count, predict_size);
+        FILE *out = destination_open(destination, stdout);
+        if (destination->format == FORMAT_JSON)
+            report_scale_json(scale, out);
+        else if (destination->format == FORMAT_CSV)
+            report_scale_csv(scale, out);
+        else
+            report_scale_text(scale, option_value(arguments, "all"), out);
+        scale_free(scale);
+        ok = destination_close(destination, err);
+    }
+    while (loaded--) {
+        view_free(views[loaded]);
+        profile_free(profiles[loaded]);
+    }
+    return ok;
+}
+
+static bool run(const struct arguments *arguments, struct error *err)
+{
+    double sizes[MOST_SIZES], predict_size = 0;
+    long long repeats = 0;
+    struct sweep_request request = {.command = arguments->operands, .sizes = sizes};
+    struct destination destination;
+    struct run_settings settings;
+    if (!read_sizes(option_value(arguments, "sizes"), sizes, &request.size_count, err) ||
+        !find_mark(request.command, err) || !option_real(arguments, "predict", 1, 1e18, &predict_size, err) ||
+        !option_integer(arguments, "repeat", 1, MOST_REPEATS, &repeats, err) ||
+        !repetition_read_timeout(arguments, &request.timeout_ms, err) ||
+        !destination_choose(arguments, &destination, err) || !options_export_run(arguments, &settings, err))
+        return false;
+    request.repeats = (size_t)repeats;
+
+    struct gmon_file *files[MOST_SIZES];
+    size_t count;
+    if (!sweep_record(&request, files, &count, err))
+        return false;
+    bool ok = fit_and_print(arguments, sizes, files, count, predict_size, &destination, err);
+    while (count--)
+        gmon_file_free(files[count]);
+    return ok;
+}
+
+const struct command scale_command = {
+    .name = "scale",
+    .usage = "--sizes=LIST [OPTION]... [--] PROGRAM [ARGUMENT]...",
+    .summary = "find how each function's calls and time grow with the input",
+    .details = "Runs the program with each size in place of {n}, and discards its standard output.\n"
+               "The models are 1, log n, n, n log n, n^2, n^3 and 2^n. Build with -pg for exact calls.",
+    .example = "hprof scale --sizes 1000,2000,4000,8000 --predict 1e6 -- ./prog {n}",
+    .options = {own_options, timeout_options, output_options},
+    .operands = VALUE_COMMAND,
+    .run = run,
+};

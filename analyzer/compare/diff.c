@@ -1,0 +1,112 @@
+#include "analyzer/compare/match.h"
+#include "analyzer/compare/verdict.h"
+
+#include <hashtab.h>
+#include <math.h>
+
+static void pair_rows(struct diff *diff)
+{
+    match_list functions = {0};
+    for (int side = 0; side < DIFF_SIDES; side++) {
+        const struct view *view = diff->views[side];
+        diff->row_of[side] = match_view(&functions, view);
+        while (diff->rows.count < functions.count)
+            ARRAY_PUSH(diff->rows, (struct diff_row){.calls = {NAN, NAN}});
+        for (size_t i = 0; i < view->rows.count; i++) {
+            if (diff->row_of[side][i] == PROFILE_NONE)
+                continue;
+            struct diff_row *row = &diff->rows.items[diff->row_of[side][i]];
+            row->rows[side] = &view->rows.items[i];
+            row->function = row->rows[side]->function;
+            row->has_namesake |= row->rows[side]->has_namesake;
+            if (row->function->counted)
+                row->calls[side] = per_run(view->profile, (double)row->function->calls);
+        }
+    }
+    free(functions.items);
+}
+
+static int names_equal(const void *a, const void *b)
+{
+    return strcmp(a, b) == 0;
+}
+
+// Inlining is news if a side has no calls of a function, or fewer, where the other has its own copy.
+static void find_inlining(struct diff *diff, int side)
+{
+    htab_t names = htab_create(16, htab_hash_string, names_equal, NULL);
+    ARRAY_EACH (name, diff->views[side]->profile->inlined)
+        *htab_find_slot(names, *name, INSERT) = (void *)*name;
+    ARRAY_EACH (row, diff->rows) {
+        const struct view_row *here = row->rows[side], *there = row->rows[!side];
+        bool is_inlined = (here && here->function->was_inlined) || htab_find(names, row->function->name);
+        bool lost_calls = isnan(row->calls[!side])
+                              ? there && !there->function->was_inlined && there->function->address
+                              : !(row->calls[side] >= row->calls[!side]);
+        row->inlined[side] = is_inlined && lost_calls &&
+                             !(here && here->function->calls_exact && here->function->counted_inline);
+        // A function of a counted program that has no row was not called.
+        if (!here && !is_inlined && row->calls[!side] > 0 && diff->views[side]->profile->arcs.count)
+            row->calls[side] = 0;
+    }
+    htab_delete(names);
+}
+
+static double size_of(const struct diff_row *row)
+{
+    const double *ns = row->own.ns;
+    return row->own.verdict == DIFF_SAME ? fmax(ns[DIFF_BEFORE], ns[DIFF_AFTER])
+                                         : fabs(ns[DIFF_AFTER] - ns[DIFF_BEFORE]);
+}
+
+static int by_importance(const void *left, const void *right)
+{
+    const struct diff_row *a = left, *b = right;
+    int order = COMPARE(a->own.verdict == DIFF_SAME, b->own.verdict == DIFF_SAME);
+    order = order ? order : COMPARE(size_of(b), size_of(a));
+    order = order ? order : strcmp(a->function->name, b->function->name);
+    return order ? order : COMPARE(a->function->address, b->function->address);
+}
+
+static void order_rows(struct diff *diff)
+{
+    if (diff->rows.count)
+        qsort(diff->rows.items, diff->rows.count, sizeof *diff->rows.items, by_importance);
+    for (uint32_t i = 0; i < diff->rows.count; i++)
+        for (int side = 0; side < DIFF_SIDES; side++)
+            if (diff->rows.items[i].rows[side])
+                diff->row_of[side][diff->rows.items[i].rows[side] - diff->views[side]->rows.items] = i;
+}
+
+struct diff *diff_create(const struct view *before, const struct view *after)
+{
+    struct diff *diff = xcalloc(1, sizeof *diff);
+    diff->views[DIFF_BEFORE] = before;
+    diff->views[DIFF_AFTER] = after;
+    pair_rows(diff);
+    for (int side = 0; side < DIFF_SIDES; side++)
+        find_inlining(diff, side);
+    verdicts_give(diff);
+    order_rows(diff);
+    notes_add(diff);
+    return diff;
+}
+
+void diff_free(struct diff *diff)
+{
+    if (!diff)
+        return;
+    ARRAY_EACH (note, diff->notes)
+        free(*note);
+    free(diff->notes.items);
+    free(diff->rows.items);
+    for (int side = 0; side < DIFF_SIDES; side++)
+        free(diff->row_of[side]);
+    free(diff);
+}
+
+const char *diff_verdict_name(enum diff_verdict verdict)
+{
+    static const char *const names[] = {"same", "faster", "slower", "new", "gone"};
+    return names[verdict];
+}

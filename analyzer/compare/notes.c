@@ -1,0 +1,167 @@
+// What differs between two recordings besides the code, and so might explain a change.
+#include "analyzer/compare/verdict.h"
+
+#include <stdarg.h>
+
+static const char *const side_names[] = {"before", "after"};
+
+PRINTF_LIKE(2, 3) static void note(struct diff *diff, const char *format, ...)
+{
+    va_list values;
+    va_start(values, format);
+    ARRAY_PUSH(diff->notes, xvasprintf(format, values));
+    va_end(values);
+}
+
+// Returns whether they are both known, and differ.
+static bool note_difference(struct diff *diff, const char *what, const char *before, const char *after)
+{
+    if (!before || !after || strcmp(before, after) == 0)
+        return false;
+    note(diff, "The %s: %s before, %s after.", what, *before ? before : "none", *after ? after : "none");
+    return true;
+}
+
+static struct profile_module program_of(const struct profile *profile)
+{
+    return profile->program == PROFILE_NONE ? (struct profile_module){0}
+                                            : profile->modules.items[profile->program];
+}
+
+static const struct profile_process *program_process(const struct profile *profile)
+{
+    ARRAY_EACH (process, profile->processes)
+        if (process->program == profile->program)
+            return process;
+    return NULL;
+}
+
+static const char *arguments_of(const struct profile_process *process)
+{
+    return process ? process->arguments : NULL;
+}
+
+// The flags of `flags` that `other` lacks.
+static char *flags_beyond(const char *flags, const char *other)
+{
+    AUTO_FREE char *padded = concat(" ", other, " ", NULL);
+    AUTO_FREE char *copy = xstrdup(flags);
+    char *result = xcalloc(strlen(flags) + 2, 1), *end = result, *rest = copy;
+    for (const char *flag; (flag = strsep(&rest, " "));) {
+        AUTO_FREE char *word = concat(" ", flag, " ", NULL);
+        if (*flag && !strstr(padded, word))
+            end = stpcpy(end == result ? end : stpcpy(end, " "), flag);
+    }
+    return result;
+}
+
+static void note_builds(struct diff *diff, struct profile_module before, struct profile_module after)
+{
+    if (!before.compiler || !after.compiler)
+        return;
+    AUTO_FREE char *old = xstrndup(before.compiler, strcspn(before.compiler, "-"));
+    AUTO_FREE char *new = xstrndup(after.compiler, strcspn(after.compiler, "-"));
+    // The optimisation level follows a space.
+    old[strlen(old) - (before.flags && *old)] = new[strlen(new) - (after.flags && *new)] = 0;
+    note_difference(diff, "compilers differ", old, new);
+    if (!before.flags || !after.flags)
+        return;
+    AUTO_FREE char *dropped = flags_beyond(before.flags, after.flags);
+    AUTO_FREE char *added = flags_beyond(after.flags, before.flags);
+    note_difference(diff, "compiler flags differ", dropped, added);
+}
+
+static void note_settings(struct diff *diff)
+{
+    const struct profile *before = diff->views[DIFF_BEFORE]->profile,
+                         *after = diff->views[DIFF_AFTER]->profile;
+    const struct profile_process *first = program_process(before), *second = program_process(after);
+    note_difference(diff, "arguments differ", arguments_of(first), arguments_of(second));
+    note_builds(diff, program_of(before), program_of(after));
+    note_difference(diff, "clocks differ", profile_clock_name(before), profile_clock_name(after));
+    if (!note_difference(diff, "machines differ", before->processor, after->processor) && first && second)
+        note_difference(diff, "machines differ", first->host, second->host);
+    if (!before->arcs.count != !after->arcs.count)
+        note(diff, "Calls were counted only %s. Counting itself takes time: build both with -pg, or neither.",
+             side_names[!before->arcs.count]);
+}
+
+static bool has_mixed_arguments(const struct profile *profile)
+{
+    const struct profile_process *last = NULL; // The program's first process in the latest run.
+    ARRAY_EACH (process, profile->processes) {
+        if (process->program != profile->program || (last && last->run == process->run))
+            continue;
+        if (last && strcmp(arguments_of(last), arguments_of(process)) != 0)
+            return true;
+        last = process;
+    }
+    return false;
+}
+
+static void note_side(struct diff *diff, int side)
+{
+    const struct profile *profile = diff->views[side]->profile;
+    if (has_mixed_arguments(profile))
+        note(diff, "The runs %s did not all have the same arguments.", side_names[side]);
+    if (profile->gaps & (PROFILE_DAMAGED | PROFILE_LOST_RECORDS | PROFILE_LOST_PROCESS))
+        note(diff,
+             "The profile %s is damaged or incomplete, so its figures may be too low. Its own report says "
+             "more.",
+             side_names[side]);
+    if (profile->estimated)
+        return;
+    enum gmon_ending ending = profile->processes.items[profile->main_process].ending;
+    if (profile->timeout_ns || ending == GMON_SIGNALLED || ending == GMON_RUNNING)
+        note(diff, "The run %s %s, so its work may be incomplete.", side_names[side],
+             profile->timeout_ns        ? "timed out"
+             : ending == GMON_SIGNALLED ? "ended by a signal"
+                                        : "was still going when it was saved");
+}
+
+static void note_exits(struct diff *diff)
+{
+    uint32_t codes[DIFF_SIDES];
+    for (int side = 0; side < DIFF_SIDES; side++) {
+        const struct profile *profile = diff->views[side]->profile;
+        if (profile->estimated || profile->processes.items[profile->main_process].ending != GMON_EXITED)
+            return;
+        codes[side] = profile->processes.items[profile->main_process].ending_code;
+    }
+    if (codes[DIFF_BEFORE] != codes[DIFF_AFTER])
+        note(diff, "The exit statuses differ: %u before, %u after.", codes[DIFF_BEFORE], codes[DIFF_AFTER]);
+}
+
+static void note_inlining(struct diff *diff, int side)
+{
+    enum { MOST_NAMED = 3 };
+    AUTO_FREE char *names = xstrdup("");
+    size_t count = 0;
+    bool any_vanished = false;
+    ARRAY_EACH (row, diff->rows) {
+        any_vanished |= !row->rows[side] && row->own.verdict != DIFF_SAME;
+        if (row->inlined[side] && count++ < MOST_NAMED)
+            names = reconcat(names, names, *names ? ", " : "", row->function->name, NULL);
+    }
+    struct profile_module program = program_of(diff->views[side]->profile);
+    AUTO_FREE char *more = count > MOST_NAMED ? xasprintf(" and %zu more", count - MOST_NAMED) : xstrdup("");
+    if (count)
+        note(diff, "%s%s %s inlined %s: the code is still there, but inlined calls are not counted.", names,
+             more, count == 1 ? "was" : "were", side_names[side]);
+    else if (any_vanished && !program.has_lines && !diff->views[side]->profile->inlined.count &&
+             !(program.compiler && strstr(program.compiler, "-O0")))
+        note(diff,
+             "A function that is %s may only have been inlined %s. To tell, build with -g and record with "
+             "`hprof run`.",
+             side == DIFF_AFTER ? "gone" : "new", side_names[side]);
+}
+
+void notes_add(struct diff *diff)
+{
+    note_settings(diff);
+    note_exits(diff);
+    for (int side = 0; side < DIFF_SIDES; side++) {
+        note_side(diff, side);
+        note_inlining(diff, side);
+    }
+}

@@ -1,0 +1,158 @@
+#include "analyzer/compare/scale.h"
+#include "analyzer/compare/match.h"
+#include "analyzer/compare/measure.h"
+#include "analyzer/compare/per_run.h"
+
+#include <math.h>
+
+static struct scale_series blank_series(const struct scale *scale, double value)
+{
+    struct scale_series series = {.points = xcalloc(scale->size_count, sizeof *series.points),
+                                  .predicted = NAN};
+    for (size_t i = 0; i < scale->size_count; i++)
+        series.points[i] = (struct growth_point){.size = scale->sizes[i], .value = value};
+    return series;
+}
+
+// The sizes take turns, so drift counts as noise. What runs cannot show is that caches make large inputs
+// dearer.
+static void set_time(struct growth_point *point, const struct view *view, const struct profile_cost *part)
+{
+    const double least_noise = 0.05, noise_of_one_run = 0.15;
+    struct measure time = measure_time(view, part);
+    double assumed = fmax(least_noise, noise_of_one_run / (double)view->profile->runs.count) * time.mean;
+    point->value = time.mean;
+    point->error = hypot(fmax(time.sampling_error, sqrt(time.scatter.variance)), assumed);
+}
+
+static void gather_rows(struct scale *scale)
+{
+    match_list functions = {0};
+    for (size_t i = 0; i < scale->size_count; i++) {
+        const struct view *view = scale->views[i];
+        AUTO_FREE uint32_t *found = match_view(&functions, view);
+        while (scale->rows.count < functions.count)
+            ARRAY_PUSH(scale->rows, (struct scale_row){.function = functions.items[scale->rows.count],
+                                                       .calls = blank_series(scale, NAN),
+                                                       .time = blank_series(scale, 0),
+                                                       .total = blank_series(scale, 0)});
+        for (const struct view_row *seen = view->rows.items; seen < view->rows.items + view->rows.count;
+             seen++) {
+            if (found[seen - view->rows.items] == PROFILE_NONE)
+                continue;
+            struct scale_row *row = &scale->rows.items[found[seen - view->rows.items]];
+            row->has_namesake |= seen->has_namesake;
+            if (seen->function->counted) {
+                row->function = seen->function;
+                row->calls.points[i].value = per_run(view->profile, (double)seen->function->calls);
+            }
+            set_time(&row->time.points[i], view, &seen->own);
+            set_time(&row->total.points[i], view, &seen->total);
+        }
+        set_time(&scale->whole.points[i], view, &view->whole);
+    }
+    free(functions.items);
+}
+
+static void fit_series(const struct scale *scale, struct scale_series *series, enum growth_model expected)
+{
+    series->fit = growth_fit(series->points, scale->size_count, expected);
+    if (scale->predict_size)
+        series->predicted = growth_value(&series->fit, scale->predict_size);
+}
+
+// A function too quick to time can still take over, if its calls grow fast. None takes under a nanosecond.
+static struct interval predict_time(const struct scale *scale, const struct scale_row *row)
+{
+    if (row->time.fit.model != GROWTH_NONE)
+        return growth_range(&row->time.fit, scale->predict_size);
+    size_t last = scale->size_count - 1;
+    double each_ns = fmax(row->time.points[last].value / row->calls.points[last].value, 1);
+    struct interval calls = growth_range(&row->calls.fit, scale->predict_size);
+    return (struct interval){calls.value * each_ns, calls.low * each_ns / 2, calls.high * each_ns * 2};
+}
+
+static void fit_row(const struct scale *scale, struct scale_row *row)
+{
+    for (size_t i = 0; row->function->counted && i < scale->size_count; i++)
+        if (isnan(row->calls.points[i].value))
+            row->calls.points[i].value = 0;
+    fit_series(scale, &row->calls, GROWTH_NONE);
+    fit_series(scale, &row->time, row->calls.fit.model);
+    fit_series(scale, &row->total, row->time.fit.model);
+    if (scale->predict_size)
+        row->time.predicted = predict_time(scale, row).value;
+}
+
+static int by_last_time(const void *left, const void *right, void *last_size)
+{
+    const struct scale_row *a = left, *b = right;
+    size_t last = *(size_t *)last_size;
+    int order = COMPARE(b->time.points[last].value, a->time.points[last].value);
+    order =
+        order ? order : COMPARE(fmax(b->calls.points[last].value, 0), fmax(a->calls.points[last].value, 0));
+    return order ? order : strcmp(a->function->name, b->function->name);
+}
+
+static void find_dominant(struct scale *scale)
+{
+    const double noise = 1.25;
+    double most = 0;
+    for (uint32_t i = 0; i < scale->rows.count; i++)
+        if (scale->rows.items[i].time.predicted > most) {
+            most = scale->rows.items[i].time.predicted;
+            scale->dominant = i;
+        }
+    if (scale->dominant == PROFILE_NONE)
+        return;
+    most = predict_time(scale, &scale->rows.items[scale->dominant]).low / noise;
+    for (uint32_t i = 0; i < scale->rows.count; i++) {
+        double reach = predict_time(scale, &scale->rows.items[i]).high;
+        if (i != scale->dominant && reach >= most) {
+            most = reach;
+            scale->contender = i;
+        }
+    }
+}
+
+struct scale *scale_create(const double *sizes, const struct view *const *views, size_t count,
+                           double predict_size)
+{
+    struct scale *scale = xmalloc(sizeof *scale);
+    *scale = (struct scale){.size_count = count,
+                            .sizes = sizes,
+                            .views = views,
+                            .predict_size = predict_size,
+                            .dominant = PROFILE_NONE,
+                            .contender = PROFILE_NONE};
+    scale->whole = blank_series(scale, 0);
+    gather_rows(scale);
+    ARRAY_EACH (row, scale->rows)
+        fit_row(scale, row);
+    if (scale->rows.count)
+        qsort_r(scale->rows.items, scale->rows.count, sizeof *scale->rows.items, by_last_time,
+                &(size_t){count - 1});
+    fit_series(scale, &scale->whole, scale->rows.count ? scale->rows.items[0].time.fit.model : GROWTH_NONE);
+    find_dominant(scale);
+    // A sum of terms grows like its largest, which one model for the whole would miss.
+    if (scale->dominant != PROFILE_NONE) {
+        scale->whole.predicted = 0;
+        ARRAY_EACH (row, scale->rows)
+            scale->whole.predicted += fmax(row->time.predicted, 0);
+    }
+    return scale;
+}
+
+void scale_free(struct scale *scale)
+{
+    if (!scale)
+        return;
+    ARRAY_EACH (row, scale->rows) {
+        free(row->calls.points);
+        free(row->time.points);
+        free(row->total.points);
+    }
+    free(scale->rows.items);
+    free(scale->whole.points);
+    free(scale);
+}

@@ -1,0 +1,157 @@
+// A change is called only on evidence that a drifting machine cannot fake; docs/statistics.md has the rules.
+#include "analyzer/compare/verdict.h"
+#include "analyzer/compare/measure.h"
+
+#include <math.h>
+
+enum { MOST_WITNESSES = 8, RUNS_FOR_WITNESSES = 3 };
+
+static enum diff_verdict verdict_of(struct interval ratio)
+{
+    return ratio.high < 1 ? DIFF_FASTER : ratio.low > 1 ? DIFF_SLOWER : DIFF_SAME;
+}
+
+static struct diff_change change_of(struct measure before, struct measure after)
+{
+    struct interval ratio = measure_ratio(before, after);
+    return (struct diff_change){
+        .ns = {before.mean, after.mean}, .ratio = ratio, .verdict = verdict_of(ratio)};
+}
+
+static bool counts_calls(const struct view *view)
+{
+    return view->profile->arcs.count;
+}
+
+// Without exact calls, a missing row may only mean that no sample fell there.
+static enum diff_verdict verdict_on_lone_row(const struct diff *diff, const struct diff_row *row,
+                                             enum diff_verdict by_time)
+{
+    int side = row->rows[DIFF_AFTER] ? DIFF_AFTER : DIFF_BEFORE;
+    bool is_certain = row->calls[side] > 0 && counts_calls(diff->views[!side]) &&
+                      (row->inlined[!side] || !row->function->was_inlined);
+    return !is_certain && by_time == DIFF_SAME ? DIFF_SAME : side == DIFF_AFTER ? DIFF_NEW : DIFF_GONE;
+}
+
+// The machine cannot change a count. Time that has gone at least half as far the same way is no accident.
+static void judge_by_calls(const struct diff_row *row, struct interval sampled, struct diff_change *change)
+{
+    if (!row->rows[DIFF_BEFORE]->function->calls_exact || !row->rows[DIFF_AFTER]->function->calls_exact ||
+        row->inlined[DIFF_BEFORE] || row->inlined[DIFF_AFTER])
+        return;
+    double calls = log(row->calls[DIFF_AFTER] / row->calls[DIFF_BEFORE]);
+    if (fabs(calls) >= log(1.1) && log(sampled.value) / calls >= 0.5 && verdict_of(sampled) != DIFF_SAME) {
+        change->verdict = verdict_of(sampled);
+        change->evidence = DIFF_BY_CALLS;
+    }
+}
+
+static struct diff_change judge(const struct diff *diff, const struct diff_row *row, bool total)
+{
+    struct measure sides[DIFF_SIDES];
+    for (int side = 0; side < DIFF_SIDES; side++) {
+        const struct view_row *seen = row->rows[side];
+        sides[side] = measure_time(diff->views[side], !seen ? NULL : total ? &seen->total : &seen->own);
+    }
+    struct diff_change change = change_of(sides[DIFF_BEFORE], sides[DIFF_AFTER]);
+    if (!row->rows[DIFF_BEFORE] || !row->rows[DIFF_AFTER])
+        change.verdict = verdict_on_lone_row(diff, row, change.verdict);
+    else if (change.verdict == DIFF_SAME)
+        judge_by_calls(row, measure_sampled_ratio(sides[DIFF_BEFORE], sides[DIFF_AFTER]), &change);
+    return change;
+}
+
+static double width_of(struct interval ratio)
+{
+    return log(ratio.high / ratio.low);
+}
+
+static bool is_undecided(const struct diff_row *row)
+{
+    return row->own.verdict == DIFF_SAME && row->own.ns[DIFF_BEFORE] > 0 && row->own.ns[DIFF_AFTER] > 0;
+}
+
+static struct interval ratio_against(const struct diff *diff, const struct diff_row *row,
+                                     const struct diff_row *other)
+{
+    struct measure sides[DIFF_SIDES];
+    for (int side = 0; side < DIFF_SIDES; side++)
+        sides[side] = measure_against(diff->views[side], &row->rows[side]->own, &other->rows[side]->own);
+    return measure_ratio(sides[DIFF_BEFORE], sides[DIFF_AFTER]);
+}
+
+// A witness rises and falls with the function from run to run, so the machine treats the two alike. If they
+// have parted, one has changed: the one that moved further, or the one that parted from several.
+static void judge_by_witnesses(const struct diff *diff, struct diff_row *row,
+                               struct diff_row *const *candidates, size_t count)
+{
+    double moved = log(row->own.ratio.value), drift = 0;
+    enum diff_verdict direction = moved > 0 ? DIFF_SLOWER : DIFF_FASTER;
+    size_t witnesses = 0, against = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (candidates[i] == row)
+            continue;
+        struct interval relative = ratio_against(diff, row, candidates[i]);
+        if (!(width_of(relative) < 0.75 * width_of(row->own.ratio)))
+            continue;
+        witnesses++;
+        if (verdict_of(relative) == direction) {
+            against++;
+            drift += log(candidates[i]->own.ratio.value);
+        }
+    }
+    if (2 * against > witnesses && fabs(moved) * (against > 1 ? 2 : 1) > fabs(drift) / (double)against) {
+        row->own.verdict = direction;
+        row->own.evidence = DIFF_BY_WITNESSES;
+    }
+}
+
+static void hear_witnesses(struct diff *diff)
+{
+    for (int side = 0; side < DIFF_SIDES; side++)
+        if (diff->views[side]->profile->estimated ||
+            diff->views[side]->profile->runs.count < RUNS_FOR_WITNESSES)
+            return;
+    struct diff_row *candidates[MOST_WITNESSES];
+    size_t count = 0;
+    for (size_t i = 0; i < diff->views[DIFF_BEFORE]->rows.count && count < MOST_WITNESSES; i++) {
+        uint32_t index = diff->row_of[DIFF_BEFORE][i];
+        if (index != PROFILE_NONE && is_undecided(&diff->rows.items[index]))
+            candidates[count++] = &diff->rows.items[index];
+    }
+    ARRAY_EACH (row, diff->rows)
+        if (is_undecided(row))
+            judge_by_witnesses(diff, row, candidates, count);
+}
+
+// Where inlined code cannot be told from its container, a caller gains a vanished callee's time.
+static void excuse_containers(struct diff *diff, int side)
+{
+    ARRAY_EACH (arc, diff->views[side]->arcs) {
+        uint32_t from = diff->row_of[side][arc->caller], to = diff->row_of[side][arc->callee];
+        if (from == PROFILE_NONE || to == PROFILE_NONE)
+            continue;
+        struct diff_row *caller = &diff->rows.items[from], *callee = &diff->rows.items[to];
+        if (callee->inlined[!side] && !callee->rows[!side] && caller->total.verdict != caller->own.verdict &&
+            caller->own.verdict == (side == DIFF_BEFORE ? DIFF_SLOWER : DIFF_FASTER)) {
+            caller->own.verdict = caller->total.verdict;
+            caller->own.evidence = DIFF_BY_TOTAL;
+        }
+    }
+}
+
+void verdicts_give(struct diff *diff)
+{
+    const struct view *before = diff->views[DIFF_BEFORE], *after = diff->views[DIFF_AFTER];
+    diff->whole = change_of(measure_time(before, &before->whole), measure_time(after, &after->whole));
+    diff->elapsed = (struct diff_change){.ratio = {NAN, NAN, NAN}};
+    if (!before->profile->estimated && !after->profile->estimated)
+        diff->elapsed = change_of(measure_elapsed(before), measure_elapsed(after));
+    ARRAY_EACH (row, diff->rows) {
+        row->own = judge(diff, row, false);
+        row->total = judge(diff, row, true);
+    }
+    hear_witnesses(diff);
+    for (int side = 0; side < DIFF_SIDES; side++)
+        excuse_containers(diff, side);
+}

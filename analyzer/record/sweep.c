@@ -1,0 +1,135 @@
+#include "analyzer/record/sweep.h"
+#include "analyzer/record/preload.h"
+#include "analyzer/record/series.h"
+#include "analyzer/util/memory.h"
+#include "analyzer/util/output_file.h"
+#include "analyzer/util/text.h"
+#include "gmon/read.h"
+
+#include <fcntl.h>
+#include <sys/wait.h>
+
+// Without --repeat: up to this many rounds while time allows, and in each a quick size runs several times.
+enum { ROUNDS = 5, ROUNDS_SECONDS = 10, TURN_MS = 60, MOST_RUNS_IN_TURN = 20 };
+
+struct sweep {
+    const struct sweep_request *request;
+    struct series series;
+    struct gmon_file **files;
+    size_t usable; // The sizes from here on have failed.
+    int interruption;
+    bool told_of_status;
+};
+
+static char **command_for(char **pattern, double size)
+{
+    char **command = dupargv(pattern);
+    for (char **word = command; *word; word++) {
+        struct output_file text;
+        FILE *out = output_file_open(&text);
+        const char *rest = *word;
+        for (const char *mark; (mark = strstr(rest, SWEEP_MARK)); rest = mark + strlen(SWEEP_MARK))
+            fprintf(out, "%.*s%.0f", (int)(mark - rest), rest, size);
+        fputs(rest, out);
+        fclose(out);
+        free(*word);
+        *word = text.bytes;
+    }
+    return command;
+}
+
+// Returns whether the run was whole.
+static bool keep_run(struct sweep *sweep, size_t index, struct series_run *run)
+{
+    double size = sweep->request->sizes[index];
+    int status = run->end.status;
+    sweep->interruption = run->end.interruption;
+    if (!sweep->interruption && run->file && !run->end.timed_out && WIFEXITED(status)) {
+        if (status && !sweep->told_of_status)
+            text_warn("warning: at n = %.0f the program exited with status %d; check that it did its work",
+                      size, WEXITSTATUS(status));
+        sweep->told_of_status |= status != 0;
+        series_add(&sweep->files[index], run);
+        return true;
+    }
+    gmon_file_free(run->file);
+    if (sweep->interruption)
+        return false;
+    sweep->usable = index;
+    text_warn("at n = %.0f the program %s%s, so that size and any larger are left out", size,
+              run->end.timed_out    ? "ran past --timeout"
+              : WIFSIGNALED(status) ? "ended by a signal: "
+                                    : "saved no profile",
+              WIFSIGNALED(status) && !run->end.timed_out ? strsignal(WTERMSIG(status)) : "");
+    return false;
+}
+
+static bool take_turn(struct sweep *sweep, size_t index, struct error *err)
+{
+    char **command = command_for(sweep->request->command, sweep->request->sizes[index]);
+    double until = series_seconds(&sweep->series) + TURN_MS / 1e3;
+    size_t runs = 0, most = sweep->request->repeats ? 1 : MOST_RUNS_IN_TURN;
+    struct series_run run;
+    bool ok;
+    do
+        ok = series_run(&sweep->series, command, &run, err);
+    while (ok && keep_run(sweep, index, &run) && ++runs < most && series_seconds(&sweep->series) < until);
+    freeargv(command);
+    return ok;
+}
+
+static bool run_rounds(struct sweep *sweep, struct error *err)
+{
+    size_t repeats = sweep->request->repeats, rounds = repeats ? repeats : ROUNDS;
+    for (size_t round = 1; round <= rounds; round++) {
+        for (size_t i = 0; i < sweep->usable && !sweep->interruption; i++) {
+            series_progress(&sweep->series, "round %zu of %s%zu: n = %.0f", round, repeats ? "" : "at most ",
+                            rounds, sweep->request->sizes[i]);
+            if (!take_turn(sweep, i, err))
+                return false;
+        }
+        double after_next = series_seconds(&sweep->series) * (double)(round + 1) / (double)round;
+        if (sweep->interruption || sweep->usable < 2 || series_is_full(&sweep->series) ||
+            (!repeats && after_next > ROUNDS_SECONDS))
+            break;
+    }
+    while (sweep->usable && !sweep->files[sweep->usable - 1])
+        sweep->usable--;
+    return sweep->usable >= 2 || sweep->interruption ||
+           error_set(err, "growth needs at least two sizes that run to their end");
+}
+
+static bool check_program(const char *name, struct error *err)
+{
+    AUTO_FREE char *program = preload_find_program(name);
+    const char *obstacle = program ? preload_obstacle(program) : NULL;
+    return !obstacle || error_set(err, "%s %s", name, obstacle);
+}
+
+bool sweep_record(const struct sweep_request *request, struct gmon_file **files, size_t *count,
+                  struct error *err)
+{
+    struct supervisor supervisor;
+    if (!check_program(request->command[0], err) || !preload_runtime(err) ||
+        !supervisor_start(&supervisor, request->command, err))
+        return false;
+    AUTO_CLOSE int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
+    supervisor.output = nowhere;
+    struct sweep sweep = {.request = request, .files = files, .usable = request->size_count};
+    memset(files, 0, request->size_count * sizeof(void *));
+    bool ok = series_open(&sweep.series, &supervisor, request->timeout_ms, err);
+    if (ok) {
+        ok = run_rounds(&sweep, err);
+        series_close(&sweep.series);
+    }
+    supervisor_stop(&supervisor);
+    sigprocmask(SIG_SETMASK, &supervisor.inherited_mask, NULL);
+    if (sweep.interruption && sweep.usable < 2)
+        child_end_alike(W_EXITCODE(0, sweep.interruption));
+    if (sweep.interruption)
+        text_warn("interrupted; this is what the finished runs show");
+    *count = ok ? sweep.usable : 0;
+    for (size_t i = *count; i < request->size_count; i++)
+        gmon_file_free(files[i]);
+    return ok;
+}

@@ -1,0 +1,20 @@
+// sweep.h: records a program at several input sizes. The sizes take turns, so that a change in the machine's
+// speed does not look like growth.
+#pragma once
+#include "base/error.h"
+#include "gmon/file.h"
+
+#define SWEEP_MARK "{n}"
+
+struct sweep_request {
+    char **command;      // The tail of main's argv. Each SWEEP_MARK in it stands for the size.
+    const double *sizes; // Whole and rising.
+    size_t size_count;   // At least 2.
+    size_t repeats;      // Of each size; 0 to choose by how long they take.
+    uint64_t timeout_ms; // For each run; 0 for none.
+};
+
+// Discards the program's standard output. A size that crashes or times out is left out, with all larger ones,
+// and the user is told. On success the first *count entries of `files`, at least two, are the caller's.
+MUST_CHECK bool sweep_record(const struct sweep_request *request, struct gmon_file **files, size_t *count,
+                             struct error *err);

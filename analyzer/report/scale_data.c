@@ -1,0 +1,123 @@
+// A set of fits as JSON and as CSV.
+#include "analyzer/report/comparison.h"
+#include "analyzer/report/json_writer.h"
+#include "analyzer/report/words.h"
+#include "analyzer/util/csv.h"
+
+#include <math.h>
+
+static json *fit_object(const struct scale *scale, const struct scale_series *series, double unit)
+{
+    const struct growth_fit *fit = &series->fit;
+    json *object = json_object_new_object(), *values = json_object_new_array(),
+         *rivals = json_object_new_array();
+    for (size_t i = 0; i < scale->size_count; i++)
+        json_object_array_add(values, json_real(series->points[i].value / unit));
+    for (enum growth_model model = 0; model < GROWTH_NONE; model++)
+        if (fit->rivals & 1U << model)
+            json_object_array_add(rivals, json_text(growth_name(model)));
+    json_add(object, "values", values);
+    json_add(object, "model", json_text(growth_name(fit->model)));
+    json_add(object, "rivals", rivals);
+    json_add(object, "poor_fit", json_object_new_boolean(fit->is_poor));
+    json_add(object, "exponent", json_real(fit->exponent.value));
+    json_add(object, "exponent_low", json_real(fit->exponent.low));
+    json_add(object, "exponent_high", json_real(fit->exponent.high));
+    json_add(object, "base", json_real(fit->model == GROWTH_EXPONENTIAL ? fit->base.value : NAN));
+    json_add(object, "predicted", json_real(series->predicted / unit));
+    return object;
+}
+
+static json *row_object(const struct scale *scale, const struct scale_row *row)
+{
+    json *object = json_object_new_object();
+    json_add(object, "name", json_text(row->function->name));
+    json_add(object, "file", json_text(row->function->file));
+    json_add(object, "line", json_count_if(row->function->line, row->function->line));
+    json_add(object, "calls_model", json_text(growth_name(row->calls.fit.model)));
+    json_add(object, "time_model", json_text(growth_name(row->time.fit.model)));
+    json_add(object, "calls_exact", json_object_new_boolean(row->function->calls_exact));
+    json_add(object, "calls", row->function->counted ? fit_object(scale, &row->calls, 1) : NULL);
+    json_add(object, "seconds", fit_object(scale, &row->time, 1e9));
+    json_add(object, "total_seconds", fit_object(scale, &row->total, 1e9));
+    return object;
+}
+
+static json *name_at(const struct scale *scale, uint32_t row)
+{
+    return row == PROFILE_NONE ? NULL : json_text(scale->rows.items[row].function->name);
+}
+
+static json *prediction_object(const struct scale *scale)
+{
+    json *object = json_object_new_object();
+    json_add(object, "size", json_real(scale->predict_size));
+    json_add(object, "seconds", json_seconds(scale->whole.predicted));
+    json_add(object, "dominant", name_at(scale, scale->dominant));
+    json_add(object, "contender", name_at(scale, scale->contender));
+    return object;
+}
+
+void report_scale_json(const struct scale *scale, FILE *out)
+{
+    json *sizes = json_object_new_array(), *runs = json_object_new_array();
+    for (size_t i = 0; i < scale->size_count; i++) {
+        json_object_array_add(sizes, json_count_if(true, (uint64_t)scale->sizes[i]));
+        json_object_array_add(runs, json_count_if(true, scale->views[i]->profile->runs.count));
+    }
+    json_begin(out);
+    json_put_field("sizes", sizes, out);
+    json_put_field("runs", runs, out);
+    json_put_field("clock", json_text(profile_clock_name(scale->views[0]->profile)), out);
+    json_put_field("seconds", fit_object(scale, &scale->whole, 1e9), out);
+    json_put_field("prediction", scale->predict_size ? prediction_object(scale) : NULL, out);
+    json_begin_list("functions", out);
+    for (size_t i = 0; i < scale->rows.count; i++)
+        json_put_item(i, row_object(scale, &scale->rows.items[i]), out);
+    json_end_list(scale->rows.count, out);
+    json_end(out);
+}
+
+static void put_heads(struct csv *csv, const struct scale *scale, const char *fitted, const char *measured)
+{
+    static const char *const endings[] = {"model",    "rivals",       "poor_fit",
+                                          "exponent", "exponent_low", "exponent_high"};
+    for (size_t i = 0; i < ARRAY_SIZE(endings); i++)
+        fprintf(csv->out, ",%s_%s", fitted, endings[i]);
+    for (size_t i = 0; i < scale->size_count; i++)
+        fprintf(csv->out, ",%s_%.0f", measured, scale->sizes[i]);
+    fprintf(csv->out, ",%s_predicted", measured);
+}
+
+static void put_cells(struct csv *csv, const struct scale *scale, const struct scale_series *series,
+                      double unit)
+{
+    const struct growth_fit *fit = &series->fit;
+    AUTO_FREE char *rivals = growth_rival_names(fit, "; ");
+    csv_text(csv, growth_name(fit->model));
+    csv_text(csv, rivals);
+    csv_text(csv, fit->is_poor ? "true" : "false");
+    csv_number(csv, fit->exponent.value);
+    csv_number(csv, fit->exponent.low);
+    csv_number(csv, fit->exponent.high);
+    for (size_t i = 0; i < scale->size_count; i++)
+        csv_number(csv, series->points[i].value / unit);
+    csv_number(csv, series->predicted / unit);
+}
+
+void report_scale_csv(const struct scale *scale, FILE *out)
+{
+    struct csv csv = {.out = out};
+    fputs("name,file,line", out);
+    put_heads(&csv, scale, "calls", "calls");
+    put_heads(&csv, scale, "time", "seconds");
+    fputc('\n', out);
+    ARRAY_EACH (row, scale->rows) {
+        csv_text(&csv, row->function->name);
+        csv_text(&csv, row->function->file);
+        csv_number(&csv, row->function->line ? row->function->line : NAN);
+        put_cells(&csv, scale, &row->calls, 1);
+        put_cells(&csv, scale, &row->time, 1e9);
+        csv_end_row(&csv);
+    }
+}
