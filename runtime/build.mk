@@ -18,7 +18,8 @@ COMMON_OBJECTS = $(filter-out %/daemon.o,$(call runtime_objects,base/buffer.c ba
     base/run_options.c gmon/write.c compiler_rt/*.c compiler_rt/$(CPU)/*.S runtime/*.c runtime/$(CPU)/*.[cS] \
     runtime/link/mark.c $(patsubst %,runtime/%/*.c,clock control interpose rewrite save signals store unwind wall)))
 
-RUNTIME_FILES = $(B)/include/hprof.h $(B)/lib/pkgconfig/hprof.pc $(B)/lib/hprof/libhprof-preload.so \
+HEADERS = $(addprefix $(B)/,include/hprof.h include/hprof.f90 lib/hprof/include/hprof.h)
+RUNTIME_FILES = $(HEADERS) $(B)/lib/pkgconfig/hprof.pc $(B)/lib/hprof/libhprof-preload.so \
     $(addprefix $(LINK_FOLDER)/,gcrt1.o grcrt1.o libhprof-start.so libhprof-start.a libhprof.so libhprof.a \
     hprof-pull.o hprof-dynamic.a hprof-static.a hprof-static-pie.a)
 runtime: $(RUNTIME_FILES) $(LINK_FOLDER)64
@@ -71,7 +72,10 @@ $(addprefix $(LINK_FOLDER)/,gcrt1.o grcrt1.o libhprof-start.so libhprof-start.a 
 	@mkdir -p $(@D)
 	echo 'INPUT($(SCRIPT_$(@F)))' >$@
 
-$(B)/include/hprof.h: $(srcdir)/runtime/hprof.h
+$(B)/include/%: $(srcdir)/runtime/%
+	install -D -m 644 $< $@
+# A folder that `hprof env` can put first without bringing other packages' headers along.
+$(B)/lib/hprof/include/%: $(srcdir)/runtime/%
 	install -D -m 644 $< $@
 
 $(B)/lib/pkgconfig/hprof.pc: $(srcdir)/runtime/hprof.pc

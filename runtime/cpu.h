@@ -9,6 +9,8 @@
 //   CPU_REWRITES_CALLS     whether hot calls of hooks are rewritten; see rewrite/stubs.h
 //   cpu_register           a register of a context
 //   cpu_follows_call       whether the 8 bytes before an address can end in a call
+//   cpu_call_target        where that call goes, or 0 if it is indirect
+//   cpu_least_frame_size   how far at least a function's stack pointer lies below its frame record
 //   cpu_context_return     where the function of a context made by makecontext will return to
 #pragma once
 #include "compiler_rt/cpu.h"

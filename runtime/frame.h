@@ -9,6 +9,7 @@ enum { FRAME_MODULE_SHIFT = 48, FRAME_KIND_SHIFT = 62 };
 #define FRAME_ADDRESS_MASK ((UINT64_C(1) << FRAME_MODULE_SHIFT) - 1)
 #define FRAME_INSTRUCTION ((frame_t)GMON_NODE_INSTRUCTION << FRAME_KIND_SHIFT)
 #define FRAME_GAP ((frame_t)GMON_NODE_GAP << FRAME_KIND_SHIFT)
+#define FRAME_REGION ((frame_t)GMON_NODE_REGION << FRAME_KIND_SHIFT) // With the region's number.
 
 static inline frame_t frame_make(uint32_t module, uint64_t offset)
 {

@@ -1,6 +1,7 @@
 #include "runtime/process.h"
 #include "base/sys.h"
 #include "runtime/complain.h"
+#include "runtime/control/control.h"
 #include "runtime/guest.h"
 #include "runtime/interpose/real.h"
 #include "runtime/rewrite/rewrite.h"
@@ -44,9 +45,22 @@ void process_pause(bool paused)
 {
     if (paused)
         process.flags |= GMON_PROCESS_PAUSED;
-    process.paused = paused;
+    if (paused && !process.paused)
+        process.paused_at_ns = sys_clock_ns(CLOCK_MONOTONIC);
+    if (atomic_exchange(&process.paused, paused) && !paused)
+        process.paused_ns += sys_clock_ns(CLOCK_MONOTONIC) - process.paused_at_ns;
     arcs_enabled = !paused;
     stubs_follow_enabled();
+}
+
+// Regions read this at every entry, so it goes through libc, which needs no system call.
+uint64_t process_active_ns(void)
+{
+    struct timespec now = {0, 0};
+    if (process.paused)
+        return process.paused_at_ns - process.paused_ns;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec - process.paused_ns;
 }
 
 static void end(void *ending)
@@ -66,10 +80,19 @@ void process_die(int signal, const ucontext_t *where)
         guest_run(end, &(struct ending){GMON_SIGNALLED, signal, where, .certain = true});
 }
 
+static void watch_again(void *unused)
+{
+    (void)unused;
+    checkpoint_start();
+}
+
 void process_lives_on(void)
 {
-    if (process_is_profiled())
-        checkpoint_expect();
+    if (!process_is_profiled())
+        return;
+    checkpoint_expect();
+    if (checkpoint_watcher_is_urgent())
+        guest_run(watch_again, NULL);
 }
 
 static void end_by_exit(void *unused, int status)
@@ -106,6 +129,18 @@ static void start_elapsed_time(void)
     process.start_ns = sys_clock_ns(CLOCK_MONOTONIC);
 }
 
+void process_restart_times(void)
+{
+    process.start_cpu_ns = process_cpu_ns();
+    process.helper_ns = process.watcher_ns = 0;
+    if (process.paused)
+        process.flags |= GMON_PROCESS_PAUSED;
+    else
+        process.flags &= ~(unsigned)GMON_PROCESS_PAUSED;
+    process.flags &= ~(unsigned)GMON_PROCESS_TIMELINE_CUT;
+    start_elapsed_time();
+}
+
 // Whether a fork succeeded is known only to its child.
 static void before_fork(void)
 {
@@ -140,8 +175,12 @@ static void after_fork_in_child(void)
     save_after_fork();
     checkpoint_after_fork();
     clocks_start_burst();
+    regions_forget();
+    events_forget();
     threads_after_fork(store_after_fork());
     start_elapsed_time();
+    if (checkpoint_watcher_is_urgent())
+        checkpoint_start();
     guest_leave(&guest);
 }
 
@@ -156,6 +195,8 @@ static void start(void)
     bool first = run_join();
     if (!walk_start())
         process.flags |= GMON_PROCESS_FRAME_POINTERS;
+    events_start();
+    control_start();
     save_start();
     signals_start();
     pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
@@ -166,8 +207,8 @@ static void start(void)
     clocks_start_burst();
     threads_start(thread_cpu_ns);
     start_elapsed_time();
-    checkpoint_expect();
-    if (first)
+    checkpoint_prepare();
+    if (first || checkpoint_watcher_is_urgent())
         checkpoint_start();
 }
 

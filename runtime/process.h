@@ -9,6 +9,8 @@
 struct process {
     bool started; // Until then, and for good in a second copy of the runtime, wrappers only forward.
     struct run_settings settings;
+    uint64_t frequency;    // Of the clock, from -F or -c; 0 for the default.
+    struct buffer options; // The variables that set them, as text.
     uint64_t run_id;
     struct buffer path; // Of the profile.
     bool file_each;     // GMON_OUT_PREFIX asked for a file for each process.
@@ -25,6 +27,7 @@ struct process {
     _Atomic uint64_t *forks;                // Shared with the children, which count themselves.
     atomic_uint flags;                      // GMON_PROCESS_*.
     atomic_bool paused;
+    _Atomic uint64_t paused_ns, paused_at_ns; // The pauses that are over; the last one's start.
 };
 
 extern struct process process;
@@ -37,6 +40,10 @@ bool process_is_profiled(void);
 bool process_has_one_thread(void); // False if in doubt.
 uint64_t process_cpu_ns(void);
 void process_pause(bool paused);
+// A monotonic clock that stands still during pauses.
+uint64_t process_active_ns(void);
+// Lets the process's CPU and elapsed time begin now.
+void process_restart_times(void);
 // Saves the profile. The process may yet live on, and save again.
 void process_end(enum gmon_ending ending, int code, const ucontext_t *where);
 void process_lives_on(void);

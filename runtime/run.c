@@ -18,6 +18,13 @@ enum { LONGEST_COMMAND = 4000 };
 
 static struct buffer entry; // This run, as it stands in the environment.
 
+static void note_option(const char *variable, const char *value)
+{
+    const char *parts[] = {process.options.size ? " " : "", variable, "=", value};
+    for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)
+        buffer_append_text(&process.options, parts[i]);
+}
+
 static void read_options(char *const *environment)
 {
     process.settings = run_defaults;
@@ -25,7 +32,10 @@ static void read_options(char *const *environment)
         const char *value = run_getenv(environment, option->variable);
         if (value && !option->apply(&process.settings, value))
             COMPLAIN("ignoring ", option->variable, ", which must be ", option->expected);
+        else if (value && option->letter != 'o')
+            note_option(option->variable, value);
     }
+    process.frequency = run_clock_frequency(&process.settings);
 }
 
 static void read_command(void)

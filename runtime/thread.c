@@ -67,6 +67,7 @@ static void enlist(struct thread *thread, uint64_t cpu_ns)
     this_thread = thread;
     signals_lend_stack(thread);
 
+    thread->clocks.events = &thread->events;
     clocks_start(&thread->clocks, thread->tid);
     enum gmon_clock timer = thread->clocks.timer.running ? GMON_CLOCK_TIMER : GMON_CLOCK_NONE;
     thread->record.first_clock = thread->clocks.perf.source ? thread->clocks.perf.source : timer;
@@ -198,6 +199,15 @@ void thread_update_record(struct thread *thread)
     thread->record.elapsed_ns = less_or_zero(end_ns, thread->record.start_ns);
 }
 
+void thread_restart_times(struct thread *thread)
+{
+    thread_update_record(thread);
+    thread->start_cpu_ns += thread->record.cpu_ns;
+    thread->record.start_ns += thread->record.elapsed_ns;
+    thread->record.forgotten = thread->record.tally;
+    thread->waits.is_known = false;
+}
+
 void threads_after_fork(bool free_others)
 {
     struct thread *thread = this_thread;
@@ -213,6 +223,9 @@ void threads_after_fork(bool free_others)
         arcs_take(&thread->arcs, NULL, NULL);
         thread->queue.taken = thread->queue.put;
         thread->clocks = (struct clocks){0};
+        thread->waits = (struct waits){0};
+        if (events_count)
+            thread->events = (struct event_rings){0};
         memset(thread->skipped, 0, sizeof thread->skipped);
     } else {
         thread = thread_new();

@@ -3,9 +3,11 @@
 #include "base/buffer.h"
 #include "compiler_rt/arcs.h"
 #include "runtime/clock/clocks.h"
+#include "runtime/control/regions.h"
 #include "runtime/store/queue.h"
 #include "runtime/store/record.h"
 #include "runtime/unwind/walk.h"
+#include "runtime/wall/waits.h"
 
 // Untouched pages cost nothing. The program's own handlers can end up on the signal stack.
 enum { SIGNAL_STACK_SIZE = 256 << 10, PRIVATE_STACK_SIZE = 64 << 10 };
@@ -36,8 +38,11 @@ struct thread {
     bool holds_signal;  // It is really blocked, with one of the program's own pending.
 
     struct stack_bounds bounds;
+    struct waits waits;
+    struct regions regions;
     struct fold stack;
     struct queue queue;
+    struct event_rings events;
 };
 
 extern THREAD_LOCAL struct thread *this_thread;
@@ -58,6 +63,7 @@ struct thread *threads_first(void);
 void threads_reap(bool (*take_over)(struct thread *));
 // Brings the record's times up to date.
 void thread_update_record(struct thread *thread);
+void thread_restart_times(struct thread *thread);
 // Only the calling thread lives on, with nothing measured yet.
 void threads_after_fork(bool free_others);
 

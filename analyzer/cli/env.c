@@ -12,6 +12,7 @@ static const struct search_path {
 } search_paths[] = {
     {"LIBRARY_PATH", "lib/hprof/lib", false},  // Where gcc looks for gcrt1.o,
     {"COMPILER_PATH", "lib/hprof/lib", false}, // and where clang does.
+    {"CPATH", "lib/hprof/include", false},
     {"PKG_CONFIG_PATH", "lib/pkgconfig", false},
     {"PATH", "bin", true}, // man and CMake find the rest of the tree from here.
     {"PATH", "lib/hprof/bin", false},

@@ -20,6 +20,19 @@ static inline bool cpu_follows_call(const uint8_t *address)
     return direct || ((address[-1] & 0xfe) == 0xd6 && address[-2] == 0x3f);
 }
 
+static inline uintptr_t cpu_call_target(const uint8_t *address)
+{
+    uint32_t call = *(const uint32_t *)(address - 4);
+    return call >> 26 == 0x25 ? (uintptr_t)(address - 4 + ((int32_t)(call << 6) >> 4)) : 0;
+}
+
+// gcc puts the record at the bottom of the frame.
+static inline uintptr_t cpu_least_frame_size(const uint8_t *code)
+{
+    (void)code;
+    return 0;
+}
+
 static inline uintptr_t cpu_context_return(const ucontext_t *context)
 {
     return cpu_register(context, CPU_LINK);

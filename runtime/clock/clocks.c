@@ -12,25 +12,27 @@ static atomic_int burst_samples_left, burst_threads_left;
 
 void clocks_start_burst(void)
 {
-    burst_samples_left = process.settings.frequency ? 0 : BURST_SAMPLES;
+    burst_samples_left = process.frequency ? 0 : BURST_SAMPLES;
     burst_threads_left = BURST_THREADS;
 }
 
 bool clocks_are_hurried(void)
 {
-    return process.settings.frequency || burst_samples_left > 0;
+    return process.frequency || burst_samples_left > 0;
 }
 
 static uint64_t wanted_period_ns(void)
 {
-    if (process.settings.frequency)
-        return NS_PER_SECOND / process.settings.frequency;
+    if (process.frequency)
+        return process.settings.frequency ? NS_PER_SECOND / process.frequency : process.settings.period;
     return burst_samples_left > 0 ? BURST_PERIOD_NS : STEADY_PERIOD_NS;
 }
 
 static enum gmon_clock best_wanted(void)
 {
     enum run_clock wanted = process.settings.clock;
+    if (wanted == RUN_CLOCK_BEST && events_count) // They may need every hardware counter.
+        wanted = RUN_CLOCK_TASK;
     return wanted == RUN_CLOCK_TIMER  ? GMON_CLOCK_TIMER
            : wanted == RUN_CLOCK_TASK ? GMON_CLOCK_TASK
                                       : GMON_CLOCK_CYCLES;
@@ -43,7 +45,7 @@ static void open_event(struct clocks *clocks, enum gmon_clock best)
     struct perf_clock old = clocks->perf;
     clocks->perf.source = GMON_CLOCK_NONE;
     if (perf_clock_open(&clocks->perf, best, wanted_period_ns(), clocks->tid, process.settings.signal))
-        clocks->perf_fds |= UINT64_C(1) << clocks->perf.fd % 64;
+        clocks->perf_fds |= UINT64_C(1) << clocks->perf.ring.fd % 64;
     if (old.source != GMON_CLOCK_NONE) {
         perf_clock_close(&old);
         clocks->perf_valid_ns = sys_clock_ns(CLOCK_THREAD_CPUTIME_ID) + clocks->perf.period_ns / 2;
@@ -54,19 +56,21 @@ static void open_event(struct clocks *clocks, enum gmon_clock best)
 void clocks_start(struct clocks *clocks, int tid)
 {
     clocks->tid = tid;
-    if (process.settings.frequency || (burst_samples_left > 0 && --burst_threads_left >= 0))
+    if (process.frequency || (burst_samples_left > 0 && --burst_threads_left >= 0))
         open_event(clocks, best_wanted());
     else
         clocks->perf_due_ns = sys_clock_ns(CLOCK_THREAD_CPUTIME_ID) + SHORT_THREAD_NS;
     uint64_t period_ns = wanted_period_ns();
     timer_clock_start(&clocks->timer, period_ns > STEADY_PERIOD_NS ? period_ns : 0, tid,
                       process.settings.signal);
+    clocks->perf_fds |= events_open(clocks->events, tid);
 }
 
 void clocks_stop(struct clocks *clocks)
 {
     timer_clock_stop(&clocks->timer);
     perf_clock_close(&clocks->perf);
+    events_close(clocks->events);
 }
 
 bool clocks_sent(const struct clocks *clocks, const siginfo_t *info)
@@ -103,6 +107,15 @@ static struct weight read_timer(struct clocks *clocks, uint64_t cpu_ns)
     return weight;
 }
 
+static uint64_t periods_passed(struct perf_clock *clock)
+{
+    if (!ring_has_records(&clock->ring))
+        return 1;
+    struct ring_news news = ring_read(&clock->ring);
+    events_note_clock(&news);
+    return news.samples;
+}
+
 enum gmon_clock clocks_read(struct clocks *clocks, const siginfo_t *info, uint64_t cpu_ns,
                             struct weight *weight)
 {
@@ -115,7 +128,9 @@ enum gmon_clock clocks_read(struct clocks *clocks, const siginfo_t *info, uint64
     enum gmon_clock source = clocks->perf.source;
     if (source == GMON_CLOCK_NONE || cpu_ns < clocks->perf_valid_ns)
         return source;
-    weight->user_ns = clocks->perf.period_ns;
+    weight->user_ns = clocks->perf.period_ns * periods_passed(&clocks->perf);
+    if (!weight->user_ns)
+        return source;
     clocks->counted_user_ns += weight->user_ns;
     if (burst_samples_left > 0)
         burst_samples_left--;

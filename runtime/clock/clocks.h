@@ -4,6 +4,7 @@
 // The timer always runs. Where a perf event does too, that gives the user time, and the timer only the
 // system time.
 #pragma once
+#include "runtime/clock/events.h"
 #include "runtime/clock/perf.h"
 #include "runtime/clock/timer.h"
 
@@ -11,9 +12,10 @@ struct clocks {
     int tid;
     struct timer_clock timer;
     struct perf_clock perf;
-    uint64_t perf_fds;      // A bit for each number, modulo 64, that a signal of ours can carry.
-    uint64_t perf_due_ns;   // The thread's CPU time at which to open the event; 0 for never.
-    uint64_t perf_valid_ns; // Signals before this CPU time come from an event that has been replaced.
+    struct event_rings *events; // They start and stop with the clocks.
+    uint64_t perf_fds;          // A bit for each number, modulo 64, that a signal of ours can carry.
+    uint64_t perf_due_ns;       // The thread's CPU time at which to open the event; 0 for never.
+    uint64_t perf_valid_ns;     // Signals before this CPU time come from an event that has been replaced.
     uint64_t ticked_user_ns, counted_user_ns; // To notice cycles that do not count.
 };
 

@@ -1,15 +1,12 @@
 // perf.h: a perf event that signals one thread each time it has run a while in user mode. Signal-safe.
 #pragma once
 #include "gmon/format.h"
+#include "runtime/clock/ring.h"
 
-#include <stdbool.h>
-
-// Only a mapped page keeps the event alive. The program cannot close that, and fork does not copy it.
 struct perf_clock {
     enum gmon_clock source; // GMON_CLOCK_NONE if there is no event.
     uint64_t period_ns;     // Nominal for cycles, until weights are scaled to the kernel's clock.
-    void *page;
-    int fd; // The number it had, which its signals carry.
+    struct ring ring;       // It has records only if the user chose a rate or events.
 };
 
 // Opens the best source that works and is no better than `best`.

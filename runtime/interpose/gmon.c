@@ -1,4 +1,5 @@
 // glibc's profiling interface. All of it is here, or a static link would bring in glibc's beside it.
+#include "runtime/control/control.h"
 #include "runtime/hprof.h"
 #include "runtime/interpose/real.h"
 #include "runtime/process.h"
@@ -14,7 +15,7 @@ static atomic_bool cleaned_up;
 static void control(int on)
 {
     if (process.started && !cleaned_up)
-        process_pause(!on);
+        control_record(on);
 }
 
 static void start(void)

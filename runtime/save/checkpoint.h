@@ -2,14 +2,20 @@
 //
 // A sleeping thread cannot be signalled without cutting its wait short, so a watcher does the saving. It is a
 // process that shares the program's memory. A thread would show in /proc and make unshare fail; this holds no
-// descriptor, sends no SIGCHLD, and is passed over by wait.
+// descriptor, sends no SIGCHLD, and is passed over by wait. It also looks where threads wait, ends a delay,
+// and answers hprof snapshot.
 #pragma once
 #include <stdbool.h>
 #include <stdint.h>
 
-// Whether checkpoints are wanted now: from `checkpoint_expect` until `checkpoint_stop`.
+// Not signal-safe. Calls `checkpoint_expect`.
+void checkpoint_prepare(void);
+// Whether a watcher is wanted now: from `checkpoint_expect` until `checkpoint_stop`.
 void checkpoint_expect(void);
-bool checkpoint_is_expected(void);
+// Whether it has work that cannot wait for `checkpoint_tick`.
+bool checkpoint_watcher_is_urgent(void);
+// From a signal of hprof snapshot's: starts a watcher, whatever the options say.
+void checkpoint_summon(void);
 // Call with signals blocked, and never while the watcher is saving.
 void checkpoint_stop(void);
 

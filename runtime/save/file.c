@@ -231,6 +231,18 @@ static long stream(const struct target *target, const struct segment_file *job)
     return result;
 }
 
+long file_write_whole(long fd, uint64_t run_id, const struct buffer *segment)
+{
+    struct target target = {.old = -1};
+    gmon_put_header(&target.header, run_id);
+    long result =
+        target.header.failed ? -ENOMEM : fill(&target, &(struct segment_file){.segment = segment}, fd);
+    if (result != 0)
+        SYS(ftruncate, fd, 0);
+    buffer_free(&target.header);
+    return result;
+}
+
 long file_put_segment(const struct segment_file *job)
 {
     struct target target = {.old = -1};

@@ -13,3 +13,5 @@ struct segment_file {
 
 // Returns 0 or -errno; -ETXTBSY if the path names a program. A failure leaves the file as it was.
 long file_put_segment(const struct segment_file *job);
+// Writes a whole profile of one segment to an empty file. A failure leaves it empty.
+long file_write_whole(long fd, uint64_t run_id, const struct buffer *segment);

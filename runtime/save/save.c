@@ -22,7 +22,10 @@ struct job {
     const struct ending *ending;
     const struct fold *stack;
     struct buffer segment;
+    const char *copy_path; // NULL for the run's file.
 };
+
+static const struct ending still_running = {.kind = GMON_RUNNING};
 
 void save_start(void)
 {
@@ -35,28 +38,35 @@ void save_after_fork(void)
     saved_before = false;
 }
 
-static long build_and_write(void *argument)
+static long build(struct job *job)
 {
-    struct job *job = argument;
     if (!lock_take(&store.lock, STORE_PATIENCE_MS))
         return -EDEADLK;
     buffer_free(&job->segment);
     segment_build(job->ending, job->stack, &job->segment);
     lock_release(&store.lock);
-    if (job->segment.failed || process.path.failed)
-        return -ENOMEM;
-    return file_put_segment(&(struct segment_file){.path = (char *)process.path.data,
-                                                   .run_id = process.run_id,
-                                                   .key = process.key,
-                                                   .segment = &job->segment,
-                                                   .saved_before = saved_before,
-                                                   .last = job->ending->kind != GMON_RUNNING,
-                                                   .privileged = process.privileged});
+    return job->segment.failed || process.path.failed ? -ENOMEM : 0;
+}
+
+static long build_and_write(void *argument)
+{
+    struct job *job = argument;
+    long result = build(job);
+    if (result != 0)
+        return result;
+    return file_put_segment(
+        &(struct segment_file){.path = job->copy_path ? job->copy_path : (char *)process.path.data,
+                               .run_id = job->copy_path ? run_random_id() : process.run_id,
+                               .key = process.key,
+                               .segment = &job->segment,
+                               .saved_before = saved_before,
+                               .last = job->copy_path || job->ending->kind != GMON_RUNNING,
+                               .privileged = process.privileged});
 }
 
 static long save(const struct ending *ending, const struct fold *stack, bool alone)
 {
-    struct job job = {ending, stack, {0}};
+    struct job job = {.ending = ending, .stack = stack};
     long result = alone ? build_and_write(&job) : descriptors_lend(build_and_write, &job);
     buffer_free(&job.segment);
     saved_before |= result == 0;
@@ -122,11 +132,49 @@ void save_at_end(const struct ending *ending)
         lock_release(&saving);
 }
 
+bool save_try_lock(void)
+{
+    return lock_take(&saving, 0);
+}
+
+void save_unlock(void)
+{
+    lock_release(&saving);
+}
+
 void save_checkpoint(bool alone)
 {
-    if (!lock_take(&saving, 0))
-        return;
-    if (checkpoint_is_expected())
-        save(&(struct ending){.kind = GMON_RUNNING}, NULL, alone);
+    save(&still_running, NULL, alone);
+}
+
+long save_to_descriptor(long fd)
+{
+    struct job job = {.ending = &still_running};
+    long result = build(&job);
+    if (result == 0)
+        result = file_write_whole(fd, process.run_id, &job.segment);
+    buffer_free(&job.segment);
+    return result;
+}
+
+// A copy is a run of its own, so that it replaces whatever file is there.
+static long save_copy(const char *path, size_t size)
+{
+    struct buffer name = {0};
+    buffer_append(&name, path, size);
+    buffer_append_text(&name, "");
+    struct job job = {.ending = &still_running, .copy_path = (char *)name.data};
+    long result = name.failed ? -ENOMEM : descriptors_lend(build_and_write, &job);
+    buffer_free(&job.segment);
+    buffer_free(&name);
+    return result;
+}
+
+bool save_now(const char *path, size_t size)
+{
+    if (!lock_take(&saving, END_PATIENCE_MS))
+        return false;
+    long result = path ? save_copy(path, size) : save(&still_running, NULL, false);
     lock_release(&saving);
+    return result == 0;
 }

@@ -5,6 +5,7 @@
 #include "runtime/modules.h"
 #include "runtime/process.h"
 #include "runtime/save/classic.h"
+#include "runtime/save/extras.h"
 #include "runtime/store/store.h"
 
 #include <fcntl.h>
@@ -46,7 +47,7 @@ static void put_process(struct segment *segment, struct gmon_process *facts)
     facts->parent_key = process.parent_key;
     facts->rank = process.rank;
     facts->start_ns = process.start_date_ns;
-    facts->frequency = (uint32_t)process.settings.frequency;
+    facts->frequency = (uint32_t)process.frequency;
     facts->flags = process.flags;
     facts->forks = process.forks ? *process.forks : 0;
     facts->lost_calls = arcs_lost;
@@ -122,6 +123,18 @@ static void put_samples(struct segment *segment)
     end_chunk(segment, GMON_CHUNK_SAMPLES);
 }
 
+static void put_extras(struct segment *segment)
+{
+    if (extras_events(&segment->chunk))
+        end_chunk(segment, GMON_CHUNK_EVENTS);
+    if (extras_counts(&segment->chunk, segment->records, segment->record_count))
+        end_chunk(segment, GMON_CHUNK_COUNTS);
+    if (extras_timeline(&segment->chunk, segment->records, segment->record_count))
+        end_chunk(segment, GMON_CHUNK_TIMELINE);
+    if (extras_notes(&segment->chunk))
+        end_chunk(segment, GMON_CHUNK_NOTES);
+}
+
 static void put_symbols(struct segment *segment)
 {
     gmon_put_table(&segment->chunk, GMON_CHUNK_SYMBOLS, segment->names.row_count);
@@ -170,9 +183,11 @@ static void read_name(struct record *record)
 static void add_record(struct buffer *records, const struct record *record, bool running)
 {
     struct scaled_record *scaled = buffer_extend(records, sizeof *scaled);
-    if (scaled)
-        scaled->record = *record;
-    if (scaled && running)
+    if (!scaled)
+        return;
+    scaled->record = *record;
+    record_settle(&scaled->record);
+    if (running)
         read_name(&scaled->record);
 }
 
@@ -209,8 +224,11 @@ static void put_all(struct segment *segment, struct gmon_process *facts)
     put_process(segment, facts);
     put_threads(segment);
     put_arcs(segment);
+    if (regions_put(&segment->chunk))
+        end_chunk(segment, GMON_CHUNK_REGIONS);
     put_nodes(segment);
     put_samples(segment);
+    put_extras(segment);
     put_symbols(segment);
     gmon_end_segment(segment->out, begun);
 }

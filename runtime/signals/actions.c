@@ -1,9 +1,11 @@
 // The handlers that are really installed, and the ones that the program believes in.
+#include "base/snapshot.h"
 #include "base/sys.h"
 #include "runtime/guest.h"
 #include "runtime/interpose/real.h"
 #include "runtime/process.h"
 #include "runtime/sampler.h"
+#include "runtime/save/checkpoint.h"
 #include "runtime/signals/parts.h"
 
 #include <sys/auxv.h>
@@ -94,6 +96,8 @@ static void on_sampling_signal(int signal, siginfo_t *info, void *context)
 {
     if (clocks_sent(this_thread ? &this_thread->clocks : NULL, info))
         sampler_receive(info, context);
+    else if (info->si_code == SI_QUEUE && info->si_value.sival_int == SNAPSHOT_WAKE && process_is_profiled())
+        checkpoint_summon();
     else
         pass_on(signal, info, context);
 }

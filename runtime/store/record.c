@@ -2,7 +2,9 @@
 
 void record_init(struct record *record)
 {
-    *record = (struct record){.arcs = TABLE_OF(struct arc_row, 3), .samples = TABLE_OF(struct sample_row, 1)};
+    *record = (struct record){.arcs = TABLE_OF(struct arc_row, 3),
+                              .samples = TABLE_OF(struct sample_row, 1),
+                              .counts = TABLE_OF(struct count_row, 2)};
 }
 
 static bool add_keys(struct table *to, const struct table *from)
@@ -36,8 +38,12 @@ static void add_tally(struct tally *sum, const struct tally *tally)
 
 bool record_merge(struct record *pool, const struct record *from)
 {
-    if (!add_keys(&pool->arcs, &from->arcs) || !add_keys(&pool->samples, &from->samples))
+    if (!add_keys(&pool->arcs, &from->arcs) || !add_keys(&pool->samples, &from->samples) ||
+        !add_keys(&pool->counts, &from->counts))
         return false;
+    if (from->moments.size)
+        buffer_append(&pool->moments, from->moments.data, from->moments.size);
+    add_values(&pool->counts, &from->counts);
     add_values(&pool->arcs, &from->arcs);
     add_values(&pool->samples, &from->samples);
     add_tally(&pool->tally, &from->tally);
@@ -46,6 +52,14 @@ bool record_merge(struct record *pool, const struct record *from)
     pool->elapsed_ns += from->elapsed_ns;
     pool->cpu_ns += from->cpu_ns;
     return true;
+}
+
+void record_settle(struct record *record)
+{
+    typedef uint64_t __attribute__((may_alias)) word;
+    for (size_t i = 0; i < sizeof record->tally / sizeof(word); i++)
+        ((word *)&record->tally)[i] -= ((word *)&record->forgotten)[i];
+    record->forgotten = (struct tally){0};
 }
 
 enum gmon_clock record_main_clock(const struct record *record)
@@ -61,4 +75,6 @@ void record_free(struct record *record)
 {
     table_clear(&record->arcs);
     table_clear(&record->samples);
+    table_clear(&record->counts);
+    buffer_free(&record->moments);
 }

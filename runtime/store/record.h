@@ -1,7 +1,7 @@
 // record.h: all that was measured on one thread, or on a pool of finished ones. Signal-safe.
 #pragma once
-#include "runtime/clock/weight.h"
 #include "runtime/frame.h"
+#include "runtime/store/sample.h"
 #include "runtime/store/table.h"
 
 #include <stdbool.h>
@@ -17,10 +17,22 @@ struct sample_row {
     struct weight weight;
 };
 
+struct count_row {
+    uint64_t source_plus_1, node; // The key.
+    uint64_t samples, count;
+};
+
+struct moment_row {
+    uint64_t time_ns, period;
+    uint32_t node, tid;
+    int32_t cpu;
+    uint32_t source;
+};
+
 // Samples that have no stack.
 enum aside { ASIDE_OWN, ASIDE_PAUSED, ASIDE_LOST, ASIDE_COUNT };
 
-// Only the thread itself writes these, and without a lock.
+// Only the thread itself writes these, and without a lock. All are 64-bit sums.
 struct tally {
     uint64_t own_ns; // Timed, as opposed to sampled.
     struct weight aside[ASIDE_COUNT];
@@ -36,11 +48,15 @@ struct record {
     uint64_t start_ns, elapsed_ns, cpu_ns;
     enum gmon_clock first_clock; // For a thread that had no sample.
     struct tally tally;
-    struct table arcs, samples;
+    struct tally forgotten; // Its value at the last reset, which another thread may have made.
+    struct table arcs, samples, counts;
+    struct buffer moments;
 };
 
 void record_init(struct record *record);
 // Adds `from` to `pool`. False, with nothing added, if there is no memory.
 bool record_merge(struct record *pool, const struct record *from);
+// For a copy, or a finished thread: takes out of the tally what a reset has forgotten.
+void record_settle(struct record *record);
 enum gmon_clock record_main_clock(const struct record *record);
 void record_free(struct record *record);

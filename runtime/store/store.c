@@ -1,6 +1,7 @@
 #include "runtime/store/store.h"
 #include "runtime/modules.h"
 #include "runtime/process.h"
+#include "runtime/store/counts.h"
 
 #include <string.h>
 
@@ -17,20 +18,29 @@ uint32_t store_add_stack(const frame_t *frames, size_t depth)
     return node;
 }
 
+static bool add_sample(struct record *record, uint64_t node, const struct sample *sample)
+{
+    if (sample->source != SOURCE_CLOCK)
+        return counts_add(record, (uint32_t)node, sample);
+    struct sample_row *row = table_add(&record->samples, &node);
+    if (row) {
+        row->count++;
+        weight_add(&row->weight, sample->weight);
+    }
+    return row;
+}
+
 void store_collect_samples(struct thread *thread)
 {
     static frame_t frames[FOLD_LIMIT];
     size_t depth;
-    struct weight weight;
-    while (queue_take(&thread->queue, frames, &depth, &weight)) {
-        uint64_t node = store_add_stack(frames, depth);
-        struct sample_row *row = node ? table_add(&thread->record.samples, &node) : NULL;
-        if (row) {
-            row->count++;
-            weight_add(&row->weight, weight);
-        } else {
+    struct sample sample;
+    while (queue_take(&thread->queue, frames, &depth, &sample)) {
+        uint32_t node = store_add_stack(frames, depth);
+        if (node && add_sample(&thread->record, node, &sample))
+            counts_add_moment(&thread->record, node, &sample, false);
+        else
             store.lost_samples++;
-        }
     }
 }
 
@@ -91,6 +101,7 @@ static bool take_over(struct thread *thread)
     store_collect_samples(thread);
     store_collect_arcs(thread);
     thread_update_record(thread);
+    record_settle(&thread->record);
     return keep_finished(&thread->record);
 }
 
@@ -102,15 +113,33 @@ void store_reap(void)
     }
 }
 
+static void free_finished(void)
+{
+    struct record *finished = (struct record *)store.finished.data;
+    for (size_t i = 0; i < store.finished.size / sizeof *finished; i++)
+        record_free(&finished[i]);
+    buffer_free(&store.finished);
+}
+
+void store_forget(void)
+{
+    threads_reap(take_over);
+    free_finished();
+    for (struct thread *thread = threads_first(); thread; thread = thread->next) {
+        store_collect_samples(thread);
+        store_collect_arcs(thread);
+        record_free(&thread->record);
+        thread_restart_times(thread);
+    }
+    store.lost_samples = store.moment_count = 0;
+}
+
 bool store_after_fork(void)
 {
     // If another thread was at work here, its half-changed structures are left alone.
     bool whole = !store.lock.holder;
     if (whole) {
-        struct record *finished = (struct record *)store.finished.data;
-        for (size_t i = 0; i < store.finished.size / sizeof *finished; i++)
-            record_free(&finished[i]);
-        buffer_free(&store.finished);
+        free_finished();
         tree_free(&store.tree);
     }
     memset(&store, 0, sizeof store);

@@ -10,6 +10,7 @@ struct store {
     struct tree tree;
     struct buffer finished; // Of struct record.
     _Atomic uint64_t lost_samples;
+    size_t moment_count;
 };
 
 extern struct store store;
@@ -21,5 +22,7 @@ void store_collect_arcs(struct thread *thread);
 // Takes the lock itself, if it is free. Now and then takes over the records of threads that are gone, and
 // frees the threads.
 void store_reap(void);
+// Drops all counts and samples, and begins each thread's times anew.
+void store_forget(void);
 // Needs no lock. Returns whether the parent's threads were in a state to be freed.
 bool store_after_fork(void);

@@ -112,6 +112,23 @@ static bool find_index(const struct place *place, struct unwind_index *index)
     return index->count;
 }
 
+uintptr_t learn_function_start(const struct place *place, uintptr_t address)
+{
+    struct unwind_index index;
+    uintptr_t found = 0;
+    for (size_t low = 0, high = find_index(place, &index) ? index.count : 0; low < high;) {
+        size_t middle = (low + high) / 2;
+        uintptr_t start = index.base + (uintptr_t)((const int32_t *)index.pairs)[2 * middle];
+        if (start <= address) {
+            found = start;
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return found;
+}
+
 static int find_description(unw_addr_space_t unused, unw_word_t address, unw_proc_info_t *info,
                             int need_unwind_info, void *argument)
 {

@@ -7,3 +7,5 @@
 bool learn_start(void);
 // Signal-safe, for one thread at a time. `rule` starts zeroed.
 void learn_rule(const struct place *place, uintptr_t address, struct rule *rule);
+// The start of the last function with an unwind table at or before the address, or 0. Needs no lock.
+uintptr_t learn_function_start(const struct place *place, uintptr_t address);

@@ -120,6 +120,12 @@ const struct rule *rules_get(const struct place *place, uintptr_t address, frame
     return rule;
 }
 
+void rules_give_up(void)
+{
+    if (lock_is_mine(&learner))
+        lock_release(&learner);
+}
+
 bool rules_start(void)
 {
     return can_learn = learn_start();

@@ -32,6 +32,8 @@ bool rule_is_signal_return(const struct place *place, uintptr_t address);
 bool rules_start(void);
 // `frame` says whether `address` is a return address. Sets *learned if this took long. Never NULL.
 const struct rule *rules_get(const struct place *place, uintptr_t address, frame_t frame, bool *learned);
+// After a fault that may have struck while the caller was learning.
+void rules_give_up(void);
 // A child must not inherit libunwind's locks in use.
 void rules_before_fork(void);
 void rules_after_fork(bool in_child);

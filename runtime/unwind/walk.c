@@ -257,3 +257,20 @@ bool walk_stack(const ucontext_t *context, struct stack_bounds *bounds, struct f
         fold_push(stack, FRAME_GAP);
     return !walk.learned;
 }
+
+bool walk_from(struct walk_point *point, struct stack_bounds *bounds, struct fold *stack)
+{
+    extend_bounds(bounds, point->sp);
+    struct walk walk = {.registers = {[CPU_PC] = point->pc, [CPU_SP] = point->sp, [CPU_FP] = point->fp},
+                        .known = UINT64_C(1) << CPU_PC | UINT64_C(1) << CPU_SP |
+                                 (uint64_t)(point->fp != 0) << CPU_FP,
+                        .interrupted = true,
+                        .stack = *bounds};
+    fold_reset(stack);
+    if (walk_frames(&walk, stack) == STEP_OUTERMOST)
+        return true;
+    fold_push(stack, FRAME_GAP);
+    *point = (struct walk_point){walk.registers[CPU_PC], walk.registers[CPU_SP],
+                                 is_known(&walk, CPU_FP) ? walk.registers[CPU_FP] : 0};
+    return false;
+}

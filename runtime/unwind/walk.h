@@ -18,3 +18,11 @@ bool walk_is_trampoline(uintptr_t address);
 // Leaves out the runtime's frames, and ends in a gap if the outermost frame was not reached. Returns false if
 // it had to learn rules, which says nothing about what the next walk will cost.
 bool walk_stack(const ucontext_t *context, struct stack_bounds *bounds, struct fold *stack);
+
+// What is known of a thread that sleeps in the kernel. `fp` is a guess, or 0.
+struct walk_point {
+    uintptr_t pc, sp, fp;
+};
+
+// As walk_stack, but returns whether the stack is whole. If not, *point is the frame where the walk stopped.
+bool walk_from(struct walk_point *point, struct stack_bounds *bounds, struct fold *stack);

@@ -23,6 +23,36 @@ static inline bool cpu_follows_call(const uint8_t *address)
     return address[-5] == 0xe8;
 }
 
+static inline intptr_t cpu_operand_32(const uint8_t *at)
+{
+    return (int32_t)(at[0] | at[1] << 8 | at[2] << 16 | (uint32_t)at[3] << 24);
+}
+
+static inline uintptr_t cpu_call_target(const uint8_t *address)
+{
+    return address[-5] == 0xe8 ? (uintptr_t)(address + cpu_operand_32(address - 4)) : 0;
+}
+
+// Adds up the pushes and the subtraction that follow `push %rbp`, as far as the instructions are familiar.
+static inline uintptr_t cpu_least_frame_size(const uint8_t *code)
+{
+    code += code[0] == 0xf3 ? 4 : 0; // endbr64
+    if (*code++ != 0x55)
+        return 0;
+    for (uintptr_t size = 0;;) {
+        if (code[0] == 0x48 && code[1] == 0x81 && code[2] == 0xec)
+            return size + (uintptr_t)cpu_operand_32(code + 3);
+        if (code[0] == 0x48 && code[1] == 0x83 && (code[2] == 0xec || (code[2] == 0xc4 && code[3] == 0x80)))
+            return size + code[3];
+        code += (*code & 0xf0) == 0x40; // A REX prefix.
+        bool is_push = (*code & 0xf8) == 0x50, is_move = code[0] == 0x89 && code[1] >= 0xc0;
+        if (!is_push && !is_move)
+            return size;
+        size += is_push ? 8 : 0;
+        code += is_push ? 1 : 2;
+    }
+}
+
 static inline uintptr_t cpu_context_return(const ucontext_t *context)
 {
     return *(const uintptr_t *)cpu_register(context, CPU_SP);

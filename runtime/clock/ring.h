@@ -1,0 +1,38 @@
+// ring.h: a perf event that signals one thread, and the kernel's record of its samples. Signal-safe.
+//
+// Only a mapping keeps the event alive. The program cannot close that, and fork does not copy it.
+#pragma once
+#include <linux/perf_event.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+// The kernel's running totals, as each sample carries them.
+struct ring_reading {
+    uint64_t count, enabled_ns, running_ns;
+};
+
+struct ring {
+    struct perf_event_mmap_page *head; // NULL if there is no event.
+    size_t size;
+    int fd; // The number it had, which its signals carry.
+    struct ring_reading last;
+};
+
+struct ring_news {
+    uint64_t samples, lost_samples, throttles;
+    struct ring_reading gain;
+};
+
+// Signals merge and name no event, so where each sample matters the kernel must also write it down.
+void ring_ask_for_records(struct perf_event_attr *attr);
+// Closes `fd`. Returns 0 or -errno.
+long ring_attach(struct ring *ring, long fd, const struct perf_event_attr *attr, int tid, int signal);
+void ring_close(struct ring *ring);
+// What was recorded since the last call.
+struct ring_news ring_read(struct ring *ring);
+
+static inline bool ring_has_records(const struct ring *ring)
+{
+    return ring->head && ring->size > 1;
+}

@@ -1,0 +1,104 @@
+#include "runtime/save/extras.h"
+#include "base/sys.h"
+#include "gmon/write.h"
+#include "runtime/clock/events.h"
+#include "runtime/process.h"
+#include "runtime/wall/waits.h"
+
+#include <sys/utsname.h>
+
+// The table of events has the user's, then the two kinds of waiting, then perhaps the clock.
+static int32_t event_of_source(uint64_t source)
+{
+    if (source == SOURCE_CLOCK)
+        return -1;
+    return (int32_t)(source < SOURCE_WAITING ? source : events_count + source - SOURCE_WAITING);
+}
+
+bool extras_events(struct buffer *chunk)
+{
+    struct gmon_event rows[RUN_EVENT_LIMIT + 1];
+    size_t count = events_describe(rows);
+    if (!count && !process.settings.wall)
+        return false;
+    gmon_put_table(chunk, GMON_CHUNK_EVENTS, count + (process.settings.wall ? 2 : 0));
+    for (size_t i = 0; i < events_count; i++)
+        gmon_put_event(chunk, &rows[i]);
+    if (process.settings.wall) {
+        char *refusal = (char *)waits_refusal();
+        gmon_put_event(
+            chunk, &(struct gmon_event){.name = "waiting", .refusal = refusal, .flags = GMON_EVENT_WAITING});
+        gmon_put_event(
+            chunk, &(struct gmon_event){.name = "waiting", .refusal = refusal, .flags = GMON_EVENT_QUEUED});
+    }
+    for (size_t i = events_count; i < count; i++)
+        gmon_put_event(chunk, &rows[i]);
+    return true;
+}
+
+// The part of a thread's life in which it was neither running nor seen waiting.
+static uint64_t unseen_wait_ns(const struct record *record)
+{
+    if (!process.settings.wall || process.flags & GMON_PROCESS_PAUSED)
+        return 0;
+    uint64_t known_ns = record->cpu_ns;
+    TABLE_EACH (struct count_row, row, &record->counts)
+        known_ns += row->source_plus_1 > SOURCE_WAITING ? row->count : 0;
+    return less_or_zero(record->elapsed_ns, known_ns);
+}
+
+bool extras_counts(struct buffer *chunk, const struct scaled_record *records, size_t count)
+{
+    size_t rows = 0;
+    for (size_t i = 0; i < count; i++)
+        rows += records[i].record.counts.count + (unseen_wait_ns(&records[i].record) > 0);
+    if (!rows)
+        return false;
+    gmon_put_table(chunk, GMON_CHUNK_COUNTS, rows);
+    for (uint32_t i = 0; i < count; i++) {
+        TABLE_EACH (struct count_row, row, &records[i].record.counts)
+            gmon_put_count(chunk, &(struct gmon_count){i, (uint32_t)row->node,
+                                                       (uint32_t)event_of_source(row->source_plus_1 - 1),
+                                                       row->samples, row->count});
+        uint64_t unseen_ns = unseen_wait_ns(&records[i].record);
+        if (unseen_ns)
+            gmon_put_count(chunk, &(struct gmon_count){.thread = i,
+                                                       .event = (uint32_t)event_of_source(SOURCE_WAITING),
+                                                       .count = unseen_ns});
+    }
+    return true;
+}
+
+bool extras_timeline(struct buffer *chunk, const struct scaled_record *records, size_t count)
+{
+    size_t rows = 0;
+    for (size_t i = 0; i < count; i++)
+        rows += records[i].record.moments.size / sizeof(struct moment_row);
+    if (!rows)
+        return false;
+    gmon_put_table(chunk, GMON_CHUNK_TIMELINE, rows);
+    for (uint32_t i = 0; i < count; i++) {
+        const struct buffer *moments = &records[i].record.moments;
+        for (size_t at = 0; at < moments->size; at += sizeof(struct moment_row)) {
+            const struct moment_row *row = (const struct moment_row *)(moments->data + at);
+            gmon_put_moment(
+                chunk, &(struct gmon_moment){i, row->tid, row->cpu, event_of_source(row->source), row->node,
+                                             less_or_zero(row->time_ns, process.start_ns), row->period});
+        }
+    }
+    return true;
+}
+
+// A forked child would only repeat its parent's.
+bool extras_notes(struct buffer *chunk)
+{
+    struct utsname machine = {0};
+    if (process.flags & GMON_PROCESS_FORKED || SYS(uname, &machine) != 0)
+        return false;
+    gmon_put_table(chunk, GMON_CHUNK_NOTES, 2 + (process.options.size > 0));
+    gmon_put_note(chunk, &(struct gmon_note){"os release", machine.release});
+    gmon_put_note(chunk, &(struct gmon_note){"arch", machine.machine});
+    if (process.options.size)
+        gmon_put_note(chunk, &(struct gmon_note){"options", (char *)process.options.data});
+    return true;
+}

@@ -1,0 +1,14 @@
+// sample.h: what is known of a sample besides its stack.
+#pragma once
+#include "base/run_options.h"
+#include "runtime/clock/weight.h"
+
+// Below these, a source is the number of an event that the user asked for.
+enum { SOURCE_WAITING = RUN_EVENT_LIMIT, SOURCE_QUEUED, SOURCE_CLOCK };
+
+struct sample {
+    struct weight weight; // For any source but the clock, `user_ns` is its count.
+    uint64_t time_ns;     // Monotonic; only with a timeline.
+    int32_t cpu;
+    uint32_t source;
+};
