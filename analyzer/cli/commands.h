@@ -7,6 +7,7 @@
 #define EACH_COMMAND(X) \
     X(report) \
     X(run) \
+    X(annotate) \
     X(stat) \
     X(list) \
     X(diff) \

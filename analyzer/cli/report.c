@@ -93,6 +93,13 @@ bool report_check_output(const char *path, const char *program, const char *cons
     return true;
 }
 
+void report_warn(const struct profile *profile, const struct destination *destination)
+{
+    if (destination->path || destination->format != FORMAT_TEXT)
+        ARRAY_EACH (warning, profile->warnings)
+            text_warn("warning: %s", *warning);
+}
+
 // What people read is folded and leaves out small functions. What programs read is whole, unless asked.
 static struct view_options view_options_for(const struct arguments *arguments, enum format format)
 {
@@ -154,10 +161,7 @@ static bool deliver(const struct profile *profile, const struct arguments *argum
                          "%s is a classic gprof file, which records no threads or processes\n"
                          "Record the program with `hprof run`.",
                          viewing->request.paths[0]);
-    // A text report shows its warnings itself, unless it goes where nobody is looking yet.
-    if (destination->path || destination->format != FORMAT_TEXT)
-        ARRAY_EACH (warning, profile->warnings)
-            text_warn("warning: %s", *warning);
+    report_warn(profile, destination);
     struct view_options options = view_options_for(arguments, destination->format);
     options.narrowing = viewing->narrowing;
     struct view *view = view_create(profile, options);

@@ -170,6 +170,10 @@ uint32_t builder_queued(struct builder *builder)
 // Numbers each file and line, so that a frame fits into half a key.
 static uint32_t position_of(struct builder *builder, struct frame frame)
 {
+    // Within a function the address implies the file. No line has the number that marks these keys.
+    if (frame.address)
+        return pair_map_intern(&builder->positions, frame.address, (uint64_t)frame.line << 32 | UINT32_MAX,
+                               builder->positions.count);
     return pair_map_intern(&builder->positions, (uintptr_t)frame.file, frame.line, builder->positions.count);
 }
 
@@ -180,9 +184,11 @@ uint32_t builder_node(struct builder *builder, uint32_t parent, struct frame fra
     uint32_t node = pair_map_intern(&builder->node_by_frame, (uint64_t)parent << 32 | frame.function,
                                     position_of(builder, frame), fresh);
     if (node == fresh)
-        ARRAY_PUSH(profile->nodes,
-                   (struct profile_node){
-                       .parent = parent, .function = frame.function, .file = frame.file, .line = frame.line});
+        ARRAY_PUSH(profile->nodes, (struct profile_node){.parent = parent,
+                                                         .function = frame.function,
+                                                         .file = frame.file,
+                                                         .line = frame.line,
+                                                         .address = frame.address});
     if (builder->rank)
         rank_visit(builder->rank, node, &profile->nodes.items[node]);
     return node;
@@ -203,7 +209,8 @@ void builder_count(struct builder *builder, struct frame caller, uint32_t callee
     uint32_t index = pair_map_intern(&builder->arc_by_site, (uint64_t)caller.function << 32 | callee,
                                      position_of(builder, caller), fresh);
     if (index == fresh)
-        ARRAY_PUSH(profile->arcs, (struct profile_arc){caller.function, callee, caller.file, caller.line, 0});
+        ARRAY_PUSH(profile->arcs, (struct profile_arc){caller.function, callee, caller.file, caller.line, 0,
+                                                       caller.address});
     profile->arcs.items[index].calls = profile_count_sum(profile->arcs.items[index].calls, calls);
 
     struct profile_function *function = &profile->functions.items[callee];

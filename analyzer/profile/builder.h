@@ -9,6 +9,7 @@ struct frame {
     uint32_t function;
     const char *file;
     uint32_t line;
+    uint64_t address; // As a node's.
 };
 
 // A run of the builder's frames, outermost first, or of its jumps.

@@ -80,15 +80,17 @@ static void add_frames(struct builder *builder, uint32_t module, uint64_t addres
 {
     struct source_frame found[MODULE_MAX_FRAMES];
     size_t count = module_frames(builder->images.items[module].code, address, found);
+    uint64_t kept = builder->request->by_address ? address : 0;
     if (!count) {
-        ARRAY_PUSH(builder->frames, (struct frame){.function = unnamed_function(builder, module, address)});
+        ARRAY_PUSH(builder->frames,
+                   (struct frame){.function = unnamed_function(builder, module, address), .address = kept});
         return;
     }
     // A classic file has no stacks to tie an inlined function to its container's calls.
     size_t innermost = builder->request->no_inlines || builder->profile->estimated ? count - 1 : 0;
     for (size_t i = count; i-- > innermost;) {
         struct frame frame = {function_of(builder, module, found[i].function),
-                              builder_text(builder, found[i].file), found[i].line};
+                              builder_text(builder, found[i].file), found[i].line, kept};
         ARRAY_PUSH(builder->frames, frame);
     }
 }

@@ -129,6 +129,7 @@ struct profile_node {
     const char *file; // Where the function stood: the call of the next frame, or the sampled line.
     uint32_t line;
     struct profile_cost self;
+    uint64_t address; // Within the instruction, at link time; 0 unless the request has `by_address`.
 };
 
 // The counted calls from one source line to one function.
@@ -137,6 +138,7 @@ struct profile_arc {
     const char *file;
     uint32_t line;
     uint64_t calls;
+    uint64_t address; // As a node's.
 };
 
 struct profile_thread {
@@ -238,6 +240,7 @@ struct profile_request {
     // An id or a name, or NULL for all. Applied while reading, so that samples need not be kept by thread.
     const char *thread, *process;
     const char *event;      // To rank by; "wall" for CPU and waiting time together; or NULL.
+    bool by_address;        // Keep the instructions of a line apart, in nodes and arcs.
     bool by_thread, by_cpu; // Fill the profile's `slices`.
     bool timeline;          // Fill its `moments` and `addresses`.
 };

@@ -115,7 +115,8 @@ static void add_path(struct guess *guess, struct path to_caller, const struct pr
     ARRAY_PUSH(guess->nodes, (struct profile_node){.parent = to_caller.parent,
                                                    .function = arc->caller,
                                                    .file = arc->file,
-                                                   .line = arc->line});
+                                                   .line = arc->line,
+                                                   .address = arc->address});
     double share = to_caller.share * (double)arc->calls / guess->functions[arc->callee].calls;
     ARRAY_PUSH(guess->paths, (struct path){guess->nodes.count - 1, share});
 }

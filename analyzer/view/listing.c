@@ -10,14 +10,18 @@ struct tally {
     struct pair_map line_by_place, call_by_ends;
 };
 
-static uint32_t line_at(struct tally *tally, uint32_t row, const char *file, uint32_t number)
+static uint32_t line_at(struct tally *tally, uint32_t row, const char *file, uint32_t number,
+                        uint64_t address)
 {
     struct view_listing *listing = &tally->listing;
     number = file ? number : 0;
     uint64_t key = tally->kind != LISTING_BY_LINE ? (uint64_t)row << 32 | number : number;
-    uint32_t index = pair_map_intern(&tally->line_by_place, (uintptr_t)file, key, listing->lines.count);
+    address = tally->kind == LISTING_BY_ADDRESS ? address : 0;
+    uint32_t index = pair_map_intern(&tally->line_by_place, address ? ~address : (uintptr_t)file, key,
+                                     listing->lines.count);
     if (index == listing->lines.count)
-        ARRAY_PUSH(listing->lines, (struct listing_line){.file = file, .line = number, .row = row});
+        ARRAY_PUSH(listing->lines,
+                   (struct listing_line){.file = file, .line = number, .address = address, .row = row});
     const struct view_row *rows = tally->view->rows.items;
     struct listing_line *line = &listing->lines.items[index];
     if (rows[row].own.ns > rows[line->row].own.ns)
@@ -52,12 +56,14 @@ static void add_times(struct tally *tally, struct stacks stacks)
         if (row == PROFILE_NONE || profile_cost_is_empty(owner ? &folded[i].subtree : &node->self))
             continue;
         if (owner == i)
-            line[i] = line_at(tally, row, node->file, node->line);
+            line[i] = line_at(tally, row, node->file, node->line, node->address);
         bool is_own_body = caller != node->parent && folded[caller].row == row;
-        if (caller && ((owner == i && !is_own_body) || folded[i].entry == i))
+        if (caller && ((owner == i && !is_own_body) || folded[i].entry == i)) {
             call[i] = call_from(tally, line[caller], node->function);
+            listing->calls.items[call[i]].through_library |= caller != node->parent;
+        }
 
-        uint32_t index = owner ? line[owner] : line_at(tally, row, NULL, 0);
+        uint32_t index = owner ? line[owner] : line_at(tally, row, NULL, 0, 0);
         struct listing_line *charged = &listing->lines.items[index];
         profile_cost_add(&charged->own, &node->self);
         if (!folded[i].entry)
@@ -86,7 +92,8 @@ static void add_counts(struct tally *tally)
         uint32_t row = arc->caller == PROFILE_NONE ? PROFILE_NONE : view->row_of_function[arc->caller];
         if (row == PROFILE_NONE)
             continue;
-        uint32_t index = call_from(tally, line_at(tally, row, arc->file, arc->line), arc->callee);
+        uint32_t index =
+            call_from(tally, line_at(tally, row, arc->file, arc->line, arc->address), arc->callee);
         struct listing_call *call = &tally->listing.calls.items[index];
         call->calls = profile_count_sum(call->calls, arc->calls);
         call->counted = true;
@@ -122,7 +129,9 @@ static int by_place(const void *left, const void *right)
     const struct listing_line *a = left, *b = right;
     if (a->file != b->file)
         return a->file && b->file ? strcmp(a->file, b->file) : COMPARE(!a->file, !b->file);
-    return a->line != b->line ? COMPARE(a->line, b->line) : COMPARE(a->row, b->row);
+    if (a->line != b->line)
+        return COMPARE(a->line, b->line);
+    return a->row != b->row ? COMPARE(a->row, b->row) : COMPARE(a->address, b->address);
 }
 
 static int by_line_then_cost(const void *left, const void *right)

@@ -11,6 +11,7 @@ struct listing_call {
     uint32_t row; // The callee's; PROFILE_NONE if it is folded, and its time is in the line's `own`.
     uint64_t calls;
     bool counted;                  // False for a call that only samples show.
+    bool through_library;          // The line called a folded function, which called this one.
     struct profile_cost total;     // A sample counts once.
     struct profile_cost outermost; // The part of it in which the callee was not on the stack already.
 };
@@ -18,6 +19,7 @@ struct listing_call {
 struct listing_line {
     const char *file; // NULL, with line 0, for code without debug information.
     uint32_t line;
+    uint64_t address;          // 0 unless the listing is by address.
     uint32_t row;              // Its function; the costliest, if the line has several.
     struct profile_cost self;  // In its own code.
     struct profile_cost own;   // `self`, and the library code that was folded into it.
@@ -41,7 +43,8 @@ struct view_listing {
 
 enum listing_kind {
     LISTING_BY_LINE,
-    LISTING_BY_ROW, // A line that belongs to several functions, as in a template, has an entry for each.
+    LISTING_BY_ROW,     // A line that belongs to several functions, as in a template, has an entry for each.
+    LISTING_BY_ADDRESS, // Also for each address, if the profile has those.
 };
 
 struct view_listing view_listing_create(const struct view *view, enum listing_kind kind);

@@ -15,7 +15,7 @@ MAY_INCLUDE = {
     "analyzer/symbols": [*ANALYZER_BASE, "gmon"],
     "analyzer/record": [*ANALYZER_BASE, "gmon", "analyzer/symbols"],
     "analyzer/profile": [*ANALYZER_BASE, "gmon", "analyzer/symbols"],
-    "analyzer/view": [*ANALYZER_BASE, "analyzer/profile/profile.h", "analyzer/profile/tree.h"],
+    "analyzer/view": [*ANALYZER_BASE, *(f"analyzer/profile/{name}.h" for name in ("profile", "tree", "machine_code"))],
     "analyzer/compare": [*ANALYZER_BASE, "analyzer/view/view.h", "analyzer/view/noise.h"],
     "analyzer/grade": [*ANALYZER_BASE, "analyzer/compare", "analyzer/view/view.h", "analyzer/symbols/names.h"],
     "analyzer/doctor": [*ANALYZER_BASE, "gmon", "analyzer/record", "analyzer/symbols"],
@@ -24,7 +24,7 @@ MAY_INCLUDE = {
         "analyzer/compare",
         "analyzer/grade",
         "analyzer/doctor",
-        *(f"analyzer/view/{name}.h" for name in ("view", "tree", "listing", "sketch")),
+        *(f"analyzer/view/{name}.h" for name in ("view", "tree", "listing", "sketch", "annotation")),
     ],
     "analyzer/gprof": [
         *ANALYZER_BASE,

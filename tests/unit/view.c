@@ -43,13 +43,13 @@ static void release(struct profile *profile, struct view *view)
 static uint32_t add_node(struct profile *profile, uint32_t parent, uint32_t function, double ns)
 {
     struct profile_cost cost = {.ns = ns, .samples = ns > 0, .square_ns = ns * ns};
-    ARRAY_PUSH(profile->nodes, (struct profile_node){parent, function, source, 10 + function, cost});
+    ARRAY_PUSH(profile->nodes, (struct profile_node){parent, function, source, 10 + function, cost, 0});
     return profile->nodes.count - 1;
 }
 
 static void add_calls(struct profile *profile, uint32_t caller, uint32_t callee, uint64_t calls)
 {
-    ARRAY_PUSH(profile->arcs, (struct profile_arc){caller, callee, source, 100 + caller, calls});
+    ARRAY_PUSH(profile->arcs, (struct profile_arc){caller, callee, source, 100 + caller, calls, 0});
     profile->functions.items[callee].calls += calls;
     profile->functions.items[callee].counted = profile->functions.items[callee].calls_exact = true;
 }
