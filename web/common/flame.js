@@ -6,7 +6,7 @@ import { weightUnder } from "./tree.js";
 import { percent } from "./words.js";
 
 const NARROWEST_FRAME = 0.002; // Of the graph's width.
-const NARROWEST_LABEL = 0.025;
+const NARROWEST_LABEL = 0.04;
 const MOST_FRAMES = 3000;
 const MOST_ANCESTORS = 4;
 
@@ -27,7 +27,7 @@ const MOST_ANCESTORS = 4;
  * @property {() => Frame<F>[]} frames The whole top-down tree, in preorder.
  * @property {() => Frame<F>} root Of the tree to draw now.
  * @property {() => string} selected
- * @property {(frame: Frame<F>) => {tone: string, heat: number, note: string}} look Heat is from 0 to 1.
+ * @property {(frame: Frame<F>) => {tone: string, heat: number, notes: string[]}} look Heat is from 0 to 1.
  * @property {(frame: Frame<F>) => import("./dom.js").Child[]} tip
  * @property {import("./dom.js").Child[]} tools
  * @property {import("./dom.js").Child[]} legend
@@ -135,17 +135,18 @@ export function flameGraph({ keys, frames, root, selected, look, tip, tools, leg
      * @param {Frame<F>} focus
      */
     function frameElement({ frame, left, width, level }, focus) {
-        const { tone, heat, note } = look(frame);
+        const { tone, heat, notes } = look(frame);
         const attributes = {
             type: "button",
             class: `frame ${tone} ${frame.depth < focus.depth ? "ancestor" : ""}`,
             style: `left:${100 * left}%;width:${100 * width}%;--level:${level};--heat:${heat.toFixed(2)}`,
             tabindex: frame === focus ? 0 : -1,
-            "aria-label": `${frameName(frame)} ${note}`,
+            "aria-label": [frameName(frame), ...notes].join(", "),
             click: () => choose({ zoom: pathTo(frame), ...(frame.owner && { select: frame.owner.key }) }),
         };
         const label =
-            width >= NARROWEST_LABEL && span("", html("b", {}, frameName(frame)), html("small", {}, note));
+            width >= NARROWEST_LABEL &&
+            span("", html("b", {}, html("bdi", {}, frameName(frame))), ...notes.map((note) => html("small", {}, note)));
         return withTip(html("button", attributes, label), () => [
             html("strong", {}, frameName(frame)),
             ...tip(frame),
@@ -173,7 +174,7 @@ export function flameGraph({ keys, frames, root, selected, look, tip, tools, leg
             ? viewport.style.minHeight || `${viewport.offsetHeight}px`
             : "";
         viewport.scrollTop = 0;
-        depthNote.textContent = levels > 16 ? `${levels} levels: scroll or zoom for the deeper ones` : "";
+        depthNote.textContent = levels > 16 ? `↓ ${levels} levels` : "";
         reset.disabled = !focus.parent;
         if (hadFocus) elements[boxes.findIndex((box) => box.frame === focus)].focus({ preventScroll: true });
     });
@@ -196,18 +197,4 @@ export function flameGraph({ keys, frames, root, selected, look, tip, tools, leg
 
     const controls = html("div", { class: "tools" }, found, ...tools, reset);
     return html("div", {}, viewport, html("div", { class: "legend" }, ...legend, depthNote, controls));
-}
-
-/**
- * Buttons of which one is pressed, to choose among trees.
- * @param {string} key
- * @param {string[]} values
- * @param {() => string} current
- */
-export function treeSwitch(key, values, current) {
-    const buttons = values.map((value) => button(value, () => choose({ [key]: value, zoom: "" })));
-    watch([key], () =>
-        buttons.forEach((item, i) => item.setAttribute("aria-pressed", String(values[i] === current()))),
-    );
-    return buttons;
 }

@@ -57,6 +57,28 @@ export function selector({ name, key }) {
     return html("button", { type: "button", class: "name", "data-key": key, title, click }, name);
 }
 
+/**
+ * A table's cell: the name, and after it a note if there is room for all of that.
+ * @param {Child} name
+ * @param {Child} note
+ */
+export function nameCell(name, note) {
+    return span("name-cell", name, html("small", {}, note));
+}
+
+/**
+ * Buttons of which one is pressed.
+ * @param {string} key
+ * @param {string[]} values
+ * @param {() => string} current
+ * @param {Record<string, string>} also What else a press changes.
+ */
+export function switches(key, values, current, also = {}) {
+    const buttons = values.map((value) => button(value, () => choose({ [key]: value, ...also })));
+    watch([key, "select"], () => buttons.forEach((item, i) => item.setAttribute("aria-pressed", String(values[i] === current()))));
+    return buttons;
+}
+
 /** @param {HTMLElement} section */
 export function reveal(section) {
     section.scrollIntoView();
@@ -91,11 +113,11 @@ function themeButton() {
 
 /**
  * Replaces the plain text, which is there for viewers that run no scripts.
- * @param {{version: string, search: string, terms: Term[]}} page
+ * @param {{version: string, search: string}} page
  * @param {Child[]} children
  */
-export function showPage({ version, search, terms }, ...children) {
-    const main = html("main", {}, ...children, card("terms", "Terms", "", glossary(terms)));
+export function showPage({ version, search }, ...children) {
+    const main = html("main", {}, ...children, card("terms", "Terms", "", glossary()));
     const links = [...main.querySelectorAll("section")].map((section) =>
         html("button", { type: "button", click: () => reveal(section) }, section.getAttribute("aria-label")),
     );

@@ -1,7 +1,7 @@
 // A table that sorts and searches all its rows but draws only the first, so that any length stays quick.
 import { choice, choose, searchTest, watch } from "./address.js";
 import { button, fill, html, span } from "./dom.js";
-import { withTip } from "./tooltip.js";
+import { explained } from "./terms.js";
 import { count } from "./words.js";
 
 /**
@@ -47,14 +47,15 @@ function sorted(rows, column, direction) {
  * @param {string} id
  * @param {Column<T>} column
  */
-function columnHeading(id, { term: [name, meaning], kind }) {
+function columnHeading(id, { term, kind }) {
+    const [name] = term;
     const [first, second] = kind?.includes("text") ? [name, `-${name}`] : [`-${name}`, name];
     const click = () => choose({ [id]: choice(id) === first ? second : first }, "replaceState");
     const label = html("button", { type: "button", class: "term", click }, name);
     return html(
         "th",
         { class: kind, scope: "col" },
-        withTip(label, () => [meaning]),
+        explained(label, term),
     );
 }
 

@@ -1,6 +1,6 @@
 // Figures that several of the report's views show alike.
 import { bar, html, span } from "../common/dom.js";
-import { selector } from "../common/page.js";
+import { nameCell, selector } from "../common/page.js";
 import { count, percent, plusMinus } from "../common/words.js";
 import { TERMS } from "./glossary.js";
 
@@ -29,13 +29,14 @@ export function shareOf({ run, share }, func, which) {
  * @returns {import("../common/table.js").Column<Func>}
  */
 export function shareColumn(profile, which) {
-    const [name, meaning] = TERMS[which];
+    const top = profile.byOwnTime[0] && shareOf(profile, profile.byOwnTime[0], "own");
+    const longest = top && (top.share + top.margin || 1);
     return {
-        term: [name, meaning.replace(/\.$/, ", with its 95% interval (±).")],
+        term: TERMS[which],
         value: (func) => func[which],
         cell(func) {
             const { share, margin, text, interval } = shareOf(profile, func, which);
-            const picture = which === "own" && bar(share, margin, func.library ? "cool" : "");
+            const picture = which === "own" && share > 0 && bar(share / longest, margin / longest, func.library ? "cool" : "");
             return span(share ? "" : "faint", picture, span("amount", text), html("small", {}, interval));
         },
     };
@@ -52,7 +53,7 @@ export function functionColumn(profile, funcOf, term = TERMS.func) {
         term,
         kind: "text wide",
         value: (row) => funcOf(row).name,
-        cell: (row) => span("", selector(funcOf(row)), html("small", {}, profile.place(funcOf(row)))),
+        cell: (row) => nameCell(selector(funcOf(row)), profile.place(funcOf(row))),
     };
 }
 

@@ -26,11 +26,6 @@ export function eventTerm({ name, role }) {
         : [name, `The sampled count of ${name} in the function and in the system libraries that it called.`];
 }
 
-/** @param {Profile} profile */
-export function eventTerms({ events }) {
-    return [...events.map(eventTerm), ...(events.some(({ role }) => role === "cycles") ? [PER_CYCLE] : [])];
-}
-
 /** @param {SampledEvent} event */
 export function eventFormat({ isTime }) {
     return isTime ? duration : count;

@@ -41,7 +41,7 @@ export function linesCard(profile) {
     const rows = profile.lines.filter(({ own }) => own > 0).sort((a, b) => b.own - a.own);
     /** @param {Line} line */
     const shareCell = ({ own }) =>
-        span("", bar(profile.share(own)), span("amount", percent(profile.share(own))));
+        span("", bar(own / rows[0].own), span("amount", percent(profile.share(own))));
     /** @param {Line} line */
     const sourceCell = (line) => html("code", {}, lineText(line));
     const hasText = rows.slice(0, 20).some(lineText);

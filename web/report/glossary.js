@@ -31,7 +31,7 @@ export const TERMS = {
     ],
     own: [
         "Own",
-        "The share of the time spent in the function itself and in the system libraries that it called.",
+        "The share of the time spent in the function itself and in the system libraries that it called, with its 95% interval (±).",
     ],
     interval: [
         "±",
@@ -39,7 +39,7 @@ export const TERMS = {
     ],
     self: ["Self", "Time in the function's own code, without anything that it called."],
     libraries: ["Libraries", "Time in system code, such as libc or the STL, that the function called."],
-    total: ["Total", "The share of the time spent in the function and in everything that it called."],
+    total: ["Total", "The share of the time spent in the function and in everything that it called, with its 95% interval (±)."],
     calls: [
         "Calls",
         "Exactly how often it was called; blank if not counted, and + if inlined calls are missing.",

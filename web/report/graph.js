@@ -1,7 +1,7 @@
 // The call graph: the costliest functions, or the selected one's neighbours if it is not among them.
-import { choose, searchTest, watch } from "../common/address.js";
+import { choice, choose, searchTest, watch } from "../common/address.js";
 import { fill, html, span, svg } from "../common/dom.js";
-import { card } from "../common/page.js";
+import { card, switches } from "../common/page.js";
 import { withTip } from "../common/tooltip.js";
 import { count, duration, plural, shorten } from "../common/words.js";
 import { callsText, functionLook, shareOf } from "./cells.js";
@@ -124,18 +124,18 @@ export function graphCard(profile, sketch) {
         );
     }
 
-    watch(["select"], () => {
+    const isAround = () => {
+        const isElsewhere = Boolean(choice("select")) && !functions.includes(profile.selected() ?? functions[0]);
+        return choice("graph") ? choice("graph") === "Neighbours" : isElsewhere;
+    };
+    watch(["select", "graph"], () => {
         const selected = profile.selected() ?? functions[0];
-        const isShown = functions.includes(selected);
-        if (!isShown || layout !== overview) draw(isShown ? overview : neighbourhood(selected));
+        if (isAround() || layout !== overview) draw(isAround() ? neighbourhood(selected) : overview);
         const isAll = functions.length === profile.functions.length;
-        scope.textContent = !isShown
-            ? `Around ${shorten(selected.name, 40)}. `
-            : isAll
-              ? ""
-              : `The ${functions.length} functions with the largest totals. `;
+        const part = isAll ? "" : `The ${functions.length} functions with the largest totals. `;
+        scope.textContent = isAround() ? `Around ${shorten(selected.name, 40)}. ` : part;
     });
-    watch(["select", "find"], () => {
+    watch(["select", "graph", "find"], () => {
         const selected = profile.selected();
         const test = searchTest();
         layout?.nodes.forEach(({ func }, i) => {
@@ -151,5 +151,6 @@ export function graphCard(profile, sketch) {
         scope,
         "Arrows lead from caller to callee: thicker for more time, dashed if not counted.",
     );
-    return card("graph", "Call graph", guide, holder);
+    const tools = switches("graph", ["Overview", "Neighbours"], () => (isAround() ? "Neighbours" : "Overview"));
+    return card("graph", "Call graph", guide, holder, html("div", { class: "legend" }, html("div", { class: "tools" }, ...tools)));
 }

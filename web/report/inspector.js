@@ -1,7 +1,7 @@
 // The panel on the selected function: its figures, its callers and callees, and its source.
-import { watch } from "../common/address.js";
+import { choice, watch } from "../common/address.js";
 import { bar, button, fill, html, span } from "../common/dom.js";
-import { figure, figures, reveal, selector } from "../common/page.js";
+import { figure, figures, nameCell, reveal, selector } from "../common/page.js";
 import { term } from "../common/terms.js";
 import { count, duration } from "../common/words.js";
 import { callsText, shareOf, timePerCall } from "./cells.js";
@@ -27,7 +27,7 @@ function neighbours({ run }, func, end) {
         return html(
             "tr",
             {},
-            html("td", { class: "text wide" }, selector(arc[end]), note && html("small", {}, note)),
+            html("td", { class: "text wide" }, nameCell(selector(arc[end]), note)),
             html("td", {}, arc.calls !== null && count(arc.calls)),
             html(
                 "td",
@@ -102,7 +102,8 @@ export function inspector(profile) {
     });
     watch(["select"], () => {
         const func = profile.selected();
-        panel.hidden = shortcut.hidden = !func;
+        panel.hidden = !func;
+        shortcut.hidden = !choice("select");
         if (!func) return;
         const hadFocus = panel.contains(document.activeElement);
         const source = sourceView(profile, func);

@@ -63,10 +63,31 @@ import { baseName } from "../common/words.js";
 
 /** @typedef {{caller: Func, callee: Func, calls: number | null, total: number}} Arc */
 /** @typedef {{first: number, text: string}} Excerpt */
-/** @typedef {{path: string, absence: string | null, stale: boolean, excerpts: Excerpt[], lines: Line[]}} SourceFile */
+/**
+ * @typedef {object} SourceFile
+ * @property {string} path
+ * @property {string | null} absence Why it has no text.
+ * @property {boolean} stale
+ * @property {Excerpt[]} excerpts
+ * @property {Map<number, string>} text The same, by line.
+ * @property {Line[]} lines
+ */
 /** @typedef {{callee: Func, calls: number | null, total: number}} LineCall */
 /** @typedef {{file: SourceFile, line: number, owner: Func, own: number, total: number, calls: LineCall[]}} Line */
 /** @typedef {ReturnType<typeof readProfile>} Profile */
+
+/**
+ * @param {any} file
+ * @returns {SourceFile}
+ */
+function readFile(file) {
+    /** @type {Excerpt[]} */
+    const excerpts = records(file.excerpts);
+    const text = new Map();
+    for (const excerpt of excerpts)
+        excerpt.text.split("\n").forEach((line, i) => text.set(excerpt.first + i, line));
+    return { ...file, excerpts, text, lines: [] };
+}
 
 /**
  * @param {any} data
@@ -132,16 +153,16 @@ export function readProfile(data) {
     const functions = records(data.functions);
     const blank = { file: -1, line: 0, calls: null, library: 1, isLeaf: true, self: 0, own: 0, total: 0 };
     /** @type {Func[]} */
-    const leaves = records(data.leaves).map((leaf) => ({ ...blank, ...leaf, index: functions.length + leaf.index }));
+    const leaves = records(data.leaves).map((leaf) => ({
+        ...blank,
+        ...leaf,
+        index: functions.length + leaf.index,
+    }));
     const owners = functions.concat(leaves);
     for (const owner of owners) Object.assign(owner, { callers: [], callees: [], lines: [] });
     const byKey = assignKeys(owners);
     /** @type {SourceFile[]} */
-    const files = records(data.files).map((file) => ({
-        ...file,
-        excerpts: records(file.excerpts),
-        lines: [],
-    }));
+    const files = records(data.files).map(readFile);
     const arcs = readArcs(data, functions);
     const frames = readTree(data.tree, owners);
     measureLeaves(frames);

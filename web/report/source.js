@@ -18,8 +18,24 @@ const CONTEXT_LINES = 40; // Around each of the function's own, so that a long f
  * @returns {string} Without indentation; empty if the page lacks it.
  */
 export function lineText({ file, line }) {
-    const excerpt = file.excerpts.filter(({ first }) => first <= line).pop();
-    return excerpt?.text.split("\n", line - excerpt.first + 1)[line - excerpt.first]?.trim() ?? "";
+    return file.text.get(line)?.trim() ?? "";
+}
+
+/**
+ * The profile knows only the lines that ran, so the function's end is told by its indentation.
+ * @param {import("./model.js").SourceFile} file
+ * @param {number} start
+ * @param {number} last The last line known to be the function's.
+ */
+function closingLine({ text }, start, last) {
+    const indent = (/** @type {number} */ number) => text.get(number)?.search(/\S/) ?? 0;
+    for (let number = last; number <= last + CONTEXT_LINES && text.has(number); number++) {
+        const line = text.get(number)?.trim() ?? "";
+        if (!line || line.startsWith("#") || indent(number) > indent(start)) continue;
+        if (/^(}|end\b)/i.test(line)) return number;
+        if (number > last && line !== "{") break;
+    }
+    return last;
 }
 
 /**
@@ -89,7 +105,7 @@ function sourceRows(profile, func, file, anchors) {
     const lines = [...file.lines, ...func.lines.filter((line) => line.file === file)];
     const byNumber = new Map(lines.map((line) => [line.line, line]));
     const hottest = largest(profile.lines, ({ own }) => own);
-    const [start, end] = [anchors[0], anchors[anchors.length - 1]];
+    const [start, end] = [anchors[0], closingLine(file, anchors[0], anchors[anchors.length - 1])];
     const rows = new Map();
     let next = 0;
     for (const { first, text } of file.excerpts) {
@@ -147,8 +163,10 @@ export function sourceView(profile, func) {
     function scroll() {
         const most = largest(lines, ({ total }) => total);
         const top = rows.get(anchors[0])?.offsetTop ?? 0;
+        const above = rows.get(anchors[0] - 1)?.offsetTop ?? top;
         const hot = rows.get(lines.find(({ total }) => total === most)?.line ?? 0)?.offsetTop ?? top;
-        box.scrollTop = hot - top < box.clientHeight - 110 ? top - 48 : hot - box.clientHeight / 2;
+        box.scrollTop =
+            hot - top < box.clientHeight - 110 ? above - heading.offsetHeight : hot - box.clientHeight / 2;
     }
     return { element: html("div", { class: "listing" }, stale, box), scroll };
 }

@@ -2,10 +2,9 @@
 import { choice, choose, watch } from "../common/address.js";
 import { largest } from "../common/data.js";
 import { button, fill, html, span } from "../common/dom.js";
-import { flameGraph, swatch, treeSwitch } from "../common/flame.js";
-import { card } from "../common/page.js";
-import { term } from "../common/terms.js";
-import { withTip } from "../common/tooltip.js";
+import { flameGraph, swatch } from "../common/flame.js";
+import { card, switches } from "../common/page.js";
+import { explained, term } from "../common/terms.js";
 import { invertTree } from "../common/tree.js";
 import { duration, percent, plural } from "../common/words.js";
 import { callsText, functionLook } from "./cells.js";
@@ -113,17 +112,16 @@ export function flameCard(profile) {
             const { format, frames, own, most } = measure();
             const calls = callsOfFrame(profile, frame);
             const share = (profile.run.estimated ? "~" : "") + percent(frame.total / frames[0].total);
-            const note = !frame.parent
-                ? format(frame.total)
-                : calls
-                  ? `${share} · ${plural(calls, "call")}`
-                  : share;
-            return { ...functionLook(frame.owner, own[frame.owner?.index ?? -1] / most), note };
+            const notes = [
+                frame.parent ? share : format(frame.total),
+                ...(calls ? [plural(calls, "call")] : []),
+            ];
+            return { ...functionLook(frame.owner, own[frame.owner?.index ?? -1] / most), notes };
         },
         tip: (frame) => frameTip(profile, measure(), frame),
         tools: [
-            ...treeSwitch("measure", names, () => measure().name),
-            withTip(invert, () => [TERMS.invert[1]]),
+            ...switches("measure", names, () => measure().name, { zoom: "" }),
+            explained(invert, TERMS.invert),
         ],
         legend: [
             swatch("warm", 0.05, "your code"),

@@ -1,7 +1,7 @@
 // Threads, processes and ranks, for runs that have more than one.
 import { largest, records } from "../common/data.js";
 import { bar, html, span } from "../common/dom.js";
-import { card } from "../common/page.js";
+import { card, nameCell } from "../common/page.js";
 import { numbers, table, texts } from "../common/table.js";
 import { count, duration, percent } from "../common/words.js";
 import { functionColumn } from "./cells.js";
@@ -26,7 +26,7 @@ function taskTable(id, term, rows) {
                 kind: "text wide",
                 value: ({ name, detail }) => `${name} ${detail}`,
                 cell: ({ name, detail }) =>
-                    html("span", { title: `${name} ${detail}` }, name, html("small", {}, detail)),
+                    nameCell(html("span", { title: `${name} ${detail}` }, name), detail),
             },
             rows.some(({ rank }) => rank !== null) && numbers(TASK_TERMS.rank, (task) => task.rank, count),
             {

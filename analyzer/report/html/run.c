@@ -88,14 +88,19 @@ static int by_falling_time(const void *left, const void *right)
     return COMPARE(((const struct task *)right)->cpu_ns, ((const struct task *)left)->cpu_ns);
 }
 
-static char *describe_task(const struct task *task)
+static void push_names(const struct task *task, json *list)
 {
     const struct profile_thread *thread = task->thread;
-    if (!thread)
-        return xasprintf("%" PRIu32 " on %s", task->process->pid, task->process->host);
-    char *who = thread->tid ? xasprintf("%" PRIu32, thread->tid)
-                            : xasprintf("%s that ended", word_plural(thread->count, "thread").text);
-    return thread->start_routine ? reconcat(who, who, ", started in ", thread->start_routine, NULL) : who;
+    AUTO_FREE char *name =
+        !thread       ? xstrdup(task->process->command)
+        : thread->tid ? xasprintf("%s%s%" PRIu32, thread->name, *thread->name ? " " : "", thread->tid)
+                      : xasprintf("%s that ended", word_plural(thread->count, "thread").text);
+    AUTO_FREE char *detail = !thread ? xasprintf("%" PRIu32 " on %s", task->process->pid, task->process->host)
+                             : thread->start_routine
+                                 ? concat("started in ", thread->start_routine, NULL)
+                                 : xstrdup(thread->tid == task->process->pid ? "main thread" : "");
+    page_push(list, "name", json_text(name));
+    page_push(list, "detail", json_text(detail));
 }
 
 static void add_tasks(struct task *tasks, size_t count, json *list)
@@ -103,9 +108,7 @@ static void add_tasks(struct task *tasks, size_t count, json *list)
     if (count)
         qsort(tasks, count, sizeof *tasks, by_falling_time);
     for (const struct task *task = tasks; count && task < tasks + MIN(count, MOST_TASKS); task++) {
-        AUTO_FREE char *detail = describe_task(task);
-        page_push(list, "name", json_text(task->thread ? task->thread->name : task->process->command));
-        page_push(list, "detail", json_text(detail));
+        push_names(task, list);
         page_push(list, "rank", json_count_if(task->process->rank >= 0, task->process->rank));
         page_push(list, "cpu", page_whole(task->cpu_ns));
         page_push(list, "elapsed", page_whole(task->elapsed_ns));
