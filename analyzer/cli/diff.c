@@ -3,10 +3,11 @@
 #include "analyzer/cli/formats.h"
 #include "analyzer/profile/alike.h"
 #include "analyzer/report/comparison.h"
+#include "analyzer/report/html/html.h"
 #include "analyzer/util/text.h"
 
 static const struct option_spec own_options[] = {
-    {0, "format", "NAME", .help = "text (the default), json or csv", .choices = "text json csv"},
+    {0, "format", "NAME", .help = "text (the default), json, csv or html", .choices = "text json csv html"},
     {0, "all", .help = "show small functions too, and never shorten a name"},
     {0, "expand", .help = "give library functions rows of their own"},
     {0, "no-inlines", .help = "charge inlined code to the function that contains it"},
@@ -45,6 +46,8 @@ static bool deliver(const struct diff *diff, const struct profile_request reques
         report_diff_json(diff, labels, out);
     else if (destination->format == FORMAT_CSV)
         report_diff_csv(diff, out);
+    else if (destination->format == FORMAT_HTML)
+        html_diff(diff, labels, out);
     else
         report_diff_text(diff, labels, all, out);
     if (destination->format == FORMAT_JSON || destination->format == FORMAT_CSV)

@@ -4,6 +4,7 @@
 #include "analyzer/cli/repetition.h"
 #include "analyzer/record/sweep.h"
 #include "analyzer/report/comparison.h"
+#include "analyzer/report/html/html.h"
 
 #include <math.h>
 
@@ -16,7 +17,7 @@ static const struct option_spec own_options[] = {
     {'r', "repeat", "N", .help = "run each size N times, instead of as time allows"},
     {0, "clock", "NAME", .help = "cycles, task-clock or timer", .choices = "cycles task-clock timer",
      .variable = "HPROF_CLOCK"},
-    {0, "format", "NAME", .help = "text (the default), json or csv", .choices = "text json csv"},
+    {0, "format", "NAME", .help = "text (the default), json, csv or html", .choices = "text json csv html"},
     {0, "all", .help = "show every function and every size"},
     {0, "expand", .help = "give library functions rows of their own"},
     {0}};
@@ -80,6 +81,8 @@ static bool fit_and_print(const struct arguments *arguments, const double *sizes
             report_scale_json(scale, out);
         else if (destination->format == FORMAT_CSV)
             report_scale_csv(scale, out);
+        else if (destination->format == FORMAT_HTML)
+            html_scale(scale, out);
         else
             report_scale_text(scale, option_value(arguments, "all"), out);
         scale_free(scale);

@@ -3,10 +3,11 @@
 #include "analyzer/cli/formats.h"
 #include "analyzer/cli/grading.h"
 #include "analyzer/report/grades.h"
+#include "analyzer/report/html/html.h"
 
 static const struct option_spec own_options[] = {
     {0, "column", "FORMULA", .help = "add a column, such as calls(compare); may be repeated"},
-    {0, "format", "NAME", "text (the default), json or csv", .choices = "text json csv"},
+    {0, "format", "NAME", "text (the default), json, csv or html", .choices = "text json csv html"},
     {0}};
 
 static void free_columns(struct class_request *request)
@@ -38,6 +39,8 @@ static void print(const struct class_table *table, enum format format, FILE *out
         report_class_json(table, out);
     else if (format == FORMAT_CSV)
         report_class_csv(table, out);
+    else if (format == FORMAT_HTML)
+        html_class(table, out);
     else
         report_class_text(table, out);
 }

@@ -146,7 +146,11 @@ export function flameGraph({ keys, frames, root, selected, look, tip, tools, leg
         };
         const label =
             width >= NARROWEST_LABEL &&
-            span("", html("b", {}, html("bdi", {}, frameName(frame))), ...notes.map((note) => html("small", {}, note)));
+            span(
+                "",
+                html("b", {}, html("bdi", {}, frameName(frame))),
+                ...notes.map((note) => html("small", {}, note)),
+            );
         return withTip(html("button", attributes, label), () => [
             html("strong", {}, frameName(frame)),
             ...tip(frame),

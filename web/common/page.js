@@ -20,6 +20,23 @@ export function card(id, title, guide, ...children) {
 }
 
 /**
+ * @param {string} title
+ * @param {Child[]} about
+ * @param {Child} sizes
+ */
+export function pageHeading(title, about, sizes) {
+    return html("div", { class: "summary" }, html("div", {}, html("h1", {}, title), ...about), sizes);
+}
+
+/**
+ * The page's answer, in a sentence or two.
+ * @param {Child[]} parts
+ */
+export function finding(...parts) {
+    return html("p", { class: "finding" }, ...parts);
+}
+
+/**
  * A large figure with its name.
  * @param {Term} entry
  * @param {Child[]} value
@@ -75,7 +92,9 @@ export function nameCell(name, note) {
  */
 export function switches(key, values, current, also = {}) {
     const buttons = values.map((value) => button(value, () => choose({ [key]: value, ...also })));
-    watch([key, "select"], () => buttons.forEach((item, i) => item.setAttribute("aria-pressed", String(values[i] === current()))));
+    watch([key, "select"], () =>
+        buttons.forEach((item, i) => item.setAttribute("aria-pressed", String(values[i] === current()))),
+    );
     return buttons;
 }
 

@@ -52,11 +52,7 @@ function columnHeading(id, { term, kind }) {
     const [first, second] = kind?.includes("text") ? [name, `-${name}`] : [`-${name}`, name];
     const click = () => choose({ [id]: choice(id) === first ? second : first }, "replaceState");
     const label = html("button", { type: "button", class: "term", click }, name);
-    return html(
-        "th",
-        { class: kind, scope: "col" },
-        explained(label, term),
-    );
+    return html("th", { class: kind, scope: "col" }, explained(label, term));
 }
 
 /**

@@ -30,7 +30,12 @@ export function glossary() {
     const list = html("dl", { class: "glossary" });
     watch(["select"], () => {
         const entries = [...usedTerms].sort(([a], [b]) => a.localeCompare(b, "en"));
-        fill(list, ...entries.map(([name, meaning]) => html("div", {}, html("dt", {}, name), html("dd", {}, meaning))));
+        fill(
+            list,
+            ...entries.map(([name, meaning]) =>
+                html("div", {}, html("dt", {}, name), html("dd", {}, meaning)),
+            ),
+        );
     });
     return list;
 }

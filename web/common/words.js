@@ -18,6 +18,9 @@ export function plural(value, noun) {
 /** @param {number} ns */
 export function duration(ns) {
     if (ns <= 0) return "0";
+    const [hours, years] = [ns / 3.6e12, ns / 3.156e16];
+    if (years >= 2) return `${years < 1e6 ? count(years) : years.toExponential(0)}\u00a0years`;
+    if (hours >= 3) return hours < 72 ? `${count(hours)}\u00a0hours` : `${count(hours / 24)}\u00a0days`;
     let unit = 0;
     for (; unit < 3 && ns >= 999.5; unit++) ns /= 1000;
     const decimals = ns >= 99.95 ? 0 : ns >= 9.995 || unit < 3 ? 1 : 2;
@@ -36,7 +39,7 @@ export function plusMinus(margin) {
 
 /** @param {number} ratio */
 export function times(ratio) {
-    return `${ratio >= 99.5 ? count(ratio) : ratio.toPrecision(ratio >= 1 && ratio < 2 ? 3 : 2)}×`;
+    return `${ratio >= 99.5 ? count(ratio) : ratio < 0.001 ? "<0.001" : ratio.toPrecision(ratio >= 1 && ratio < 2 ? 3 : 2)}×`;
 }
 
 /** @param {string} path */
@@ -52,4 +55,15 @@ export function baseName(path) {
 export function shorten(name, width) {
     const letters = [...name];
     return letters.length <= width ? name : `…${letters.slice(1 - width).join("")}`;
+}
+
+/** @typedef {{value: number | null, low: number | null, high: number | null}} Interval Null is without limit. */
+
+/**
+ * @param {Interval} interval
+ * @param {(value: number) => string} format
+ */
+export function range({ low, high }, format) {
+    if (high === null) return low ? `at least ${format(low)}` : "";
+    return low === null ? `at most ${format(high)}` : `${format(low)} to ${format(high)}`;
 }

@@ -36,7 +36,10 @@ export function shareColumn(profile, which) {
         value: (func) => func[which],
         cell(func) {
             const { share, margin, text, interval } = shareOf(profile, func, which);
-            const picture = which === "own" && share > 0 && bar(share / longest, margin / longest, func.library ? "cool" : "");
+            const picture =
+                which === "own" &&
+                share > 0 &&
+                bar(share / longest, margin / longest, func.library ? "cool" : "");
             return span(share ? "" : "faint", picture, span("amount", text), html("small", {}, interval));
         },
     };

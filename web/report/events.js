@@ -1,6 +1,6 @@
 // Events that were sampled besides CPU time, and waiting time.
 import { bar, html, span } from "../common/dom.js";
-import { card, selector } from "../common/page.js";
+import { card, finding, selector } from "../common/page.js";
 import { numbers, table } from "../common/table.js";
 import { count, duration, percent } from "../common/words.js";
 import { functionColumn } from "./cells.js";
@@ -35,12 +35,12 @@ export function eventFormat({ isTime }) {
  * @param {Profile} profile
  * @returns {HTMLElement | undefined} If the report ranks by an event.
  */
-export function eventFinding({ events, functions: [top] }) {
+export function eventFinding({ events, costliest: top }) {
     const event = events.find(({ ranks, total }) => ranks && total);
     if (!event) return undefined;
     const share = html("strong", {}, percent(event.own[top.index] / event.total));
     const rest = ` of ${eventFormat(event)(event.total)}.`;
-    return html("p", { class: "finding" }, selector(top), ` has the most ${event.name}: `, share, rest);
+    return finding(selector(top), ` has the most ${event.name}: `, share, rest);
 }
 
 /**

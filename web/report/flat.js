@@ -13,7 +13,7 @@ import { lineText } from "./source.js";
 
 /** @param {import("./model.js").Profile} profile */
 export function flatCard(profile) {
-    const functions = profile.byOwnTime;
+    const functions = profile.events.some(({ ranks }) => ranks) ? profile.byOwnTime : profile.functions;
     const hasCalls = functions.some(({ calls }) => calls !== null);
     const hasLibraries = functions.some(({ own, self }) => own > self);
     const grid = table({

@@ -13,18 +13,6 @@ export const TERMS = {
     ],
     threadCount: ["Threads", "How many threads ran, in all the processes."],
     runs: ["Runs", "How many executions of the program this report adds up."],
-    command: ["Command", "How the program was started."],
-    build: ["Build", "The compiler and its optimisation level, which can change a profile completely."],
-    machine: ["Machine", "The computer on which the program ran."],
-    clock: [
-        "Clock",
-        "What triggered the samples: processor cycles, the kernel's task clock, or a CPU timer.",
-    ],
-    overhead: [
-        "Profiler",
-        "The least share of the CPU time that hprof itself used, which no function is charged.",
-    ],
-    ending: ["Ending", "How the program ended; exit 0 means success."],
     func: [
         "Function",
         "A function as it stands in the source, with any copies that the compiler made of it.",
@@ -39,7 +27,10 @@ export const TERMS = {
     ],
     self: ["Self", "Time in the function's own code, without anything that it called."],
     libraries: ["Libraries", "Time in system code, such as libc or the STL, that the function called."],
-    total: ["Total", "The share of the time spent in the function and in everything that it called, with its 95% interval (±)."],
+    total: [
+        "Total",
+        "The share of the time spent in the function and in everything that it called, with its 95% interval (±).",
+    ],
     calls: [
         "Calls",
         "Exactly how often it was called; blank if not counted, and + if inlined calls are missing.",

@@ -125,7 +125,8 @@ export function graphCard(profile, sketch) {
     }
 
     const isAround = () => {
-        const isElsewhere = Boolean(choice("select")) && !functions.includes(profile.selected() ?? functions[0]);
+        const isElsewhere =
+            Boolean(choice("select")) && !functions.includes(profile.selected() ?? functions[0]);
         return choice("graph") ? choice("graph") === "Neighbours" : isElsewhere;
     };
     watch(["select", "graph"], () => {
@@ -151,6 +152,14 @@ export function graphCard(profile, sketch) {
         scope,
         "Arrows lead from caller to callee: thicker for more time, dashed if not counted.",
     );
-    const tools = switches("graph", ["Overview", "Neighbours"], () => (isAround() ? "Neighbours" : "Overview"));
-    return card("graph", "Call graph", guide, holder, html("div", { class: "legend" }, html("div", { class: "tools" }, ...tools)));
+    const tools = switches("graph", ["Overview", "Neighbours"], () =>
+        isAround() ? "Neighbours" : "Overview",
+    );
+    return card(
+        "graph",
+        "Call graph",
+        guide,
+        holder,
+        html("div", { class: "legend" }, html("div", { class: "tools" }, ...tools)),
+    );
 }

@@ -24,7 +24,13 @@ export function main() {
             { class: "views" },
             html("div", { class: "stack" }, flameCard(profile), ...tables),
             ...inspector(profile),
-            html("div", { class: "stack" }, linesCard(profile), graphCard(profile, data.sketch), ...taskCards(profile, data)),
+            html(
+                "div",
+                { class: "stack" },
+                linesCard(profile),
+                graphCard(profile, data.sketch),
+                ...taskCards(profile, data),
+            ),
         ),
     );
 }

@@ -1,32 +1,8 @@
 // The profile, as analyzer/report/html/report.c writes it, joined up. Times are in nanoseconds.
 import { choice } from "../common/address.js";
-import { assignKeys, records } from "../common/data.js";
+import { assignKeys, largest, records } from "../common/data.js";
 import { readTree } from "../common/tree.js";
 import { baseName } from "../common/words.js";
-
-/**
- * @typedef {object} Run
- * @property {string} program
- * @property {string | null} command
- * @property {string | null} compiler
- * @property {string | null} flags
- * @property {string | null} host
- * @property {string | null} processor
- * @property {string | null} clock
- * @property {string | null} ending
- * @property {string | null} mishap Where a signal struck, in a sentence.
- * @property {boolean} estimated
- * @property {boolean} isWall Whether times include waiting.
- * @property {number} samples
- * @property {number} cpu
- * @property {number} overhead
- * @property {number} elapsed
- * @property {number} whole What shares are taken of.
- * @property {number} runs
- * @property {number} threads
- * @property {number} ranks
- * @property {string[]} warnings
- */
 
 /**
  * @typedef {object} Func
@@ -166,7 +142,7 @@ export function readProfile(data) {
     const arcs = readArcs(data, functions);
     const frames = readTree(data.tree, owners);
     measureLeaves(frames);
-    /** @type {Run} */
+    /** @type {import("../common/run.js").Run} */
     const run = data.run;
     /** @type {SampledEvent[]} */
     const events = records(data.run.events).map((event) => ({
@@ -174,10 +150,14 @@ export function readProfile(data) {
         own: data.functions[event.field],
         frames: readTree({ ...data.tree, self: data.tree[event.field] }, owners),
     }));
+    const byOwnTime = [...functions].sort((a, b) => b.own - a.own);
+    const ranking = events.find(({ ranks }) => ranks)?.own;
+    const costliest = ranking ? functions[ranking.indexOf(largest(ranking, Number))] : byOwnTime[0];
     return {
         run,
         events,
-        byOwnTime: [...functions].sort((a, b) => b.own - a.own),
+        byOwnTime,
+        costliest,
         functions,
         arcs,
         files,
@@ -186,7 +166,7 @@ export function readProfile(data) {
         /** @type {number[]} Of each frame; 0 where other stacks may have made some of its caller's calls. */
         frameCalls: data.tree.calls,
         /** @returns {Func | undefined} The costliest, until the reader chooses. */
-        selected: () => byKey.get(choice("select")) ?? functions[0],
+        selected: () => byKey.get(choice("select")) ?? costliest,
         /** @param {number} amount */
         share: (amount) => (run.whole ? amount / run.whole : 0),
         /** @param {Func} func */

@@ -2,6 +2,7 @@
 import { largest, records } from "../common/data.js";
 import { bar, html, span } from "../common/dom.js";
 import { card, nameCell } from "../common/page.js";
+import { RUN_TERMS } from "../common/run.js";
 import { numbers, table, texts } from "../common/table.js";
 import { count, duration, percent } from "../common/words.js";
 import { functionColumn } from "./cells.js";
@@ -36,7 +37,7 @@ function taskTable(id, term, rows) {
             },
             numbers(TERMS.elapsed, (task) => task.elapsed, duration, "minor"),
             numbers(TASK_TERMS.busy, ({ cpu, elapsed }) => (elapsed ? cpu / elapsed : null), percent),
-            rows.some(({ ending }) => ending) && texts(TERMS.ending, (task) => task.ending, "minor"),
+            rows.some(({ ending }) => ending) && texts(RUN_TERMS.ending, (task) => task.ending, "minor"),
         ],
     });
 }
@@ -66,6 +67,7 @@ function spreadTable(profile, rows) {
 /**
  * @param {import("./model.js").Profile} profile
  * @param {any} data
+ * @returns {import("../common/dom.js").Child[]}
  */
 export function taskCards(profile, data) {
     const [threads, processes, spreads] = [data.threads, data.processes, data.spreads].map(records);
@@ -90,5 +92,5 @@ export function taskCards(profile, data) {
                 `Each function's total time, over ${profile.run.ranks} ranks.`,
                 spreadTable(profile, spreads),
             ),
-    ].filter((item) => item !== false);
+    ];
 }

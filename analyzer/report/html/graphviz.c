@@ -63,21 +63,13 @@ static char *ask_graphviz(const struct view *view, const struct view_sketch *ske
     return is_whole ? text_clean_lines(layout) : NULL;
 }
 
-static json *numbers(const uint32_t *values, size_t count)
-{
-    json *array = json_object_new_array();
-    for (size_t i = 0; i < count; i++)
-        json_object_array_add(array, json_object_new_int64(values[i]));
-    return array;
-}
-
 void part_sketch(const struct view *view, json *data)
 {
     struct view_sketch sketch = view_sketch_create(view, MOST_NODES);
     AUTO_FREE char *layout = sketch.arcs.count ? ask_graphviz(view, &sketch) : NULL;
     json *object = page_list(data, "sketch");
-    json_add(object, "rows", numbers(sketch.rows.items, sketch.rows.count));
-    json_add(object, "arcs", numbers(sketch.arcs.items, sketch.arcs.count));
+    json_add(object, "rows", page_indexes(sketch.rows.items, sketch.rows.count));
+    json_add(object, "arcs", page_indexes(sketch.arcs.items, sketch.arcs.count));
     json_add(object, "graphviz", json_text(layout));
     view_sketch_free(&sketch);
 }

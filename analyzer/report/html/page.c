@@ -24,6 +24,33 @@ json *page_whole(double value)
     return fabs(value) < 1e18 ? json_object_new_int64(llround(value)) : json_real(value);
 }
 
+json *page_brief(double value)
+{
+    char digits[32];
+    snprintf(digits, sizeof digits, "%.5g", value);
+    return isfinite(value) ? json_object_new_double_s(value, digits) : NULL;
+}
+
+json *page_interval(struct interval interval)
+{
+    if (isnan(interval.value))
+        return NULL;
+    json *object = json_object_new_object();
+    json_add(object, "value", page_brief(interval.value));
+    json_add(object, "low", page_brief(interval.low));
+    json_add(object, "high", page_brief(interval.high));
+    return object;
+}
+
+json *page_indexes(const uint32_t *indexes, size_t count)
+{
+    json *array = json_object_new_array();
+    for (size_t i = 0; i < count; i++)
+        json_object_array_add(array,
+                              json_object_new_int64(indexes[i] == UINT32_MAX ? -1 : (int64_t)indexes[i]));
+    return array;
+}
+
 // Only "<" can end a script element, and in JSON it can only stand in a string, where it may be escaped.
 static void put_data(json *data, FILE *out)
 {

@@ -58,6 +58,9 @@ void part_run(const struct view *view, json *data)
         json_add(run, "ending", json_text(word_ending(main).text));
         json_add(run, "mishap", json_text(mishap));
     }
+    AUTO_FREE char *selection = words_selection(view);
+    json_add(run, "selection", json_text(selection));
+    json_add(run, "unit", json_text(word_unit(view).text));
     json_add(run, "processor", json_text(profile->processor));
     json_add(run, "clock", json_text(word_clock(profile)));
     json_add(run, "estimated", json_object_new_boolean(profile->estimated));
@@ -151,6 +154,6 @@ void part_tasks(const struct view *view, json *data)
     free(threads.items);
     free(processes.items);
     json *spreads = page_list(data, "spreads");
-    if (profile->rank_count > 1)
+    if (profile->rank_count > 1 && !view->derived)
         add_spreads(view, spreads);
 }
