@@ -14,7 +14,7 @@ OLD_GLIBC_LIBS = -lpthread -ldl
 R = $(B)/obj/runtime
 LINK_FOLDER = $(B)/lib/hprof/lib
 runtime_objects = $(patsubst %,$R/%.o,$(basename $(call sources,$1)))
-COMMON_OBJECTS = $(filter-out %/daemon.o,$(call runtime_objects,base/buffer.c base/event.c base/event_open.c base/pages.c \
+COMMON_OBJECTS = $(filter-out %/cancel.o %/daemon.o,$(call runtime_objects,base/buffer.c base/event.c base/event_open.c base/pages.c \
     base/run_options.c gmon/write.c compiler_rt/*.c compiler_rt/$(CPU)/*.S runtime/*.c runtime/$(CPU)/*.[cS] \
     runtime/link/mark.c $(patsubst %,runtime/%/*.c,clock control interpose rewrite save signals store unwind wall)))
 
@@ -40,7 +40,7 @@ $R/runtime/strings.o: RUNTIME_FLAGS += -ffreestanding
 # unwinder ARCHIVE,FALLBACK: a private copy of libunwind if there is such an archive, or else link/FALLBACK.c.
 unwinder = $(if $1,$(call runtime_objects,runtime/link/static_unwind.c runtime/link/unwind_stubs.c) $1, \
     $R/runtime/link/$2.o)
-$R/dynamic.o: $R/runtime/link/dynamic.o $R/runtime/interpose/daemon.o \
+$R/dynamic.o: $R/runtime/link/dynamic.o $R/runtime/interpose/cancel.o $R/runtime/interpose/daemon.o \
     $(call unwinder,$(UNWIND_PIC_ARCHIVE),loaded_unwind)
 $R/static-pie.o: $R/runtime/link/static.o $(call unwinder,$(UNWIND_PIC_ARCHIVE),no_unwind)
 $R/static.o: $R/runtime/link/static.o $(call unwinder,$(UNWIND_ARCHIVE),no_unwind)
@@ -61,16 +61,19 @@ $(B)/lib/hprof/libhprof-preload.so: $R/dynamic.o
 	$(CC) $(filter-out -fsanitize%,$(LDFLAGS)) -shared -Wl,-z,now,-z,nodelete,-z,defs \
 	    -Wl,--version-script=$(srcdir)/runtime/link/preload.map $< $(OLD_GLIBC_LIBS) -o $@
 
-SCRIPT_gcrt1.o = -lhprof-start
-SCRIPT_grcrt1.o = rcrt1.o hprof-pull.o hprof-static-pie.a $(OLD_GLIBC_LIBS)
-SCRIPT_libhprof-start.so = Scrt1.o $(SCRIPT_libhprof.so)
-SCRIPT_libhprof-start.a = crt1.o $(SCRIPT_libhprof.a)
-SCRIPT_libhprof.so = hprof-pull.o hprof-dynamic.a $(OLD_GLIBC_LIBS)
-SCRIPT_libhprof.a = hprof-pull.o hprof-static.a $(OLD_GLIBC_LIBS)
+# A static link must not get libpthread.a this early: libgcc finds no unwind tables that come before crtbeginT.o.
+# These names pull in what link/static.c refers to weakly, from wherever the link has it.
+THREAD_NAMES = EXTERN(__pthread_create pthread_key_create pthread_setspecific)
+SCRIPT_gcrt1.o = INPUT(-lhprof-start)
+SCRIPT_grcrt1.o = INPUT(rcrt1.o hprof-pull.o hprof-static-pie.a) $(THREAD_NAMES)
+SCRIPT_libhprof-start.so = INPUT(Scrt1.o) $(SCRIPT_libhprof.so)
+SCRIPT_libhprof-start.a = INPUT(crt1.o) $(SCRIPT_libhprof.a)
+SCRIPT_libhprof.so = INPUT(hprof-pull.o hprof-dynamic.a $(OLD_GLIBC_LIBS))
+SCRIPT_libhprof.a = INPUT(hprof-pull.o hprof-static.a) $(THREAD_NAMES)
 $(addprefix $(LINK_FOLDER)/,gcrt1.o grcrt1.o libhprof-start.so libhprof-start.a libhprof.so libhprof.a): \
     $(srcdir)/runtime/build.mk
 	@mkdir -p $(@D)
-	echo 'INPUT($(SCRIPT_$(@F)))' >$@
+	echo '$(SCRIPT_$(@F))' >$@
 
 $(B)/include/%: $(srcdir)/runtime/%
 	install -D -m 644 $< $@

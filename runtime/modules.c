@@ -114,7 +114,7 @@ static bool identify(struct place *place, const char *name, uint32_t flags)
         return false;
     place->start = image->bias + first->p_vaddr;
     for (const Elf64_Phdr *header = first; header < image->headers + image->header_count; header++)
-        if (header->p_type == PT_LOAD)
+        if (header->p_type == PT_LOAD && (header == first || header->p_flags & PF_X))
             place->size = header->p_vaddr + header->p_memsz - first->p_vaddr;
 
     struct gmon_module facts = {.flags = flags};

@@ -8,7 +8,8 @@
 
 enum { MODULE_EXECUTABLE = 1, MODULE_LIMIT = 4096 };
 
-// Where a module is loaded now.
+// Where a module is loaded now, up to the end of its code. Older linkers leave 2 MiB before the data, where
+// the kernel may put other libraries.
 struct place {
     uintptr_t start, size;
     uint32_t module;

@@ -2,7 +2,6 @@
 #include "runtime/guest.h"
 #include "runtime/interpose/real.h"
 #include "runtime/process.h"
-#include "runtime/rewrite/rewrite.h"
 #include "runtime/store/store.h"
 
 static void reap(void *unused)
@@ -64,12 +63,4 @@ WRAPPER int thrd_create(thrd_t *id, thrd_start_t routine, void *argument)
     if (result != thrd_success)
         thread_discard(thread);
     return result;
-}
-
-// A thread that is cancelled in a stub would skip its destructors, because no unwind table covers stubs.
-WRAPPER int pthread_setcanceltype(int type, int *old)
-{
-    if (type == PTHREAD_CANCEL_ASYNCHRONOUS)
-        rewrite_undo();
-    return real_functions()->pthread_setcanceltype(type, old);
 }
