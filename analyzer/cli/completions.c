@@ -1,26 +1,54 @@
 // completions.c: `hprof completions` writes a shell's completion script from the commands' descriptions.
 #include "analyzer/cli/commands.h"
+#include "analyzer/cli/gprof.h"
 #include "analyzer/util/shell.h"
 #include "analyzer/util/text.h"
+#include "base/event.h"
 
 static void print_names(const struct command *command, const char *separator)
 {
     printf("%s%s%s", command->name, command->alias ? separator : "", command->alias ?: "");
 }
 
+// A run option that takes a name lists the names as "a, b or c".
+static char *run_option_choices(const struct option_spec *spec)
+{
+    char *choices = NULL;
+    if (strcmp(spec->name, "events") == 0 && spec->argument)
+        for (size_t i = 0; i < event_table_size; i++)
+            choices = reconcat(choices, choices ?: "", i ? " " : "", event_table[i].name, NULL);
+    for (const struct run_option *option = run_options; option < run_options + RUN_OPTION_COUNT; option++) {
+        if (option->variable != spec->variable || strcmp(spec->argument ?: "", "NAME") != 0)
+            continue;
+        AUTO_FREE char *words = xstrdup(option->expected);
+        for (char *rest = words, *word; (word = strsep(&rest, ", "));)
+            if (*word && strcmp(word, "or") != 0)
+                choices = reconcat(choices, choices ?: "", choices ? " " : "", word, NULL);
+    }
+    return choices;
+}
+
+static void print_command(const struct command *command,
+                          void (*print)(const struct command *, const option_list *))
+{
+    option_list specs = options_of(command);
+    if (command == &report_command)
+        gprof_add_options(&specs);
+    ARRAY_EACH (spec, specs)
+        spec->choices = spec->choices ? xstrdup(spec->choices) : run_option_choices(spec);
+    print(command, &specs);
+    ARRAY_EACH (spec, specs)
+        free((char *)spec->choices);
+    free(specs.items);
+}
+
 // With no command named, the line is the report's. It comes last, so that it can be a default case.
 static void print_each_command(void (*print)(const struct command *, const option_list *))
 {
-    for (const struct command *const *next = commands;; next++) {
-        if (*next == &report_command)
-            continue;
-        const struct command *command = *next ?: &report_command;
-        option_list specs = options_of(command);
-        print(command, &specs);
-        free(specs.items);
-        if (!*next)
-            return;
-    }
+    for (const struct command *const *command = commands; *command; command++)
+        if (*command != &report_command)
+            print_command(*command, print);
+    print_command(&report_command, print);
 }
 
 static void print_case_label(const struct command *command)

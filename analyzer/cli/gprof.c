@@ -9,7 +9,7 @@
 #include <limits.h>
 #include <stddef.h>
 
-struct command {
+struct invocation {
     struct gprof_options options;
     const char *format, *output;
     const char *width, *min_count, *table_length, *layout; // As typed.
@@ -27,8 +27,8 @@ enum effect {
     DEMANGLE,
 };
 
-#define FLAG(field) SET_FLAG, offsetof(struct command, field)
-#define TEXT(field) SET_TEXT, offsetof(struct command, field)
+#define FLAG(field) SET_FLAG, offsetof(struct invocation, field)
+#define TEXT(field) SET_TEXT, offsetof(struct invocation, field)
 #define GRAPH_AND_TIME (1 << SCOPE_GRAPH | 1 << SCOPE_TIME)
 
 static const struct flag {
@@ -105,6 +105,15 @@ static int argument_kind(const struct flag *flag)
     return flag->argument[0] == '[' ? optional_argument : required_argument;
 }
 
+void gprof_add_options(option_list *specs)
+{
+    for (const struct flag *flag = flags; flag < flags + FLAG_COUNT - SHARED_FLAG_COUNT; flag++) {
+        const char *argument = argument_kind(flag) == required_argument ? flag->argument : NULL;
+        if (flag->name)
+            ARRAY_PUSH(*specs, (struct option_spec){0, flag->name, argument, flag->help, .kind = VALUE_FILE});
+    }
+}
+
 static void print_help(void)
 {
     puts("Usage: hprof [OPTION...] [PROGRAM [PROFILE...]]      (a.out and gmon.out by default)\n"
@@ -177,7 +186,7 @@ bool gprof_layout_wanted(int argc, char **argv)
     const char *format = NULL;
     bool has_own_flag = false;
     for (const struct flag *flag; parser_next(&parser, &flag) != -1;) {
-        if (flag && flag->effect == SET_TEXT && flag->target == offsetof(struct command, format))
+        if (flag && flag->effect == SET_TEXT && flag->target == offsetof(struct invocation, format))
             format = optarg;
         has_own_flag |= flag && flag < flags + FLAG_COUNT - SHARED_FLAG_COUNT;
     }
@@ -218,7 +227,7 @@ static void choose_report(struct gprof_options *options, enum gprof_report repor
     }
 }
 
-static void apply(struct command *command, const struct flag *flag, const char *value)
+static void apply(struct invocation *command, const struct flag *flag, const char *value)
 {
     struct gprof_options *options = &command->options;
     switch (flag->effect) {
@@ -250,7 +259,7 @@ static void apply(struct command *command, const struct flag *flag, const char *
 }
 
 // Leaves *number alone if there is no text. gprof takes whatever digits a text begins with.
-static bool read_number(const struct command *command, char letter, const char *text, long long *number,
+static bool read_number(const struct invocation *command, char letter, const char *text, long long *number,
                         struct error *err)
 {
     if (!text)
@@ -262,7 +271,7 @@ static bool read_number(const struct command *command, char letter, const char *
     return true;
 }
 
-static bool read_numbers(struct command *command, struct error *err)
+static bool read_numbers(struct invocation *command, struct error *err)
 {
     long long width = 80, table_length = 10, min_count = 1;
     if (!read_number(command, 'w', command->width, &width, err) ||
@@ -287,7 +296,7 @@ static bool read_layout(const char *name, enum gmon_layout *layout, struct error
     return true;
 }
 
-static bool finish(struct command *command, char **operands, struct error *err)
+static bool finish(struct invocation *command, char **operands, struct error *err)
 {
     struct gprof_options *options = &command->options;
     if (*operands)
@@ -313,7 +322,7 @@ static bool finish(struct command *command, char **operands, struct error *err)
     return read_numbers(command, err);
 }
 
-static bool parse(struct parser *parser, struct command *command, struct error *err)
+static bool parse(struct parser *parser, struct invocation *command, struct error *err)
 {
     const struct flag *flag;
     for (int code; (code = parser_next(parser, &flag)) != -1;) {
@@ -344,7 +353,7 @@ static bool report(const struct gprof_options *options, const char *output, stru
     return false;
 }
 
-static bool execute(const struct command *command, struct error *err)
+static bool execute(const struct invocation *command, struct error *err)
 {
     if (command->help)
         print_help();
@@ -359,7 +368,7 @@ bool gprof_command(int argc, char **argv, struct error *err)
 {
     __attribute__((cleanup(parser_free))) struct parser parser;
     parser_start(&parser, argc, argv, NULL);
-    struct command command = {0};
+    struct invocation command = {0};
     bool done = parse(&parser, &command, err) && execute(&command, err);
     free(command.options.symspecs.items);
     free(command.options.source_paths.items);
