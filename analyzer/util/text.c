@@ -98,6 +98,20 @@ static struct text_file split_lines(char *bytes, size_t size)
     return (struct text_file){lines.items, lines.count, bytes};
 }
 
+// What PowerShell's > and Notepad's "Unicode" write.
+static bool convert_utf16(struct file_bytes *bytes)
+{
+    size_t in_left = bytes->size, out_left = 2 * bytes->size;
+    char *text = xcalloc(out_left + 1, 1), *in = (char *)bytes->data, *out = text;
+    iconv_t decoder = iconv_open("UTF-8", "UTF-16");
+    bool ok = decoder != (iconv_t)-1 && iconv(decoder, &in, &in_left, &out, &out_left) == 0;
+    if (decoder != (iconv_t)-1)
+        iconv_close(decoder);
+    free(bytes->data);
+    *bytes = (struct file_bytes){(uint8_t *)text, (size_t)(out - text)};
+    return ok;
+}
+
 bool text_file_read(const char *path, struct text_file *out, struct error *err)
 {
     AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
@@ -106,6 +120,12 @@ bool text_file_read(const char *path, struct text_file *out, struct error *err)
     struct file_bytes bytes;
     if (!file_read_all(fd, TEXT_FILE_LIMIT_MIB, &bytes, err))
         return error_prefix(err, path);
+    bool is_utf16 =
+        bytes.size >= 2 && (!memcmp(bytes.data, "\xff\xfe", 2) || !memcmp(bytes.data, "\xfe\xff", 2));
+    if (is_utf16 && !convert_utf16(&bytes)) {
+        free(bytes.data);
+        return error_set(err, "%s: cannot be read as UTF-16; save it as UTF-8", path);
+    }
     *out = split_lines((char *)bytes.data, bytes.size);
     return true;
 }
