@@ -1,10 +1,20 @@
 #include "analyzer/profile/unseen.h"
 #include "analyzer/profile/places.h"
 
+// Hooks that were switched off, as by --no-counts, prove nothing by their silence.
+static bool has_counts(const struct profile *profile, uint32_t module)
+{
+    ARRAY_EACH (function, profile->functions)
+        if (function->module == module && function->counted)
+            return true;
+    return false;
+}
+
 static void add_symbols(struct builder *builder, uint32_t module)
 {
     struct module *code = builder->images.items[module].code;
     struct pair_map without_hook = {0};
+    bool was_counting = has_counts(builder->profile, module);
     size_t count;
     const struct symbol *symbols = module_symbols(code, &count);
     for (size_t i = 0; i < count; i++) {
@@ -15,7 +25,7 @@ static void add_symbols(struct builder *builder, uint32_t module)
         uint32_t id = place_function(builder, place);
         if (place.is_part)
             continue;
-        if (code_is_instrumented(code, &symbols[i]) != CODE_YES)
+        if (!was_counting || code_is_instrumented(code, &symbols[i]) != CODE_YES)
             pair_map_intern(&without_hook, id, 0, 0);
         builder->profile->functions.items[id].has_hook =
             pair_map_find(&without_hook, id, 0) == PAIR_MAP_ABSENT;

@@ -17,8 +17,16 @@ bool name_is_reserved(const char *name)
     static const char *const prefixes[] = {"std::", "operator new", "operator delete", "_dl_",
                                            "_IO_",  "_Unwind_",     "_gfortran",       "GOMP_"};
     static const char *const start_up[] = {
-        "_start",       "_init",  "_fini", "frame_dummy", "register_tm_clones", "deregister_tm_clones",
-        "call_weak_fn", "atexit",
+        "_start",
+        "_init",
+        "_fini",
+        "frame_dummy",
+        "register_tm_clones",
+        "deregister_tm_clones",
+        "call_weak_fn",
+        "atexit",
+        "at_quick_exit",
+        "pthread_atfork",
     };
     if (starts_with(name, "__"))
         return !starts_with(name, "__static_initialization") && !starts_with(name, "__cxx_global_");
