@@ -10,6 +10,8 @@
     X(annotate) \
     X(stat) \
     X(list) \
+    X(script) \
+    X(snapshot) \
     X(diff) \
     X(scale) \
     X(check) \

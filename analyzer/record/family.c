@@ -63,6 +63,18 @@ static void add_descendants(member_array *family)
     free(all.items);
 }
 
+pid_t *family_list(pid_t head, size_t *count)
+{
+    member_array family = {0};
+    ARRAY_PUSH(family, (struct member){.pid = head});
+    add_descendants(&family);
+    pid_t *pids = xcalloc(family.count, sizeof *pids);
+    for (*count = 0; *count < family.count; ++*count)
+        pids[*count] = family.items[*count].pid;
+    free(family.items);
+    return pids;
+}
+
 static void signal_all(member_array *family, int number)
 {
     add_descendants(family);

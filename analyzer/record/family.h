@@ -5,3 +5,5 @@
 
 // Sends SIGTERM, at which the runtime saves, and SIGKILL to those that outlast a grace period. Reaps nobody.
 void family_end(pid_t head);
+// The process and its descendants. The caller frees the result.
+pid_t *family_list(pid_t head, size_t *count);

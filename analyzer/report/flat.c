@@ -108,13 +108,18 @@ void section_line(const struct view *view, const struct view_line *line, int pla
 {
     enum { SHARE_WIDTH = 11, MOST_FOR_LIBRARY = 26 };
     const struct profile_function *function = view->rows.items[line->row].function;
-    put_hot_share(view, &line->own, view->profile->estimated && line->library, out);
+    if (view->profile->ranking)
+        fprintf(out, " %4s     ", word_percent(view_share(view, &line->own)).text);
+    else
+        put_hot_share(view, &line->own, view->profile->estimated && line->library, out);
     fputc(' ', out);
     AUTO_FREE char *place = words_place(view, function, line->file, line->line);
     int width = words_put_name(out, place, place_width);
     fprintf(out, "%*s", MAX(place_width - width, 0) + 2, "");
 
-    const char *library = line->library && line->library_ns >= line->own.ns / 3 ? line->library->name : NULL;
+    const char *library = line->library && line->library_amount >= view_amount(view, &line->own) / 3
+                              ? line->library->name
+                              : NULL;
     int room = words_room(out) - SHARE_WIDTH - MAX(place_width, width) - 2;
     if (library)
         room -= MIN(words_width(library), MOST_FOR_LIBRARY) + (int)strlen("  in ");

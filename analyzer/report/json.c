@@ -1,4 +1,5 @@
 // The JSON report.
+#include "analyzer/report/events.h"
 #include "analyzer/report/json_writer.h"
 #include "analyzer/report/report.h"
 #include "analyzer/report/words.h"
@@ -44,6 +45,7 @@ static json *function_at(const struct view *view, size_t index)
     bool is_unsampled = function->kind == PROFILE_UNSAMPLED;
     json_add(object, "self_margin", margin(view, &row->own, is_unsampled));
     json_add(object, "total_margin", margin(view, &row->total, is_unsampled || profile->estimated));
+    events_json_add_to_function(view, row, object);
     if (profile->rank_count > 1 && !view->derived) {
         json_add(object, "rank_self_seconds", spread(&function->rank_self, profile->rank_count));
         json_add(object, "rank_total_seconds", spread(&function->rank_total, profile->rank_count));
@@ -78,21 +80,6 @@ static json *line_at(const struct view *view, size_t index)
     return object;
 }
 
-static json *signal_stack(const struct profile *profile, uint32_t node)
-{
-    enum { MOST_FRAMES = 64 };
-    json *frames = json_object_new_array();
-    for (; node && json_object_array_length(frames) < MOST_FRAMES; node = profile->nodes.items[node].parent) {
-        const struct profile_node *frame = &profile->nodes.items[node];
-        json *object = json_object_new_object();
-        json_add(object, "name", json_text(profile->functions.items[frame->function].name));
-        json_add(object, "file", json_text(frame->file));
-        json_add(object, "line", json_count_if(frame->line, frame->line));
-        json_object_array_add(frames, object);
-    }
-    return frames;
-}
-
 static json *ending(const struct profile *profile, const struct profile_process *process)
 {
     static const char *const kinds[] = {"running", "exit", "signal", "exec", "mcleanup"};
@@ -102,7 +89,7 @@ static json *ending(const struct profile *profile, const struct profile_process 
     json_add(object, "status", json_count_if(process->ending == GMON_EXITED, process->ending_code));
     json_add(object, "signal", by_signal ? json_text(word_signal(process->ending_code).text) : NULL);
     json_add(object, "stack",
-             by_signal && process->ending_node ? signal_stack(profile, process->ending_node) : NULL);
+             by_signal && process->ending_node ? events_json_stack(profile, process->ending_node) : NULL);
     return object;
 }
 
@@ -204,6 +191,7 @@ void report_json(const struct view *view, struct report_options options, FILE *o
                    is_measured ? ending(profile, &profile->processes.items[profile->main_process]) : NULL,
                    out);
     put_list(view, "warnings", profile->warnings.count, warning_at, out);
+    events_json_put_fields(view, out);
     put_list(view, "functions", view->rows.count, function_at, out);
     put_list(view, "arcs", view->arcs.count, arc_at, out);
     put_list(view, "lines", view->lines.count, line_at, out);

@@ -1,7 +1,8 @@
 // The default report and its summary. The limits keep the answer on the first screen.
+#include "analyzer/report/events.h"
 #include "analyzer/report/sections.h"
 
-enum { FLAT_ROWS = 15, LINES = 5, ALL_LINES = 20, SUMMARY_ROWS = 5, MOST_FOR_PLACE = 28 };
+enum { FLAT_ROWS = 15, WAITS = 6, LINES = 5, ALL_LINES = 20, SUMMARY_ROWS = 5, MOST_FOR_PLACE = 28 };
 static const double least_percent = 0.5;
 
 struct view_options report_text_view(bool all, bool expand)
@@ -69,7 +70,7 @@ static void put_lines(const struct view *view, const char *title, bool is_sectio
     bool is_stale = false;
     for (; count < MIN(view->lines.count, view->options.source_lines); count++) {
         const struct view_line *line = &view->lines.items[count];
-        if (count && view_percent(view, line->own.ns) < view->options.min_percent)
+        if (count && view_share(view, &line->own) < view->options.min_percent)
             break;
         AUTO_FREE char *place =
             words_place(view, view->rows.items[line->row].function, line->file, line->line);
@@ -93,7 +94,15 @@ void report_text(const struct view *view, struct report_options options, FILE *o
         section_processes(view, out);
     if (options.threads)
         section_threads(view, out);
-    put_flat_profile(view, options.all, out);
+    // Ranked by an event, the table of events and a tree stand in for the flat profile and the graph.
+    const struct profile_event *ranking = view->profile->ranking;
+    options.top_down |= ranking && !options.bottom_up && !view_groups(&view->options.narrowing);
+    if (!ranking || ranking == view->profile->waiting)
+        section_waits(view, options.all ? SIZE_MAX : WAITS, out);
+    section_events(view, options.all ? SIZE_MAX : FLAT_ROWS, out);
+    if (!ranking)
+        put_flat_profile(view, options.all, out);
+    section_regions(view, options.all ? SIZE_MAX : FLAT_ROWS, out);
     put_best_gain(view, out);
     const struct view_narrowing *narrowing = &view->options.narrowing;
     if (!view_groups(narrowing))
@@ -115,4 +124,7 @@ void report_summary(const struct view *view, FILE *out)
         section_flat_table(view, SUMMARY_ROWS, false, out);
         put_lines(view, "Costliest line", false, out);
     }
+    section_regions(view, SUMMARY_ROWS, out);
+    section_events(view, SUMMARY_ROWS, out);
+    section_waits(view, SUMMARY_ROWS, out);
 }

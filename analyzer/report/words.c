@@ -47,8 +47,12 @@ struct word word_duration(double ns)
 
 struct word word_amount(const struct view *view, double amount)
 {
-    if (!view->profile->ranking || view->profile->ranking->is_time)
-        return word_duration(amount);
+    return !view->profile->ranking || view->profile->ranking->is_time ? word_duration(amount)
+                                                                      : word_short_count(amount);
+}
+
+struct word word_short_count(double amount)
+{
     if (amount < 999999.5)
         return word_count((uint64_t)(amount + 0.5));
     const char *prefix = "MGTPE";

@@ -13,6 +13,7 @@ struct word {
 struct word word_count(uint64_t count);                    // "240,000"
 struct word word_plural(uint64_t count, const char *noun); // "1 thread", "2 processes"
 struct word word_duration(double ns);                      // "146 ms"; at most 7 columns up to a day
+struct word word_short_count(double amount);               // "240,000", "1.2M"
 // A duration or a short count, such as "1.2M", of what view_amount measures.
 struct word word_amount(const struct view *view, double amount);
 struct word word_unit(const struct view *view); // What a row is: "function", "module", "thread"

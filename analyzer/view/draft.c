@@ -63,9 +63,9 @@ static void charge_line(struct draft *draft, struct view_line key, const struct 
     uint32_t callee = pair_map_intern(&draft->callee_by_line, index, library, draft->callee_ns.count);
     if (callee == draft->callee_ns.count)
         ARRAY_PUSH(draft->callee_ns, 0);
-    draft->callee_ns.items[callee] += cost->ns;
-    if (draft->callee_ns.items[callee] > line->library_ns) {
-        line->library_ns = draft->callee_ns.items[callee];
+    draft->callee_ns.items[callee] += view_amount(view, cost);
+    if (draft->callee_ns.items[callee] > line->library_amount) {
+        line->library_amount = draft->callee_ns.items[callee];
         line->library = &draft->profile->functions.items[library];
     }
 }
@@ -77,7 +77,7 @@ void draft_charge(struct draft *draft, uint32_t function, const char *file, uint
     profile_cost_add(&row->own, cost);
     if (library == PROFILE_NONE)
         profile_cost_add(&row->self, cost);
-    if (file && line && cost->ns > 0)
+    if (file && line && view_amount(draft->view, cost) > 0)
         charge_line(draft, (struct view_line){.row = function, .file = file, .line = line}, cost, library);
 }
 

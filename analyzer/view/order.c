@@ -77,11 +77,11 @@ static int by_callee(const void *left, const void *right)
     return order ? order : COMPARE(a->caller, b->caller);
 }
 
-static int by_line_time(const void *left, const void *right)
+static int by_line_cost(const void *left, const void *right, void *view)
 {
     const struct view_line *a = left, *b = right;
-    if (a->own.ns != b->own.ns)
-        return COMPARE(b->own.ns, a->own.ns);
+    if (view_amount(view, &a->own) != view_amount(view, &b->own))
+        return COMPARE(view_amount(view, &b->own), view_amount(view, &a->own));
     if (a->row != b->row)
         return COMPARE(a->row, b->row);
     return a->line != b->line ? COMPARE(a->line, b->line) : strcmp(a->file, b->file);
@@ -175,5 +175,6 @@ void draft_order(struct draft *draft)
     mark_rows(view);
     ARRAY_EACH (line, view->lines)
         line->row = view->row_of_function[line->row];
-    sort(view->lines.items, view->lines.count, sizeof *view->lines.items, by_line_time);
+    if (view->lines.count)
+        qsort_r(view->lines.items, view->lines.count, sizeof *view->lines.items, by_line_cost, view);
 }

@@ -69,7 +69,7 @@ struct view_line {
     uint32_t line;
     struct profile_cost own;
     const struct profile_function *library; // The folded callee with the most time here, or NULL.
-    double library_ns;                      // That callee's time.
+    double library_amount;                  // That callee's part, as view_amount gives it.
     char *text;    // Printable and without indentation; NULL if not asked for or not found.
     bool is_stale; // The source file is newer than the code, so the text may be another line's.
 };

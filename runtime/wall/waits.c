@@ -14,14 +14,14 @@
 #include <sys/prctl.h>
 
 // Looks grow rarer as a run grows longer, and take at most 1 part in so many of a CPU.
-enum { SHORTEST_PAUSE_NS = 1000000, LONGEST_PAUSE_NS = 5000000, AGE_SHARE = 400, COST_SHARE = 40 };
+enum { SHORTEST_PAUSE_NS = 1000000, LONGEST_PAUSE_NS = 10000000, AGE_SHARE = 100, COST_SHARE = 50 };
 // Time that a hypervisor took looks like blocked time. A look answers for no more than so many pauses.
-enum { MOST_PAUSES_OWED = 8 };
+enum { MOST_PAUSES_OWED = 5 };
 
 static _Atomic(const char *) refusal;
 static atomic_bool has_looked;
 static long tasks; // The watcher's descriptor of /proc/PID/task.
-static uint64_t usual_cost_ns, usual_pause_ns;
+static uint64_t spent_ns, usual_cost_ns, usual_pause_ns;
 
 static int add_storage(struct dl_phdr_info *object, size_t size, void *sum)
 {
@@ -61,6 +61,7 @@ void waits_begin(void)
     buffer_append_text(&path, "/task");
     tasks = path.failed ? -ENOMEM : SYS(openat, AT_FDCWD, path.data, O_PATH | O_DIRECTORY);
     buffer_free(&path);
+    spent_ns = usual_cost_ns = 0;
     sleeper_begin();
 }
 
@@ -167,9 +168,12 @@ static void look_at(struct thread *thread)
 }
 
 // Pauses vary, so as not to keep step with the program.
-static uint64_t next_pause_ns(uint64_t cost_ns)
+static uint64_t next_pause_ns(void)
 {
     static uint64_t noise;
+    uint64_t cost_ns = sys_clock_ns(CLOCK_THREAD_CPUTIME_ID) - spent_ns; // Waking up is most of it.
+    spent_ns += cost_ns;
+    cost_ns = smaller(cost_ns, 4 * usual_cost_ns + SHORTEST_PAUSE_NS / 10); // A save is no look.
     noise = noise * UINT64_C(6364136223846793005) + cost_ns + 1;
     usual_cost_ns += cost_ns / 32 - usual_cost_ns / 32;
     uint64_t age_ns = less_or_zero(sys_clock_ns(CLOCK_MONOTONIC), process.start_ns);
@@ -180,7 +184,6 @@ static uint64_t next_pause_ns(uint64_t cost_ns)
 
 uint64_t waits_look(void)
 {
-    uint64_t before_ns = sys_clock_ns(CLOCK_THREAD_CPUTIME_ID);
     if (lock_take(&store.lock, 2)) {
         for (struct thread *thread = threads_first(); thread; thread = thread->next)
             if (process.paused)
@@ -189,5 +192,5 @@ uint64_t waits_look(void)
                 look_at(thread);
         lock_release(&store.lock);
     }
-    return next_pause_ns(sys_clock_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns);
+    return next_pause_ns();
 }

@@ -24,7 +24,7 @@ MAY_INCLUDE = {
         "analyzer/compare",
         "analyzer/grade",
         "analyzer/doctor",
-        *(f"analyzer/view/{name}.h" for name in ("view", "tree", "listing", "sketch", "annotation")),
+        *(f"analyzer/view/{name}.h" for name in ("view", "tree", "listing", "sketch", "waits", "annotation")),
     ],
     "analyzer/gprof": [
         *ANALYZER_BASE,

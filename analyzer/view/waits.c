@@ -1,0 +1,68 @@
+#include "analyzer/view/waits.h"
+#include "analyzer/util/pair_map.h"
+#include "analyzer/view/stacks.h"
+
+double view_waiting_ns(const struct view *view, const struct profile_cost *cost)
+{
+    return view->profile->waiting ? cost->events[view->profile->waiting->slot] : 0;
+}
+
+double view_cpu_ns(const struct view *view, const struct profile_cost *cost)
+{
+    return view->profile->is_wall ? MAX(cost->ns - view_waiting_ns(view, cost), 0) : cost->ns;
+}
+
+static int by_thread_then_time(const void *left, const void *right)
+{
+    const struct view_wait *a = left, *b = right;
+    if (a->thread != b->thread)
+        return COMPARE(a->thread, b->thread);
+    return a->ns != b->ns ? COMPARE(b->ns, a->ns) : COMPARE(a->node, b->node);
+}
+
+static void gather(const struct view *view, struct view_waits *result)
+{
+    const struct profile *profile = view->profile;
+    AUTO_FREE struct folded *folded = stacks_fold(view, stacks_of(profile, true));
+    struct pair_map index_of = {0};
+    ARRAY_EACH (slice, profile->slices) {
+        if (slice->thread == PROFILE_NONE)
+            continue;
+        double ns = view_waiting_ns(view, &slice->cost);
+        result->threads[slice->thread].cpu_ns += view_cpu_ns(view, &slice->cost);
+        result->threads[slice->thread].waiting_ns += ns;
+        if (ns <= 0)
+            continue;
+        const struct folded *fold = &folded[slice->node];
+        struct view_wait wait = {.thread = slice->thread, .node = fold->owner ? fold->owner : slice->node};
+        if (fold->entry)
+            wait.call = &profile->functions.items[profile->nodes.items[fold->entry].function];
+        uint32_t index = pair_map_intern(&index_of, (uint64_t)wait.thread << 32 | wait.node,
+                                         (uintptr_t)wait.call, result->waits.count);
+        if (index == result->waits.count)
+            ARRAY_PUSH(result->waits, wait);
+        result->waits.items[index].ns += ns;
+    }
+    pair_map_free(&index_of);
+}
+
+struct view_waits view_waits(const struct view *view)
+{
+    struct view_waits result = {.threads = xcalloc(view->profile->threads.count, sizeof *result.threads)};
+    if (view->profile->waiting && !view_groups(&view->options.narrowing))
+        gather(view, &result);
+    if (result.waits.count)
+        qsort(result.waits.items, result.waits.count, sizeof *result.waits.items, by_thread_then_time);
+    for (uint32_t i = 0; i < result.waits.count; i++) {
+        struct view_range *range = &result.threads[result.waits.items[i].thread].waits;
+        if (!range->count++)
+            range->first = i;
+    }
+    return result;
+}
+
+void view_waits_free(struct view_waits *waits)
+{
+    free(waits->waits.items);
+    free(waits->threads);
+}

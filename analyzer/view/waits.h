@@ -1,0 +1,28 @@
+// waits.h: where each thread was blocked, from a profile that was recorded with --wall.
+#pragma once
+#include "analyzer/view/view.h"
+
+struct view_wait {
+    uint32_t thread;
+    uint32_t node; // The innermost frame that is not folded; if all are, the innermost one.
+    const struct profile_function *call; // The folded function that this frame called, or NULL.
+    double ns;
+};
+
+struct view_thread_time {
+    double cpu_ns, waiting_ns;
+    struct view_range waits; // By falling time.
+};
+
+struct view_waits {
+    ARRAY(struct view_wait) waits;
+    struct view_thread_time *threads; // As the profile's.
+};
+
+// Empty if the profile has no waiting time, or the view's rows are not functions.
+struct view_waits view_waits(const struct view *view);
+void view_waits_free(struct view_waits *waits);
+
+// These mean the same whether or not the profile's `ns` includes waiting.
+double view_cpu_ns(const struct view *view, const struct profile_cost *cost);
+double view_waiting_ns(const struct view *view, const struct profile_cost *cost);
