@@ -17,7 +17,7 @@ import { readTree } from "../common/tree.js";
  * @property {Change} total
  */
 
-/** @typedef {Compared | {name: string, key: string}} Owner A folded library function has only a name. */
+/** @typedef {Compared | {name: string, key: string, own?: undefined}} Owner A folded library function has only a name. */
 /** @typedef {import("../common/tree.js").Frame<Owner>} DiffFrame */
 /** @typedef {ReturnType<typeof readDiff>} Diff */
 
@@ -60,7 +60,9 @@ export function readDiff(data) {
         const run = side.run;
         /** @type {Owner[]} */
         const owners = [
-            ...side.rowOf.map((/** @type {number} */ row) => functions[row] ?? leafNamed({ name: "[unsampled]" })),
+            ...side.rowOf.map(
+                (/** @type {number} */ row) => functions[row] ?? leafNamed({ name: "[unsampled]" }),
+            ),
             ...records(side.leaves).map(leafNamed),
         ];
         const self = side.tree.self.map((/** @type {number} */ ns) => ns / run.runs);

@@ -15,8 +15,8 @@ import { DIFF_TERMS, fromTo, signedDuration, VERDICTS } from "./verdicts.js";
  * @param {DiffFrame} frame
  */
 function judgedFunction({ owner, parent }) {
-    const judged = owner && !("own" in owner) ? parent?.owner : owner;
-    return judged && "own" in judged ? judged : undefined;
+    const judged = owner && !owner.own ? parent?.owner : owner;
+    return judged?.own ? judged : undefined;
 }
 
 /** @param {import("./model.js").Diff} diff */

@@ -41,7 +41,11 @@ const EVIDENCE = {
 export function verdictBadge({ verdict, evidence }) {
     const { text, tone } = VERDICTS[verdict];
     const badge = span(verdict === "same" ? "faint minor" : `badge ${tone}`, text);
-    return span("", badge, evidence && html("small", {}, term([`By ${evidence}`, EVIDENCE[evidence]], `by ${evidence}`)));
+    return span(
+        "",
+        badge,
+        evidence && html("small", {}, term([`By ${evidence}`, EVIDENCE[evidence]], `by ${evidence}`)),
+    );
 }
 
 /** @param {number} ns */

@@ -64,7 +64,10 @@ function eventColumn(event) {
     };
 }
 
-/** @param {Profile} profile */
+/**
+ * @param {Profile} profile
+ * @returns {import("../common/dom.js").Child}
+ */
 export function eventsCard(profile) {
     const { events } = profile;
     if (!events.length) return false;
