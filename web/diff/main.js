@@ -25,19 +25,13 @@ import { DIFF_TERMS, fromTo, signedDuration, verdictBadge, VERDICTS } from "./ve
 /** @param {Diff} diff */
 function diffHeading({ before, after, whole, elapsed }) {
     const about = Object.entries({ Before: before, After: after }).map(([name, { run, label }]) =>
-        html(
-            "div",
-            { class: "side" },
-            html("strong", {}, name),
-            span("", html("code", {}, label), `, ${plural(run.runs, "run")}`),
-            runFacts(run),
-        ),
+        html("div", {}, html("strong", {}, `${name}: `), html("code", {}, label), `, ${plural(run.runs, "run")}`, runFacts(run)),
     );
     const sizes = figures(
         figure(DIFF_TERMS.cpu, fromTo(whole)),
         elapsed.ratio && figure(DIFF_TERMS.elapsed, fromTo(elapsed)),
     );
-    return pageHeading(`${after.run.program}, before and after`, about, sizes);
+    return [pageHeading(`${after.run.program}, before and after`, [], sizes), html("div", { class: "sides" }, ...about)];
 }
 
 /** @param {import("./model.js").Change} whole */
@@ -102,7 +96,7 @@ function callsCell({ callsBefore, callsAfter }) {
 
 /** @param {Compared} func */
 function ratioCell({ own: { ratio, before, after } }) {
-    if (!ratio?.value || !before || !after) return "";
+    if (!ratio?.value || !before || !after || !range(ratio, times)) return "";
     return span("", times(ratio.value), html("small", { class: "bounds" }, range(ratio, times)));
 }
 
@@ -152,7 +146,7 @@ export function main() {
     const diff = readDiff(data);
     showPage(
         { version: data.version, search: "Find a function" },
-        diffHeading(diff),
+        ...diffHeading(diff),
         ...diff.notes.map((note) => notice("Note:", note)),
         ...diff.before.run.warnings.map((warning) => notice("Warning, before:", warning)),
         ...diff.after.run.warnings.map((warning) => notice("Warning, after:", warning)),

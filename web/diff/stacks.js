@@ -43,6 +43,10 @@ export function diffFlameCard({ before, after, functions, twins, whole }) {
             const time = timesOf(frame);
             if (!own || own.verdict === "same") return { tone: "plain", heat: 0, notes: [fromTo(time)] };
             const { text, tone } = VERDICTS[own.verdict];
+            if (!frame.owner?.own) {
+                const agrees = Math.sign(difference(time)) === Math.sign(difference(own));
+                return { tone: agrees ? tone : "plain", heat: 0, notes: [fromTo(time)] };
+            }
             return {
                 tone,
                 heat: Math.sqrt(Math.abs(difference(own)) / most || 0),

@@ -19,7 +19,7 @@ import { runFacts } from "../common/run.js";
 import { numbers, table } from "../common/table.js";
 import { term } from "../common/terms.js";
 import { count, duration, range } from "../common/words.js";
-import { lastValue, modelText, readScale } from "./model.js";
+import { grows, lastValue, modelText, readScale } from "./model.js";
 import { growthPlot, markerIcon, STYLE_COUNT } from "./plot.js";
 
 /** @typedef {import("./model.js").Growing} Growing */
@@ -57,7 +57,7 @@ function scaleFinding({ functions, predictSize, whole }) {
     if (!top) return notice("Nothing was measured.", "Try larger sizes.");
     const contender = functions.find(({ role }) => role === "contender");
     const growths = /** @type {const} */ (["calls", "own"])
-        .filter((which) => top[which].model)
+        .filter((which) => grows(top[which]))
         .flatMap((which, i) => [
             `${i ? ", and its" : " Its"} ${which === "own" ? "time grows" : "calls grow"} as `,
             html("strong", {}, modelText(top[which])),
@@ -86,7 +86,7 @@ function plottedFunctions({ functions, selected }) {
     const weight = (/** @type {Growing} */ { role, own, calls }) =>
         4 * Number(Boolean(role)) +
         2 * Number(Boolean(own.model)) +
-        Number((calls.exponent?.value ?? 0) > 0.01);
+        Number(grows(calls));
     const usual = [...functions].sort((a, b) => weight(b) - weight(a)).slice(0, STYLE_COUNT - 1);
     return [...new Set([...usual, selected() ?? usual[0]])].filter(Boolean);
 }
@@ -99,9 +99,12 @@ function plottedFunctions({ functions, selected }) {
 function plotWithLegend(scale, which, measure) {
     const holder = html("div");
     watch(["select", "time"], () => {
-        const traces = plottedFunctions(scale)
+        const measured = plottedFunctions(scale)
             .map((func, style) => ({ func, series: func[which()], style }))
             .filter(({ series }) => series.points.value.some(Boolean));
+        // Flat lines and noise would only squeeze what does grow.
+        const growing = measured.filter(({ func, series }) => grows(series) || func === scale.selected());
+        const traces = growing.length ? growing : measured;
         const hadFocus = holder.contains(document.activeElement);
         const names = traces.map(({ func }) => selector(func));
         const legend = traces.map(({ series, style }, i) =>
@@ -198,7 +201,7 @@ function modelColumn(heading, which) {
 function modelsCard({ functions, functionCount, predictSize, sizes }) {
     const grid = table({
         id: "sort",
-        rows: functions,
+        rows: functions.filter(({ own, calls }) => lastValue(own) || lastValue(calls)),
         text: (func) => func.name,
         key: (func) => func.key,
         columns: [

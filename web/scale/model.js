@@ -66,3 +66,8 @@ export function modelText({ model, rivals, isPoor, base }) {
     const names = [base ? `${base.toFixed(2)}ⁿ` : typeset(model), ...rivals.map(typeset)];
     return (isPoor ? "roughly " : "") + names.join(" or ");
 }
+
+/** @param {Series} series */
+export function grows({ model }) {
+    return Boolean(model) && model !== "1";
+}

@@ -134,9 +134,9 @@ export function main() {
         html(
             "div",
             { class: "views" },
-            html("div", { class: "stack" }, rankingCard(group), submissionsCard(group)),
+            html("div", { class: "stack" }, rankingCard(group), expectationsCard(group)),
             detailsPanel(group),
-            html("div", { class: "stack" }, expectationsCard(group)),
+            html("div", { class: "stack" }, submissionsCard(group)),
         ),
     );
 }

@@ -20,7 +20,7 @@ export function rankingCard({ submissions, baselineCpu, selected }) {
         const dot = svg(
             "g",
             { class: "dot", click: () => choose({ select: row.key }) },
-            svg("path", { d: `M${x} ${low && low > 0 ? axis.at(low) : height}V${high ? axis.at(high) : 0}` }),
+            row.runs > 1 && svg("path", { d: `M${x} ${low && low > 0 ? axis.at(low) : height}V${high ? axis.at(high) : 0}` }),
             svg("circle", { cx: x, cy: axis.at(value), r: Math.max(Math.min(step / 2, 5), 2) }),
         );
         return withTip(dot, () => [html("strong", {}, row.name), html("div", {}, duration(value))]);
@@ -49,7 +49,7 @@ export function rankingCard({ submissions, baselineCpu, selected }) {
     return card(
         "ranking",
         "CPU time",
-        "One dot for each profile, fastest first, with its 95% interval.",
+        "One dot for each profile, fastest first, with a 95% interval if it has several runs.",
         plot,
     );
 }
