@@ -25,13 +25,23 @@ import { DIFF_TERMS, fromTo, signedDuration, verdictBadge, VERDICTS } from "./ve
 /** @param {Diff} diff */
 function diffHeading({ before, after, whole, elapsed }) {
     const about = Object.entries({ Before: before, After: after }).map(([name, { run, label }]) =>
-        html("div", {}, html("strong", {}, `${name}: `), html("code", {}, label), `, ${plural(run.runs, "run")}`, runFacts(run)),
+        html(
+            "div",
+            {},
+            html("strong", {}, `${name}: `),
+            html("code", {}, label),
+            `, ${plural(run.runs, "run")}`,
+            runFacts(run),
+        ),
     );
     const sizes = figures(
         figure(DIFF_TERMS.cpu, fromTo(whole)),
         elapsed.ratio && figure(DIFF_TERMS.elapsed, fromTo(elapsed)),
     );
-    return [pageHeading(`${after.run.program}, before and after`, [], sizes), html("div", { class: "sides" }, ...about)];
+    return [
+        pageHeading(`${after.run.program}, before and after`, [], sizes),
+        html("div", { class: "sides" }, ...about),
+    ];
 }
 
 /** @param {import("./model.js").Change} whole */

@@ -13,7 +13,10 @@ export const DIFF_TERMS = {
         "Before",
         "Time per run in the function and the system libraries that it called, in the first profile.",
     ],
-    after: ["After", "Time per run in the function and the system libraries that it called, in the second profile."],
+    after: [
+        "After",
+        "Time per run in the function and the system libraries that it called, in the second profile.",
+    ],
     change: ["Change", "After less before: negative is a saving."],
     ratio: ["Ratio", "After over before, with the range that very likely (95%) holds the true ratio."],
     calls: ["Calls", "The exact number of calls per run, before and after if it changed."],

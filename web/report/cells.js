@@ -1,7 +1,7 @@
 // Figures that several of the report's views show alike.
 import { bar, html, span } from "../common/dom.js";
 import { nameCell, selector } from "../common/page.js";
-import { count, percent, plusMinus } from "../common/words.js";
+import { count, duration, percent, plusMinus } from "../common/words.js";
 import { TERMS } from "./glossary.js";
 
 /** @typedef {import("./model.js").Func} Func */
@@ -40,7 +40,7 @@ export function shareColumn(profile, which) {
                 which === "own" &&
                 share > 0 &&
                 bar(share / longest, margin / longest, func.library ? "cool" : "");
-            return span(share ? "" : "faint", picture, span("amount", text), html("small", {}, interval));
+            return span(share ? "" : "faint", picture, span("amount", text), html("small", { class: which === "own" ? "" : "minor" }, interval));
         },
     };
 }
@@ -81,4 +81,12 @@ export function timePerCall({ calls, inlined, total }) {
  */
 export function functionLook(func, weight) {
     return { tone: !func ? "plain" : func.library ? "cool" : "warm", heat: Math.sqrt(weight || 0) };
+}
+
+/**
+ * For times that include callees, which a classic file only lets hprof estimate.
+ * @param {Profile} profile
+ */
+export function totalFormat({ run }) {
+    return (/** @type {number} */ ns) => (run.estimated ? "~" : "") + duration(ns);
 }

@@ -56,10 +56,9 @@ function eventColumn(event) {
             own[index] > 0 &&
             span(
                 "",
-                eventFormat(event)(own[index]),
-                " ",
                 bar(own[index] / total),
-                span("amount", percent(own[index] / total)),
+                span("amount time", eventFormat(event)(own[index])),
+                html("small", {}, percent(own[index] / total)),
             ),
     };
 }

@@ -3,7 +3,7 @@ import { bar, html, span } from "../common/dom.js";
 import { card } from "../common/page.js";
 import { numbers, table, texts } from "../common/table.js";
 import { duration, percent } from "../common/words.js";
-import { callsText, functionColumn, shareColumn, timePerCall } from "./cells.js";
+import { callsText, functionColumn, shareColumn, timePerCall, totalFormat } from "./cells.js";
 import { TERMS } from "./glossary.js";
 import { linePlace } from "./model.js";
 import { lineText } from "./source.js";
@@ -18,7 +18,8 @@ export function flatCard(profile) {
     const hasLibraries = functions.some(({ own, self }) => own > self);
     const grid = table({
         id: "sort",
-        rows: functions,
+        // The rest have only events.
+        rows: functions.filter(({ total, calls, callees }) => total || calls !== null || callees.length),
         text: (func) => func.name,
         key: (func) => func.key,
         selected: () => profile.selected()?.key ?? "",
@@ -30,7 +31,7 @@ export function flatCard(profile) {
                 numbers(TERMS.libraries, (func) => func.own - func.self || null, duration, "minor"),
             shareColumn(profile, "total"),
             hasCalls && { term: TERMS.calls, value: (func) => func.calls, cell: callsText },
-            hasCalls && numbers(TERMS.perCall, timePerCall, duration, "minor"),
+            hasCalls && numbers(TERMS.perCall, timePerCall, totalFormat(profile), "minor"),
         ],
     });
     return card("flat", "Functions", "Own time shows where the work is done; total, who asked for it.", grid);

@@ -4,7 +4,7 @@ import { bar, button, fill, html, span } from "../common/dom.js";
 import { figure, figures, nameCell, reveal, selector } from "../common/page.js";
 import { term } from "../common/terms.js";
 import { count, duration } from "../common/words.js";
-import { callsText, shareOf, timePerCall } from "./cells.js";
+import { callsText, shareOf, timePerCall, totalFormat } from "./cells.js";
 import { TERMS } from "./glossary.js";
 import { sourceView } from "./source.js";
 
@@ -16,13 +16,13 @@ import { sourceView } from "./source.js";
  * @param {Func} func
  * @param {"caller" | "callee"} end
  */
-function neighbours({ run }, func, end) {
+function neighbours(profile, func, end) {
     const arcs = [...func[`${end}s`]].sort((a, b) => b.total - a.total || (b.calls ?? 0) - (a.calls ?? 0));
     if (!arcs.length) return [];
     const body = html("tbody", { class: `${end}s` });
     /** @param {import("./model.js").Arc} arc */
     function row(arc) {
-        const time = arc.total ? (run.estimated ? "~" : "") + duration(arc.total) : "";
+        const time = arc.total ? totalFormat(profile)(arc.total) : "";
         const note = arc.caller === arc.callee ? "itself" : arc[end].isLeaf && "library";
         return html(
             "tr",
@@ -82,7 +82,7 @@ function functionFigures(profile, func) {
         !func.isLeaf && shareFigure("own"),
         shareFigure("total"),
         callsText(func) && figure(TERMS.calls, callsText(func)),
-        perCall !== null && figure(TERMS.perCall, duration(perCall)),
+        perCall !== null && figure(TERMS.perCall, totalFormat(profile)(perCall)),
     );
 }
 

@@ -73,10 +73,13 @@ function assignLayers(functions, arcs) {
 /**
  * Moves each slot towards those that it is linked with, then parts any that overlap.
  * @param {Slot[]} layer
+ * @param {boolean} upwardOnly Whether to heed only the layer above, as long as those below have no order.
  */
-function settleLayer(layer) {
-    for (const slot of layer)
-        if (slot.links.length) slot.x = slot.links.reduce((sum, { x }) => sum + x, 0) / slot.links.length;
+function settleLayer(layer, upwardOnly) {
+    for (const slot of layer) {
+        const links = slot.links.filter(({ y }) => !upwardOnly || y < slot.y);
+        if (links.length) slot.x = links.reduce((sum, { x }) => sum + x, 0) / links.length;
+    }
     layer.sort((a, b) => a.x - b.x);
     let edge = -Infinity;
     let pushed = 0;
@@ -106,6 +109,7 @@ function routeArc(arc, route) {
                 [x + 28, y + 14],
                 [x + 8, y + 10],
             ],
+            label: [x + 28, y - 20],
         };
     }
     const down = Math.sign(to.y - from.y);
@@ -154,13 +158,15 @@ export function layeredLayout(functions, arcs) {
         }
         return route;
     });
-    for (let pass = 0; pass < 12; pass++) layers.forEach(settleLayer);
+    for (let pass = 0; pass < 12; pass++) for (const layer of layers) settleLayer(layer, pass === 0);
     const slots = layers.flat();
     const left = Math.min(...slots.map(({ x, width }) => x - width / 2));
     for (const slot of slots) slot.x -= left;
     return {
         engine: "layers",
-        width: Math.max(...slots.map(({ x, width }) => x + width / 2)) + 24,
+        width:
+            Math.max(...slots.map(({ x, width }) => x + width / 2)) +
+            (arcs.some(({ caller, callee }) => caller === callee) ? 60 : 0),
         height: (layers.length - 1) * LAYER_STEP + NODE_HEIGHT,
         nodes: functions.map((func, i) => ({ ...boxes[i], func })),
         arcs: arcs.map((arc, i) => routeArc(arc, routes[i])),

@@ -5,6 +5,7 @@ import { html, span } from "../common/dom.js";
 import { notice } from "../common/page.js";
 import { withTip } from "../common/tooltip.js";
 import { duration, percent, plural, shorten } from "../common/words.js";
+import { totalFormat } from "./cells.js";
 import { colourTokens, splitTokens } from "./syntax.js";
 
 /** @typedef {import("./model.js").Func} Func */
@@ -69,7 +70,7 @@ function sourceRow(profile, func, number, code, line, hottest) {
     const amount = (/** @type {number} */ ns) => (share(ns) >= 0.0005 ? percent(share(ns)) : "");
     const [call] = line?.calls ?? [];
     const isNotable = line?.owner === func && call && call.total >= Math.max(func.total / 10, 1);
-    const aside = isNotable && `${duration(call.total)} in ${shorten(call.callee.name, 40)}`;
+    const aside = isNotable && `${totalFormat(profile)(call.total)} in ${shorten(call.callee.name, 40)}`;
     const row = html(
         "div",
         { class: "row" },
@@ -117,10 +118,7 @@ function sourceRows(profile, func, file, anchors) {
             const row = sourceRow(profile, func, number, colourTokens(pieces), byNumber.get(number), hottest);
             row.classList.toggle("after-gap", rows.size > 0 && !rows.has(number - 1));
             row.classList.toggle("inside", number >= start && number <= end);
-            row.classList.toggle(
-                "on-screen",
-                !(Math.abs(anchors[next] - number) <= 2 || (number > start && number <= end + 2)),
-            );
+            row.classList.toggle("on-screen", number < start || number > end);
             rows.set(number, row);
         });
     }

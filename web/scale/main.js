@@ -84,9 +84,7 @@ function scaleFinding({ functions, predictSize, whole }) {
  */
 function plottedFunctions({ functions, selected }) {
     const weight = (/** @type {Growing} */ { role, own, calls }) =>
-        4 * Number(Boolean(role)) +
-        2 * Number(Boolean(own.model)) +
-        Number(grows(calls));
+        4 * Number(Boolean(role)) + 2 * Number(Boolean(own.model)) + Number(grows(calls));
     const usual = [...functions].sort((a, b) => weight(b) - weight(a)).slice(0, STYLE_COUNT - 1);
     return [...new Set([...usual, selected() ?? usual[0]])].filter(Boolean);
 }

@@ -58,7 +58,9 @@ function describeSubmission({ expectations }, row) {
         figures(
             expectations.length > 0 &&
                 figure(CLASS_TERMS.score, `${pointsText(row.score)} of ${pointsText(row.mostScore)}`),
-            row.runs > 1 ? intervalFigure(CLASS_TERMS.cpu, row.cpu, duration) : row.cpu && figure(CLASS_TERMS.cpu, duration(row.cpu.value ?? 0)),
+            row.runs > 1
+                ? intervalFigure(CLASS_TERMS.cpu, row.cpu, duration)
+                : row.cpu && figure(CLASS_TERMS.cpu, duration(row.cpu.value ?? 0)),
             intervalFigure(CLASS_TERMS.speedup, row.speedup, times),
             row.elapsed !== null && figure(CLASS_TERMS.elapsed, duration(row.elapsed)),
             row.calls !== null && figure(CLASS_TERMS.calls, count(row.calls)),

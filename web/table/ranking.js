@@ -20,7 +20,10 @@ export function rankingCard({ submissions, baselineCpu, selected }) {
         const dot = svg(
             "g",
             { class: "dot", click: () => choose({ select: row.key }) },
-            row.runs > 1 && svg("path", { d: `M${x} ${low && low > 0 ? axis.at(low) : height}V${high ? axis.at(high) : 0}` }),
+            row.runs > 1 &&
+                svg("path", {
+                    d: `M${x} ${low && low > 0 ? axis.at(low) : height}V${high ? axis.at(high) : 0}`,
+                }),
             svg("circle", { cx: x, cy: axis.at(value), r: Math.max(Math.min(step / 2, 5), 2) }),
         );
         return withTip(dot, () => [html("strong", {}, row.name), html("div", {}, duration(value))]);
