@@ -109,6 +109,7 @@ static void end_by_sanitizer(void)
 // A handler that is registered now runs when every module's destructors have.
 __attribute__((destructor)) static void end_after_destructors(void)
 {
+    process.exiting = true;
     if (process.started && __cxa_atexit(end_by_exit, NULL, NULL) != 0)
         end_by_exit(NULL, EXIT_SUCCESS);
 }
@@ -195,6 +196,7 @@ static void start(void)
     bool first = run_join();
     if (!walk_start())
         process.flags |= GMON_PROCESS_FRAME_POINTERS;
+    modules_note_own();
     events_start();
     control_start();
     save_start();

@@ -27,6 +27,7 @@ struct process {
     _Atomic uint64_t *forks;                // Shared with the children, which count themselves.
     atomic_uint flags;                      // GMON_PROCESS_*.
     atomic_bool paused;
+    atomic_bool exiting;                      // Destructors are running.
     _Atomic uint64_t paused_ns, paused_at_ns; // The pauses that are over; the last one's start.
 };
 

@@ -27,6 +27,8 @@ static void note_cost(struct thread *thread, uint64_t cost_ns)
 
 static void take_stack(struct thread *thread, struct delivery *delivery)
 {
+    if (delivery->has_stack)
+        return;
     uint64_t before_ns = sys_clock_ns(CLOCK_THREAD_CPUTIME_ID);
     if (walk_stack(delivery->context, &thread->bounds, &thread->stack))
         note_cost(thread, sys_clock_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns);
@@ -42,8 +44,7 @@ static void record_stack(struct thread *thread, struct delivery *delivery, uint3
         sample.time_ns = sys_clock_ns(CLOCK_MONOTONIC);
         SYS(getcpu, &sample.cpu);
     }
-    if (!delivery->has_stack)
-        take_stack(thread, delivery);
+    take_stack(thread, delivery);
     if (!queue_put(&thread->queue, &thread->stack, &sample)) {
         if (source == SOURCE_CLOCK)
             weight_add(&thread->record.tally.aside[ASIDE_LOST], weight);
@@ -60,6 +61,18 @@ static bool is_own_code(uintptr_t address)
     return modules_is_runtime_code(address) || stubs_find(address);
 }
 
+// The destructors of libunwind, and of what it needs, run only because the runtime loaded it.
+static bool is_own_destructor(struct thread *thread, struct delivery *delivery)
+{
+    if (!process.exiting)
+        return false;
+    take_stack(thread, delivery);
+    for (size_t i = 0; i < thread->stack.depth; i++)
+        if (modules_is_own(frame_address(thread->stack.frames[i]).module))
+            return true;
+    return false;
+}
+
 static void record_sample(struct thread *thread, struct delivery *delivery, struct weight weight)
 {
     struct tally *tally = &thread->record.tally;
@@ -67,7 +80,7 @@ static void record_sample(struct thread *thread, struct delivery *delivery, stru
     tally->system_samples += weight.system_ns > 0;
     if (process.paused)
         weight_add(&tally->aside[ASIDE_PAUSED], weight);
-    else if (is_own_code(cpu_register(delivery->context, CPU_PC)))
+    else if (is_own_code(cpu_register(delivery->context, CPU_PC)) || is_own_destructor(thread, delivery))
         weight_add(&tally->aside[ASIDE_OWN], weight);
     else
         record_stack(thread, delivery, SOURCE_CLOCK, weight);

@@ -3,7 +3,9 @@
 #include "runtime/process.h"
 
 // Periods are a little off round numbers, so as not to keep step with the program or the kernel's tick.
-enum { BURST_PERIOD_NS = 100069, STEADY_PERIOD_NS = 1003001, BURST_SAMPLES = 500, BURST_THREADS = 32 };
+// The burst slows down after 10 ms, because in a virtual machine a sample can cost 40 microseconds.
+enum { FIRST_PERIOD_NS = 100069, BURST_PERIOD_NS = 333533, STEADY_PERIOD_NS = 1003001 };
+enum { FIRST_SAMPLES = 100, BURST_SAMPLES = 250, BURST_THREADS = 32 };
 // An event costs more to open than a short thread is worth, so later threads begin on the timer alone.
 enum { SHORT_THREAD_NS = 8000000 };
 enum { SILENCE_CHECK_NS = 60000000 };
@@ -25,7 +27,10 @@ static uint64_t wanted_period_ns(void)
 {
     if (process.frequency)
         return process.settings.frequency ? NS_PER_SECOND / process.frequency : process.settings.period;
-    return burst_samples_left > 0 ? BURST_PERIOD_NS : STEADY_PERIOD_NS;
+    int left = burst_samples_left;
+    return left > BURST_SAMPLES - FIRST_SAMPLES ? FIRST_PERIOD_NS
+           : left > 0                           ? BURST_PERIOD_NS
+                                                : STEADY_PERIOD_NS;
 }
 
 static enum gmon_clock best_wanted(void)

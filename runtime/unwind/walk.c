@@ -219,10 +219,21 @@ static enum step step(struct walk *walk, const struct rule *rule)
     return follow_frame_pointer(walk);
 }
 
+// Once a call has followed itself, more of the same add nothing to a folded stack. Each step raises the stack
+// pointer, so this ends.
+static enum step skip_recursion(struct walk *walk, uintptr_t pc, const struct rule *rule)
+{
+    enum step result = STEP_TAKEN;
+    while (result == STEP_TAKEN && walk->registers[CPU_PC] == pc)
+        result = follow_rule(walk, rule);
+    return result == STEP_FAILED ? STEP_TAKEN : result; // A failure changes nothing, and is met again.
+}
+
 static enum step walk_frames(struct walk *walk, struct fold *stack)
 {
     static const struct rule missing = {.kind = RULE_MISSING}, signal_return = {.kind = RULE_SIGNAL};
     enum step result = STEP_TAKEN;
+    uintptr_t previous_pc = 0;
     for (size_t count = 0; result == STEP_TAKEN && count < MOST_FRAMES; count++) {
         uintptr_t pc = walk->registers[CPU_PC];
         if (pc == coroutine_bottom && count)
@@ -242,7 +253,11 @@ static enum step walk_frames(struct walk *walk, struct fold *stack)
         // A handler's trampoline is nobody's function: the handler hangs from the code it interrupted.
         if (!modules_is_runtime_code(pc) && frame && (rule->kind != RULE_SIGNAL || !count))
             fold_push(stack, frame);
+        bool was_call = !walk->interrupted;
         result = step(walk, rule);
+        if (was_call && pc == previous_pc && result == STEP_TAKEN && rule->kind == RULE_RECIPES)
+            result = skip_recursion(walk, pc, rule);
+        previous_pc = was_call ? pc : 0;
     }
     return result;
 }
