@@ -1,5 +1,6 @@
 """How long reports take: on Duktape, on large generated programs, on many ranks, and beside GNU gprof."""
 import random
+import re
 import shutil
 
 from harness import Bench, Command, Target, Unit, Usage, megabytes, ratio, seconds
@@ -8,6 +9,7 @@ from workloads import WORKLOADS
 UNIT_SIZE = 2_000
 RANKS = 1_000
 MOST_ROUNDS = 3
+NO_SIZES = "-g0, no sizes"  # As in much handwritten assembly. gprof -l then searches all symbols for every byte.
 
 
 def unit_source() -> str:
@@ -18,16 +20,19 @@ def unit_source() -> str:
         # The arithmetic also makes room: glibc sizes its table of arcs by the size of the code.
         lines += [f"void THIS_{i}(int depth)", "{", f"    for (int i = 0; i < {choose.randrange(200)}; i++)"]
         lines += ["        sink = sink * 31 + i + (sink >> 3);", "    if (depth == 0)", "        return;"]
-        callees = zip(("THIS", "THIS", "NEXT"), choose.sample(range(UNIT_SIZE), 3))
+        # Calls go forward but for the last few, since one huge cycle would take gprof most of a minute.
+        callees = zip(("THIS", "THIS", "NEXT"), choose.sample(range(min(i + 1, UNIT_SIZE - 4), UNIT_SIZE), 3))
         lines += [*(f"    {unit}_{callee}(depth - 1);" for unit, callee in callees), "}"]
     lines += ["void THIS_all(void)", "{", *(f"    THIS_{i}(2);" for i in range(UNIT_SIZE)), "}", ""]
     return "\n".join(lines)
 
 
-def generated_units(bench: Bench, functions: int, debug: str) -> list[Unit]:
+def generated_units(bench: Bench, functions: int, kind: str) -> list[Unit]:
     """Compiling 200,000 functions takes minutes, so one unit is compiled, and its assembly renamed for the rest."""
     (bench.objects / "THIS_.c").write_text(unit_source())
-    assembly = bench.output([*bench.cc, "-O0", debug, "-pg", "-S", "-o", "-", bench.objects / "THIS_.c"])
+    assembly = bench.output([*bench.cc, "-O0", kind.split(",")[0], "-pg", "-S", "-o", "-", bench.objects / "THIS_.c"])
+    if kind == NO_SIZES:
+        assembly = re.sub(r"\t\.size\t.*\n", "", assembly)
     names = [f"u{number}_" for number in range(functions // UNIT_SIZE)]
     texts = {f"{name}.s": assembly.replace("THIS_", name).replace("NEXT_", following)
              for name, following in zip(names, names[1:] + names[:1])}
@@ -38,9 +43,9 @@ def generated_units(bench: Bench, functions: int, debug: str) -> list[Unit]:
     return [Unit(bench.folder / name, ("-pg",)) for name in texts]
 
 
-def record_generated(bench: Bench, functions: int, debug: str, with_hprof: bool) -> Command:
+def record_generated(bench: Bench, functions: int, kind: str, with_hprof: bool) -> Command:
     """Returns the program and its profile."""
-    program = bench.link(f"generated{functions}", generated_units(bench, functions, debug), with_hprof)
+    program = bench.link(f"generated{functions}", generated_units(bench, functions, kind), with_hprof)
     bench.output([program])
     return [program, (bench.folder / "gmon.out").rename(bench.folder / f"{program}.out")]
 
@@ -94,19 +99,20 @@ def beside_gprof(bench: Bench) -> None:
         bench.say("Skipped, because there is no gprof.")
         return
     rows, targets = [], []
-    for debug in ("-g0", "-g"):
-        small, large = (record_generated(bench, size, debug, with_hprof=False) for size in (2_000, 20_000))
-        tools: list[Command] = [[bench.hprof, "-b"], ["gprof", "-b"]]
-        our_lines, their_lines = bench.take_turns(*([*tool, "-l", *small] for tool in tools), rounds=1)
-        ours, theirs, our_large_lines = bench.take_turns(
-            *([*tool, *large] for tool in [*tools, [*tools[0], "-l"]]), rounds=min(bench.rounds, MOST_ROUNDS))
-        for what, usages in (("-b, 20,000", [ours, theirs]), ("-b -l, 2,000", [our_lines, their_lines]),
-                             ("-b -l, 20,000", [our_large_lines, []])):
-            rows.append([f"{what} functions, {debug}", *(f"{seconds(each):.3f} s" if each else "" for each in usages)])
-        targets += [
-            Target(f"{debug}: times faster than gprof at 20,000 functions", ratio(theirs, ours), 5, "{:.1f}", True),
-            Target(f"{debug}: times faster with -l at 2,000", ratio(their_lines, our_lines), 50, "{:.0f}", True),
-            Target(f"{debug}: -l over the plain report at 20,000", ratio(our_large_lines, ours), 3, "{:.1f}"),
-        ]
+    ours: Command = [bench.hprof, "-b"]
+    theirs: Command = ["gprof", "-b"]
+    for kind in ("-g", "-g0"):
+        files = record_generated(bench, 20_000, kind, with_hprof=False)
+        plain, lines, gprof = bench.take_turns([*ours, *files], [*ours, "-l", *files], [*theirs, *files],
+                                               rounds=min(bench.rounds, MOST_ROUNDS))
+        rows.append([f"-b, 20,000 functions, {kind}", f"{seconds(plain):.3f} s", f"{seconds(gprof):.3f} s"])
+        rows.append([f"-b -l, 20,000 functions, {kind}", f"{seconds(lines):.3f} s", ""])
+        targets.append(Target(f"Times faster at 20,000 functions, {kind}", ratio(gprof, plain), 5, "{:.1f}", True))
+        targets.append(Target(f"-l over the plain report at 20,000, {kind}", ratio(lines, plain), 3, "{:.1f}"))
+    for kind in ("-g", "-g0", NO_SIZES):
+        files = record_generated(bench, 2_000, kind, with_hprof=False)
+        lines, gprof = bench.take_turns([*ours, "-l", *files], [*theirs, "-l", *files], rounds=1)
+        rows.append([f"-b -l, 2,000 functions, {kind}", f"{seconds(lines):.3f} s", f"{seconds(gprof):.3f} s"])
+        targets.append(Target(f"Times faster with -l at 2,000, {kind}", ratio(gprof, lines), 50, "{:.0f}", True))
     bench.table(["Report on a classic file", "hprof", "gprof"], rows)
     bench.targets(targets)
