@@ -1,14 +1,18 @@
 // The call graph's entries.
+#include "analyzer/gprof/columns.h"
 #include "analyzer/gprof/graph.h"
 #include "analyzer/gprof/print.h"
 
 #include <inttypes.h>
+
+#define RULE "-----------------------------------------------\n"
 
 struct page {
     FILE *out;
     struct gprof_table *table;
     int child_width;         // Of the column "children".
     struct listed_arc *arcs; // Room to sort in.
+    struct columns *line;    // What stands before the next name.
 };
 
 enum arc_kind { ARC_RECURSIVE, ARC_IN_CYCLE, ARC_PLAIN };
@@ -40,27 +44,50 @@ static int compare_callees(const void *left, const void *right)
 
 static void print_times(const struct page *page, double self, double child)
 {
-    fprintf(page->out, " %7.2f %*.2f", self / page->table->rate, page->child_width,
-            child / page->table->rate);
+    columns_spaces(page->line, 1);
+    columns_fixed(page->line, 7, 2, self / page->table->rate);
+    columns_spaces(page->line, 1);
+    columns_fixed(page->line, page->child_width, 2, child / page->table->rate);
+}
+
+// "calls/all", "calls+recursive", or with no `sign` only "calls".
+static void print_counts(const struct page *page, uint64_t calls, const char *sign, uint64_t other)
+{
+    columns_spaces(page->line, 1);
+    columns_count(page->line, 7, calls);
+    if (sign) {
+        columns_text(page->line, sign);
+        columns_count(page->line, -7, other);
+    } else {
+        columns_spaces(page->line, 8);
+    }
+}
+
+static void end_line(const struct page *page, const char *name)
+{
+    columns_print(page->line, page->out);
+    page->line->size = 0;
+    fputs_unlocked(name, page->out);
+    putc_unlocked('\n', page->out);
 }
 
 static void print_name(const struct page *page, struct gprof_symbol *symbol)
 {
-    gprof_print_full_name(page->out, page->table, symbol);
-    fputc('\n', page->out);
+    end_line(page, gprof_full_name(page->table, symbol));
 }
 
 static void print_arc(const struct page *page, const struct listed_arc *listed, uint32_t other_end)
 {
     const struct gprof_arc *arc = listed->arc;
     if (listed->kind == ARC_PLAIN) {
-        fputs("            ", page->out);
+        columns_spaces(page->line, 12);
         print_times(page, arc->shown_self, arc->shown_child);
-        fprintf(page->out, " %7" PRIu64 "/%-7" PRIu64 "     ", arc->count,
-                gprof_whole(page->table, arc->callee)->calls);
+        print_counts(page, arc->count, "/", gprof_whole(page->table, arc->callee)->calls);
     } else {
-        fprintf(page->out, "%*s%7" PRIu64 "%13s", 22 + page->child_width, "", arc->count, "");
+        columns_spaces(page->line, 21 + page->child_width);
+        print_counts(page, arc->count, NULL, 0);
     }
+    columns_spaces(page->line, 5);
     print_name(page, &page->table->symbols.items[other_end]);
 }
 
@@ -86,26 +113,30 @@ static void print_arcs(const struct page *page, uint32_t symbol, bool callers)
 
 static void print_calls(const struct page *page, const struct gprof_symbol *symbol)
 {
-    if (symbol->self_calls)
-        fprintf(page->out, " %7" PRIu64 "+%-7" PRIu64, symbol->calls, symbol->self_calls);
-    else
-        fprintf(page->out, " %7" PRIu64 "%8s", symbol->calls, "");
+    print_counts(page, symbol->calls, symbol->self_calls ? "+" : NULL, symbol->self_calls);
 }
 
 static void print_primary_figures(const struct page *page, const struct gprof_symbol *symbol)
 {
-    char tag[16];
-    snprintf(tag, sizeof tag, "[%" PRIu32 "]", symbol->rank);
-    double whole = page->table->graph_ticks > 0 ? page->table->graph_ticks : 1;
+    enum { TAG_WIDTH = 6 };
+    struct columns *line = page->line;
+    columns_text(line, "[");
+    columns_count(line, 0, symbol->rank);
+    columns_text(line, "]");
     // gprof cuts the bracket off the ten-thousandth entry's number, and digits off later ones.
-    fprintf(page->out, page->table->options->strict || symbol->rank < 100000 ? "%-6.6s %5.1f" : "%s %5.1f",
-            tag, 100 * (symbol->shown_self + symbol->shown_child) / whole);
+    if (page->table->options->strict || symbol->rank < 100000) {
+        columns_spaces(line, TAG_WIDTH);
+        line->size = TAG_WIDTH;
+    }
+    columns_spaces(line, 1);
+    double whole = page->table->graph_ticks > 0 ? page->table->graph_ticks : 1;
+    columns_fixed(line, 5, 1, 100 * (symbol->shown_self + symbol->shown_child) / whole);
     print_times(page, symbol->shown_self, symbol->shown_child);
     if (symbol->calls || symbol->self_calls || !symbol->name)
         print_calls(page, symbol);
     else
-        fprintf(page->out, "%16s", "");
-    fputc(' ', page->out);
+        columns_spaces(line, 16);
+    columns_spaces(line, 1);
 }
 
 struct member {
@@ -126,8 +157,9 @@ static void print_cycle(const struct page *page, const struct gprof_symbol *cycl
 {
     struct gprof_table *table = page->table;
     print_primary_figures(page, cycle);
-    fprintf(page->out, "<cycle %u as a whole> [%" PRIu32 "]\n", gprof_cycle_number(table, cycle),
-            cycle->rank);
+    AUTO_FREE char *name =
+        xasprintf("<cycle %u as a whole> [%" PRIu32 "]", gprof_cycle_number(table, cycle), cycle->rank);
+    end_line(page, name);
 
     struct gprof_members members = gprof_members_of(table, table->components.of_node[cycle->head]);
     AUTO_FREE struct member *sorted = xcalloc(members.count, sizeof *sorted);
@@ -135,10 +167,10 @@ static void print_cycle(const struct page *page, const struct gprof_symbol *cycl
         sorted[i] = (struct member){&table->symbols.items[members.items[i]], i};
     qsort(sorted, members.count, sizeof *sorted, compare_members);
     for (size_t i = 0; i < members.count; i++) {
-        fputs("            ", page->out);
+        columns_spaces(page->line, 12);
         print_times(page, sorted[i].symbol->shown_self, sorted[i].symbol->shown_child);
         print_calls(page, sorted[i].symbol);
-        fputs("     ", page->out);
+        columns_spaces(page->line, 5);
         print_name(page, sorted[i].symbol);
     }
 }
@@ -181,8 +213,8 @@ void gprof_print_graph(struct gprof_printer *printer, struct gprof_table *table,
 {
     const struct gprof_options *options = table->options;
     AUTO_FREE struct listed_arc *arcs = xcalloc(table->arcs.count + 1, sizeof *arcs);
-    struct page page = {printer->out, table, options->traditional ? 11 : 7, arcs};
-    const char *gap = options->traditional ? "\n" : "";
+    struct columns line = {0};
+    struct page page = {printer->out, table, options->traditional ? 11 : 7, arcs, &line};
 
     gprof_start_report(printer);
     print_heading(page.out, table);
@@ -193,7 +225,7 @@ void gprof_print_graph(struct gprof_printer *printer, struct gprof_table *table,
             print_function(&page, ranked[i]);
         else
             print_cycle(&page, ranked[i]);
-        fprintf(page.out, "%s-----------------------------------------------\n%s", gap, gap);
+        fputs_unlocked(options->traditional ? "\n" RULE "\n" : RULE, page.out);
     }
     if (!options->brief && !options->traditional)
         gprof_explain_graph(page.out, table);

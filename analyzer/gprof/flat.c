@@ -1,8 +1,7 @@
 // The flat profile.
+#include "analyzer/gprof/columns.h"
 #include "analyzer/gprof/print.h"
 #include "analyzer/gprof/symspec.h"
-
-#include <inttypes.h>
 
 struct prefix {
     char letter;
@@ -48,24 +47,32 @@ static void print_heading(FILE *out, struct gprof_table *table, struct prefix pr
     fprintf(out, " time %9.9s  %8.8s    calls %8.8s %8.8s  name    \n", unit, unit, column, column);
 }
 
+static void put_time(struct columns *line, int width, double time)
+{
+    columns_spaces(line, 1);
+    columns_fixed(line, width, 2, time);
+}
+
 static void print_row(FILE *out, struct gprof_table *table, struct gprof_symbol *symbol, double cumulative,
                       double factor)
 {
     bool traditional = table->options->traditional;
     double percent = 100 * symbol->ticks / (table->flat_ticks > 0 ? table->flat_ticks : 1);
-    fprintf(out, traditional ? "%5.1f %10.2f %8.2f" : "%6.2f %9.2f %8.2f", percent, cumulative / table->rate,
-            symbol->ticks / table->rate);
-    if (symbol->calls)
-        fprintf(out, " %8" PRIu64 " %8.2f %8.2f  ", symbol->calls,
-                factor * symbol->ticks / table->rate / symbol->calls,
-                factor * (symbol->ticks + symbol->child_ticks) / table->rate / symbol->calls);
-    else
-        fprintf(out, "%29s", "");
-    if (traditional)
-        gprof_print_full_name(out, table, symbol);
-    else
-        fputs(gprof_label(table, symbol), out);
-    fputc('\n', out);
+    struct columns line;
+    line.size = 0;
+    columns_fixed(&line, traditional ? 5 : 6, traditional ? 1 : 2, percent);
+    put_time(&line, traditional ? 10 : 9, cumulative / table->rate);
+    put_time(&line, 8, symbol->ticks / table->rate);
+    if (symbol->calls) {
+        columns_spaces(&line, 1);
+        columns_count(&line, 8, symbol->calls);
+        put_time(&line, 8, factor * symbol->ticks / table->rate / symbol->calls);
+        put_time(&line, 8, factor * (symbol->ticks + symbol->child_ticks) / table->rate / symbol->calls);
+    }
+    columns_spaces(&line, symbol->calls ? 2 : 29);
+    columns_print(&line, out);
+    fputs_unlocked(traditional ? gprof_full_name(table, symbol) : gprof_label(table, symbol), out);
+    putc_unlocked('\n', out);
 }
 
 static int compare_rows(const void *left, const void *right)

@@ -1,5 +1,6 @@
 // The index that follows the call graph.
 #include "analyzer/gprof/print.h"
+#include "analyzer/gprof/symbols.h"
 
 #include <inttypes.h>
 
@@ -25,6 +26,8 @@ static long print_item(FILE *out, struct gprof_table *table, struct gprof_symbol
 
     long width = fprintf(out, " %*s %s", (int)MAX(tag_width, tag_size), tag,
                          symbol->name ? gprof_label(table, symbol) : cycle);
+    if (symbol->is_static && table->lacks_places)
+        gprof_find_place(table, symbol);
     if (symbol->is_static && symbol->source != GPROF_NONE && !options->by_line)
         width += fprintf(out, " (%s)", gprof_source_name(table, symbol->source));
     return width - 2;

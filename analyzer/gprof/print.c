@@ -1,5 +1,6 @@
 #include "analyzer/gprof/print.h"
 
+#include "analyzer/gprof/columns.h"
 #include "analyzer/symbols/names.h"
 #include "analyzer/util/text.h"
 
@@ -25,7 +26,10 @@ void gprof_print_granularity(FILE *out, const struct gprof_table *table, double 
 
 const char *gprof_printable(struct gprof_table *table, const char *text)
 {
-    return table->options->strict ? text : gprof_table_keep(table, text_clean(text));
+    const char *at = text;
+    while (*at >= ' ' && *at <= '~')
+        at++;
+    return !*at || table->options->strict ? text : gprof_table_keep(table, text_clean(text));
 }
 
 const char *gprof_source_name(struct gprof_table *table, uint32_t source)
@@ -39,24 +43,38 @@ const char *gprof_label(struct gprof_table *table, struct gprof_symbol *symbol)
     if (symbol->label)
         return symbol->label;
     const struct gprof_options *options = table->options;
-    bool as_is = options->mangled || options->traditional;
-    char *label = as_is ? xstrdup(symbol->name) : name_demangled(gprof_unprefixed(table, symbol->name));
-    if ((options->by_line || options->inline_file_names) && symbol->source != GPROF_NONE) {
-        char address[24] = "";
-        if (options->by_line)
-            snprintf(address, sizeof address, " @ %" PRIx64, symbol->address);
-        AUTO_FREE char *name = label;
-        label = xasprintf("%s (%s:%" PRIu32 "%s)", name, gprof_source_name(table, symbol->source),
-                          symbol->line, address);
+    const char *label = symbol->name;
+    if (!options->mangled && !options->traditional) {
+        label = gprof_unprefixed(table, label);
+        if (options->demangling_style || label[strspn(label, ".$")] == '_') // Or it is not mangled.
+            label = gprof_table_keep(table, name_demangled(label));
     }
-    return symbol->label = gprof_printable(table, gprof_table_keep(table, label));
+    if ((options->by_line || options->inline_file_names) && symbol->source != GPROF_NONE) {
+        char place[40];
+        snprintf(place, sizeof place, options->by_line ? ":%" PRIu32 " @ %" PRIx64 ")" : ":%" PRIu32 ")",
+                 symbol->line, symbol->address);
+        label = gprof_table_keep(table,
+                                 concat(label, " (", gprof_source_name(table, symbol->source), place, NULL));
+    }
+    return symbol->label = gprof_printable(table, label);
 }
 
-void gprof_print_full_name(FILE *out, struct gprof_table *table, struct gprof_symbol *symbol)
+const char *gprof_full_name(struct gprof_table *table, struct gprof_symbol *symbol)
 {
-    fputs(gprof_label(table, symbol), out);
-    if (symbol->cycle != GPROF_NONE)
-        fprintf(out, " <cycle %u>", gprof_cycle_number(table, symbol));
-    if (symbol->rank)
-        fprintf(out, symbol->shown ? " [%" PRIu32 "]" : " (%" PRIu32 ")", symbol->rank);
+    if (symbol->full_name)
+        return symbol->full_name;
+    struct columns tail;
+    tail.size = 0;
+    if (symbol->cycle != GPROF_NONE) {
+        columns_text(&tail, " <cycle ");
+        columns_count(&tail, 0, gprof_cycle_number(table, symbol));
+        columns_text(&tail, ">");
+    }
+    if (symbol->rank) {
+        columns_text(&tail, symbol->shown ? " [" : " (");
+        columns_count(&tail, 0, symbol->rank);
+        columns_text(&tail, symbol->shown ? "]" : ")");
+    }
+    tail.text[tail.size] = '\0';
+    return symbol->full_name = gprof_table_keep(table, concat(gprof_label(table, symbol), tail.text, NULL));
 }

@@ -29,7 +29,7 @@ const char *gprof_printable(struct gprof_table *table, const char *text);
 const char *gprof_source_name(struct gprof_table *table, uint32_t source);
 const char *gprof_label(struct gprof_table *table, struct gprof_symbol *symbol);
 // The label, the cycle and the index number.
-void gprof_print_full_name(FILE *out, struct gprof_table *table, struct gprof_symbol *symbol);
+const char *gprof_full_name(struct gprof_table *table, struct gprof_symbol *symbol);
 
 static inline unsigned gprof_cycle_number(const struct gprof_table *table, const struct gprof_symbol *symbol)
 {

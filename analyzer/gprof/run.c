@@ -98,12 +98,22 @@ static bool add_files(struct run *run, bool with_blocks, struct error *err)
     return true;
 }
 
+// Reading debug information can take longer than all the rest. The index looks up the few files that it
+// names.
+static bool needs_places(const struct run *run)
+{
+    const struct gprof_options *options = run->options;
+    return options->by_line || options->inline_file_names || options->symspecs.count ||
+           options->show_unused || options->static_calls || run->reports & COUNTED_REPORTS;
+}
+
 static bool fill_classic(struct run *run, struct error *err)
 {
     const struct gprof_options *options = run->options;
     struct gprof_table *table = run->classic = gprof_table_create(options, run->inputs.program);
     // Beside measured times, the table serves only to look functions up, unless a report needs its counts.
     bool by_line = options->by_line && (!run->measures || run->reports & COUNTED_REPORTS);
+    table->lacks_places = !options->symbol_file && !needs_places(run);
     if (options->map_file && !gprof_map_read(options->map_file, options->strict, &table->map, err))
         return false;
     if (!gprof_load_symbols(table, by_line, run->inputs.files.items, run->inputs.files.count, err))

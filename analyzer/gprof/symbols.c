@@ -67,6 +67,13 @@ static bool deserves_restoring(const struct gprof_table *table, const struct raw
            is_function(table, raw) && raw->name[0];
 }
 
+void gprof_find_place(struct gprof_table *table, struct gprof_symbol *symbol)
+{
+    struct raw_line line;
+    if (raw_line_at(table->module, symbol->address, &line))
+        gprof_symbol_place(table, symbol, line.file, line.line);
+}
+
 static void add_functions(struct gprof_table *table)
 {
     size_t count;
@@ -85,9 +92,8 @@ static void add_functions(struct gprof_table *table)
         symbol.is_function = is_function(table, raw);
         symbol.is_static = raw->nm_class == 't';
         symbol.is_restored = !kept;
-        struct raw_line line;
-        if (raw_line_at(table->module, raw->address, &line))
-            gprof_symbol_place(table, &symbol, line.file, line.line);
+        if (!table->lacks_places)
+            gprof_find_place(table, &symbol);
         ARRAY_PUSH(table->symbols, symbol);
     }
 }
@@ -160,6 +166,7 @@ static void append_symbol(struct gprof_table *table, const struct gprof_symbol *
     if (last && !last->last_address)
         last->last_address = symbol->address - 1;
     ARRAY_PUSH(table->symbols, *symbol);
+    ARRAY_PUSH(table->addresses, symbol->address);
     table->symbol_count = table->symbols.count;
 }
 
@@ -169,7 +176,7 @@ static struct gprof_symbol *take_symbols(struct gprof_table *table, size_t *coun
     struct gprof_symbol *symbols = table->symbols.items;
     *count = table->symbols.count;
     memset(&table->symbols, 0, sizeof table->symbols);
-    table->symbol_count = 0;
+    table->symbol_count = table->addresses.count = 0;
     return symbols;
 }
 

@@ -1,5 +1,7 @@
 #include "analyzer/gprof/table.h"
 
+#include "analyzer/util/search.h"
+
 struct gprof_table *gprof_table_create(const struct gprof_options *options, struct module *module)
 {
     struct gprof_table *table = xcalloc(1, sizeof *table);
@@ -22,10 +24,10 @@ void gprof_table_free(struct gprof_table *table)
         free(rule->callers);
         free(rule->callees);
     }
-    void *arrays[] = {table->symbols.items,   table->sources.items, table->strings.items,
-                      table->arc_rules.items, table->arcs.items,    table->histograms.items,
-                      table->outgoing.first,  table->outgoing.arcs, table->incoming.first,
-                      table->incoming.arcs};
+    void *arrays[] = {table->symbols.items,   table->sources.items,  table->strings.items,
+                      table->arc_rules.items, table->arcs.items,     table->histograms.items,
+                      table->outgoing.first,  table->outgoing.arcs,  table->incoming.first,
+                      table->incoming.arcs,   table->addresses.items};
     for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++)
         free(arrays[i]);
     pair_map_free(&table->source_numbers);
@@ -61,14 +63,7 @@ void gprof_symbol_place(struct gprof_table *table, struct gprof_symbol *symbol, 
 
 uint32_t gprof_symbol_at(const struct gprof_table *table, uint64_t address)
 {
-    size_t low = 0, high = table->symbol_count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (table->symbols.items[middle].address <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low = COUNT_UP_TO(table->addresses, address);
     return low > 0 && address <= table->symbols.items[low - 1].last_address ? low - 1 : GPROF_NONE;
 }
 

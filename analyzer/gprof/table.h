@@ -35,7 +35,7 @@ struct gprof_symbol {
     double fraction;                // How much of its time counts in the graph.
     double shown_self, shown_child; // That much of it.
     uint32_t rank;                  // The graph's index number.
-    const char *label;              // The name as printed; made on first use.
+    const char *label, *full_name;  // As printed; made on first use.
 };
 
 struct gprof_arc {
@@ -61,9 +61,11 @@ struct gprof_table {
     struct module *module; // Borrowed. May be NULL if times are measured.
 
     ARRAY(struct gprof_symbol) symbols; // By address; cycles follow, by number.
-    size_t symbol_count;                // Without the cycles.
+    ARRAY(uint64_t) addresses; // The symbols' again, close together for searching. Empty if measured.
+    size_t symbol_count;       // Without the cycles.
     ARRAY(struct gprof_source) sources; // In order of first sight.
     struct pair_map source_numbers;
+    bool lacks_places; // No symbol's source has been looked up.
     struct gprof_map map;
     ARRAY(char *) strings; // Those that the table owns.
 

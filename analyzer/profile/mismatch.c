@@ -1,6 +1,7 @@
 #include "analyzer/profile/mismatch.h"
 #include "analyzer/symbols/code.h"
 #include "analyzer/util/memory.h"
+#include "analyzer/util/pair_map.h"
 
 // An arc ends just after a call of the hook or, in a sum that gprof wrote, at the start of a function.
 static bool is_stray(struct module *program, uint64_t callee)
@@ -26,8 +27,15 @@ char *mismatch_of_classic_file(const struct gmon_file *file, const char *path, s
 {
     const struct module_info *info = module_info(program);
     size_t strays = 0;
-    for (size_t i = 0; i < file->arc_count; i++)
-        strays += is_stray(program, file->arcs[i].to);
+    struct pair_map verdicts = {0};
+    for (size_t i = 0; i < file->arc_count; i++) {
+        uint64_t callee = file->arcs[i].to;
+        uint32_t verdict = pair_map_find(&verdicts, callee, 0);
+        if (verdict == PAIR_MAP_ABSENT)
+            verdict = pair_map_intern(&verdicts, callee, 0, is_stray(program, callee));
+        strays += verdict;
+    }
+    pair_map_free(&verdicts);
 
     AUTO_FREE char *evidence = NULL;
     if (strays)

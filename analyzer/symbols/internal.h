@@ -6,6 +6,7 @@
 #include "analyzer/symbols/module.h"
 #include "analyzer/util/pair_map.h"
 #include "analyzer/util/pool.h"
+#include "analyzer/util/search.h"
 
 #define PACKAGE "hprof" // bfd.h insists on one.
 #include <bfd.h>
@@ -93,20 +94,6 @@ static inline uint64_t key_of(const void *pointer)
     return (uintptr_t)pointer;
 }
 
-// How many of the sorted items, each of which begins with a uint64_t address, begin at or below `address`.
-static inline size_t count_up_to(const void *items, size_t count, size_t item_size, uint64_t address)
-{
-    size_t low = 0, high = count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (*(const uint64_t *)((const char *)items + middle * item_size) <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-#define COUNT_UP_TO(array, address) count_up_to((array).items, (array).count, sizeof *(array).items, address)
 #define SORT(array, compare) \
     ((array).count ? qsort((array).items, (array).count, sizeof *(array).items, compare) : (void)0)
 
