@@ -197,6 +197,10 @@ void thread_update_record(struct thread *thread)
     thread->record.cpu_ns = less_or_zero(cpu_ns ? cpu_ns : thread->seen_cpu_ns, thread->start_cpu_ns);
     uint64_t end_ns = thread->ended ? thread->seen_ns : sys_clock_ns(CLOCK_MONOTONIC);
     thread->record.elapsed_ns = less_or_zero(end_ns, thread->record.start_ns);
+    const struct waits *waits = &thread->waits;
+    thread->record.open_wait_node = waits->is_known ? waits->node : 0;
+    thread->record.open_wait_ns = less_or_zero(end_ns + waits->running_ns,
+                                               waits->seen_ns + thread->start_cpu_ns + thread->record.cpu_ns);
 }
 
 void thread_restart_times(struct thread *thread)

@@ -47,11 +47,26 @@ static uint64_t unseen_wait_ns(const struct record *record)
     return less_or_zero(record->elapsed_ns, known_ns);
 }
 
+// What followed the last look belongs to the wait that it saw. The rest has no stack.
+static size_t closing_rows(const struct record *record, uint32_t thread, struct gmon_count rows[2])
+{
+    uint32_t event = (uint32_t)event_of_source(SOURCE_WAITING);
+    uint64_t unseen_ns = unseen_wait_ns(record),
+             open_ns = record->open_wait_node ? smaller(record->open_wait_ns, unseen_ns) : 0;
+    size_t count = 0;
+    if (open_ns)
+        rows[count++] = (struct gmon_count){thread, record->open_wait_node, event, 0, open_ns};
+    if (unseen_ns > open_ns)
+        rows[count++] = (struct gmon_count){thread, 0, event, 0, unseen_ns - open_ns};
+    return count;
+}
+
 bool extras_counts(struct buffer *chunk, const struct scaled_record *records, size_t count)
 {
     size_t rows = 0;
-    for (size_t i = 0; i < count; i++)
-        rows += records[i].record.counts.count + (unseen_wait_ns(&records[i].record) > 0);
+    struct gmon_count closing[2];
+    for (uint32_t i = 0; i < count; i++)
+        rows += records[i].record.counts.count + closing_rows(&records[i].record, i, closing);
     if (!rows)
         return false;
     gmon_put_table(chunk, GMON_CHUNK_COUNTS, rows);
@@ -60,11 +75,8 @@ bool extras_counts(struct buffer *chunk, const struct scaled_record *records, si
             gmon_put_count(chunk, &(struct gmon_count){i, (uint32_t)row->node,
                                                        (uint32_t)event_of_source(row->source_plus_1 - 1),
                                                        row->samples, row->count});
-        uint64_t unseen_ns = unseen_wait_ns(&records[i].record);
-        if (unseen_ns)
-            gmon_put_count(chunk, &(struct gmon_count){.thread = i,
-                                                       .event = (uint32_t)event_of_source(SOURCE_WAITING),
-                                                       .count = unseen_ns});
+        for (size_t left = closing_rows(&records[i].record, i, closing); left--;)
+            gmon_put_count(chunk, &closing[left]);
     }
     return true;
 }

@@ -51,6 +51,8 @@ struct record {
     struct tally forgotten; // Its value at the last reset, which another thread may have made.
     struct table arcs, samples, counts;
     struct buffer moments;
+    uint32_t open_wait_node; // Where the watcher last saw it blocked, or 0; and its time off the CPU since.
+    uint64_t open_wait_ns;
 };
 
 void record_init(struct record *record);
