@@ -33,6 +33,21 @@ static void add_symbols(struct builder *builder, uint32_t module)
     pair_map_free(&without_hook);
 }
 
+// A recording shows only the inlined copies that a sample or a call hit, but it lists all their names.
+static void mark_recorded(struct profile *profile)
+{
+    struct pair_map names = {0};
+    ARRAY_EACH (name, profile->inlined)
+        pair_map_intern(&names, (uintptr_t)*name, 0, 0);
+    ARRAY_EACH (function, profile->functions)
+        if (function->module == profile->program &&
+            pair_map_find(&names, (uintptr_t)function->name, 0) != PAIR_MAP_ABSENT) {
+            function->was_inlined = true;
+            function->calls_exact &= function->counted_inline;
+        }
+    pair_map_free(&names);
+}
+
 // Those that have no symbol, because every copy is inlined.
 static void add_inlined(struct builder *builder)
 {
@@ -58,5 +73,8 @@ void unseen_add_functions(struct builder *builder)
         module->has_lines = module_info(builder->images.items[i].code)->has_debug_info;
         add_symbols(builder, i);
     }
+    struct profile *profile = builder->profile;
+    if (profile->inlined.count && profile->modules.items[profile->program].state != PROFILE_MODULE_FOUND)
+        mark_recorded(profile);
     add_inlined(builder);
 }

@@ -1,7 +1,7 @@
 // Fades one picture into another, frame by frame, and prints a digest of the last frame.
 #include <stdio.h>
 
-enum { SIZE = 1024, FRAMES = 48 };
+enum { SIZE = 1024, FRAMES = 20 };
 
 static unsigned picture[SIZE][SIZE], target[SIZE][SIZE];
 

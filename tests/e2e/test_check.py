@@ -186,6 +186,10 @@ class Unsound(Graded):
         self.expect({"calls(leaf) == 1201": "passed", "calls(never_called) == 0": "compile with -g"})
         self.subject(flags=["-Dleaf=renamed"])
         self.expect({"calls(leaf) == 1201": "passed", "calls(renamed) == 0": "rebuilt"}, program)
+        self.record(program)
+        program.path.unlink()
+        self.expect({"calls(renamed) == 1201": "passed", "calls(half_inlined) == 3": "was inlined",
+                     "total(all_inlined) < 1s": "passed"})
 
     def test_classic_files(self):
         program = self.subject(way="glibc")
@@ -261,8 +265,8 @@ class Files(Graded):
 class Table(Graded):
     def test_every_file_gets_a_row(self):
         program = self.subject()
-        self.record(program, 200, output="slow.out")
-        self.record(program, 20, output="=1+1.out", options=["--repeat", 2])
+        self.record(program, 300, output="slow.out")
+        self.record(program, 15, output="=1+1.out", options=["--repeat", 5])
         self.record(program, 0, "crash", output="crash.out", status=-11)
         self.write("cut.out", (self.dir / "slow.out").read_bytes()[:-30])
         self.write("stump.out", (self.dir / "slow.out").read_bytes()[:200])
@@ -278,7 +282,7 @@ class Table(Graded):
         self.assertAlmostEqual(float(rows[4]["speedup"]), float(rows[5]["cpu_seconds"]) / float(rows[4]["cpu_seconds"]), 3)
 
         submissions = json.loads(self.hprof(*words, "--format=json").stdout)["submissions"]
-        self.assertEqual([(row["profile"], row["runs"]) for row in submissions], list(zip(names, [None] * 4 + [2, 1])))
+        self.assertEqual([(row["profile"], row["runs"]) for row in submissions], list(zip(names, [None] * 4 + [5, 1])))
         lines = self.hprof(*words).stdout.splitlines()
         self.assertEqual([line.split()[0] for line in lines], ["profile", *names])
         self.assertIn("SIGSEGV", lines[4])
