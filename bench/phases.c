@@ -1,10 +1,9 @@
-// Six kinds of work that time themselves. -DSLOWER=NAME gives that function 30% more to do.
+// phases [NAME]: six kinds of work that time themselves. The function named has 30% more to do.
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <time.h>
 
-enum { CELLS = 1 << 18, KEYS = 500, TEXT = 1 << 14 };
+enum { ROUNDS = 20, CELLS = 1 << 18, KEYS = 500, TEXT = 1 << 14 };
 
 static unsigned cells[CELLS], keys[KEYS], seed = 1;
 static char text[TEXT];
@@ -26,7 +25,7 @@ void divide(int work)
 void hash(int work)
 {
     size_t sum = sink;
-    for (int i = 0; i < work * 200000; i++)
+    for (int i = 0; i < work * 300000; i++)
         sum = (sum ^ (size_t)i) * 31;
     sink = sum;
 }
@@ -34,20 +33,20 @@ void hash(int work)
 void chase(int work)
 {
     unsigned at = 0;
-    for (int i = 0; i < work * 8000; i++)
+    for (int i = 0; i < work * 3000; i++)
         at = cells[at];
     sink = at;
 }
 
 void scan(int work)
 {
-    for (int i = 0; i < work * 1000; i++)
+    for (int i = 0; i < work * 1500; i++)
         sink += strlen(text + sink % 2);
 }
 
 void sort(int work)
 {
-    for (int round = 0; round < work * 2; round++)
+    for (int round = 0; round < work * 4; round++)
         for (int i = 0, j; i < KEYS; i++) {
             unsigned key = draw();
             for (j = i; j > 0 && keys[j - 1] > key; j--)
@@ -69,10 +68,6 @@ static double cpu_seconds(void)
     return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
-#ifndef SLOWER
-#define SLOWER NULL
-#endif
-
 int main(int argc, char **argv)
 {
     struct {
@@ -86,10 +81,10 @@ int main(int argc, char **argv)
     for (unsigned i = 0; i < CELLS; i++)
         cells[i] = (i * 1664525 + 1013904223) % CELLS;
 
-    for (long round = argc > 1 ? strtol(argv[1], NULL, 10) : 10; round > 0; round--)
+    for (int round = 0; round < ROUNDS; round++)
         for (size_t i = 0; i < count; i++) {
             double start = cpu_seconds();
-            phases[i].run(phases[i].run == SLOWER ? 13 : 10);
+            phases[i].run(argc > 1 && strcmp(argv[1], phases[i].name) == 0 ? 13 : 10);
             phases[i].seconds += cpu_seconds() - start;
         }
     for (size_t i = 0; i < count; i++)

@@ -6,7 +6,7 @@ enum diff_verdict { DIFF_SAME, DIFF_FASTER, DIFF_SLOWER, DIFF_NEW, DIFF_GONE };
 enum { DIFF_BEFORE, DIFF_AFTER, DIFF_SIDES };
 
 // What a verdict rests on. Only the first is the plain reading of the ratio's interval.
-enum diff_evidence { DIFF_BY_TIME, DIFF_BY_CALLS, DIFF_BY_WITNESSES, DIFF_BY_TOTAL };
+enum diff_evidence { DIFF_BY_TIME, DIFF_BY_CALLS, DIFF_BY_WITNESSES, DIFF_BY_TOTAL, DIFF_BY_PARTS };
 
 struct diff_change {
     double ns[DIFF_SIDES]; // Per run.
@@ -27,8 +27,9 @@ struct diff_row {
 
 struct diff {
     const struct view *views[DIFF_SIDES];
-    struct diff_change whole;     // CPU time less the profiler's.
-    struct diff_change elapsed;   // All zero for a classic file.
+    struct diff_change whole;   // CPU time less the profiler's.
+    struct diff_change elapsed; // All zero for a classic file.
+    double changed_ns; // What the rows with a verdict of change add to a run; negative if they save time.
     ARRAY(struct diff_row) rows;  // By falling change in `own`, those with a verdict first.
     uint32_t *row_of[DIFF_SIDES]; // For each row of that view, its row here; PROFILE_NONE for [unsampled].
     ARRAY(char *) notes;          // What else differs between the recordings, in sentences.

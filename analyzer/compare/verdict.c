@@ -140,6 +140,21 @@ static void excuse_containers(struct diff *diff, int side)
     }
 }
 
+// A function can change beyond doubt while the sum moves no more than drift could explain.
+static void judge_by_parts(struct diff *diff)
+{
+    ARRAY_EACH (row, diff->rows)
+        if (row->own.verdict != DIFF_SAME)
+            diff->changed_ns += row->own.ns[DIFF_AFTER] - row->own.ns[DIFF_BEFORE];
+    struct diff_change *whole = &diff->whole;
+    double moved_ns = whole->ns[DIFF_AFTER] - whole->ns[DIFF_BEFORE];
+    if (whole->verdict == DIFF_SAME && diff->changed_ns / moved_ns >= 0.5 &&
+        moved_ns / diff->changed_ns >= 0.5 && fabs(diff->changed_ns) >= 0.1 * whole->ns[DIFF_BEFORE]) {
+        whole->verdict = moved_ns > 0 ? DIFF_SLOWER : DIFF_FASTER;
+        whole->evidence = DIFF_BY_PARTS;
+    }
+}
+
 void verdicts_give(struct diff *diff)
 {
     const struct view *before = diff->views[DIFF_BEFORE], *after = diff->views[DIFF_AFTER];
@@ -154,4 +169,5 @@ void verdicts_give(struct diff *diff)
     hear_witnesses(diff);
     for (int side = 0; side < DIFF_SIDES; side++)
         excuse_containers(diff, side);
+    judge_by_parts(diff);
 }

@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-static const char *const evidence_names[] = {"time", "calls", "other functions", "total"};
+static const char *const evidence_names[] = {"time", "calls", "other functions", "total", "parts"};
 
 static const char *inlined_side(const struct diff_row *row)
 {

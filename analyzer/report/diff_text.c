@@ -24,6 +24,7 @@ static const struct {
     [DIFF_BY_WITNESSES] = {" (b)",
                            "compared with functions that the machine's noise affects in the same way"},
     [DIFF_BY_TOTAL] = {" (c)", "judged with its callees, since one of them is inlined on one side"},
+    [DIFF_BY_PARTS] = {" (d)", "the functions that changed account for it"},
 };
 
 static struct word word_ratio(double ratio)
@@ -142,7 +143,9 @@ static void put_table(const struct diff *diff, bool all, FILE *out)
             put_row(&table, row);
     fprintf(out, "%-*s", table.name_width, WHOLE);
     put_change(&table, &diff->whole, NULL);
-    if (!isnan(diff->elapsed.ratio.value)) {
+    // Threads and waiting make it tell another story.
+    if (diff->elapsed.verdict != DIFF_SAME &&
+        !(fabs(log(diff->elapsed.ratio.value / diff->whole.ratio.value)) < log(1.25))) {
         fprintf(out, "\n%-*s", table.name_width, "(elapsed time)");
         put_change(&table, &diff->elapsed, NULL);
     }
@@ -158,16 +161,21 @@ static void put_conclusion(const struct diff *diff, FILE *out)
 {
     struct interval ratio = diff->whole.ratio;
     fputc('\n', out);
-    if (diff->whole.verdict == DIFF_SAME) {
-        fputs("As a whole, the program shows no measurable change.\n", out);
-    } else {
+    if (diff->whole.verdict != DIFF_SAME && diff->whole.evidence == DIFF_BY_TIME &&
+        isfinite(log(ratio.value))) {
         bool is_faster = diff->whole.verdict == DIFF_FASTER;
         struct interval factor =
             is_faster ? (struct interval){1 / ratio.value, 1 / ratio.high, 1 / ratio.low} : ratio;
         AUTO_FREE char *interval = interval_text(factor);
-        if (isfinite(factor.value))
-            fprintf(out, "As a whole, the program %s %s times as %s (%s).\n", is_faster ? "is" : "takes",
-                    word_ratio(factor.value).text, is_faster ? "fast" : "long", interval);
+        fprintf(out, "The program %s %s times as %s (%s).\n", is_faster ? "is" : "takes",
+                word_ratio(factor.value).text, is_faster ? "fast" : "long", interval);
+    } else if (fabs(diff->changed_ns) > 0.005 * diff->whole.ns[DIFF_BEFORE] &&
+               diff->whole.ns[DIFF_BEFORE] > 0) {
+        fprintf(out, "The functions that changed %s %s a run, %s of the time before.\n",
+                diff->changed_ns < 0 ? "save" : "add", word_duration(fabs(diff->changed_ns)).text,
+                word_percent(100 * fabs(diff->changed_ns) / diff->whole.ns[DIFF_BEFORE]).text);
+    } else {
+        fputs("As a whole, the program shows no measurable change.\n", out);
     }
     if (MIN(diff->views[DIFF_BEFORE]->profile->runs.count, diff->views[DIFF_AFTER]->profile->runs.count) < 3)
         words_put_wrapped(

@@ -42,9 +42,11 @@ struct word label_time(double ns)
         return (struct word){"for ever"};
     for (size_t i = 0; i < ARRAY_SIZE(units) && !*word.text; i++) {
         double amount = ns / 1e9 / units[i].seconds;
-        if (amount >= 2)
-            snprintf(word.text, sizeof word.text, "%.*g %s", amount < 99.5 || amount >= 999.5 ? 2 : 3, amount,
+        if (amount >= 99.5 && amount < 1e9)
+            snprintf(word.text, sizeof word.text, "%.40s %s", word_count((uint64_t)round(amount)).text,
                      units[i].name);
+        else if (amount >= 2)
+            snprintf(word.text, sizeof word.text, "%.2g %s", amount, units[i].name);
     }
     return *word.text ? word : word_duration(ns);
 }
