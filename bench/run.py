@@ -16,6 +16,7 @@ from pathlib import Path
 sys.dont_write_bytecode = True
 
 import analyzer
+import intervals
 import runtime
 from harness import HERE, Bench
 from workloads import WORKLOADS
@@ -25,6 +26,7 @@ PARTS: dict[str, Callable[[Bench], None]] = {
     "runtime": runtime.run,
     "analyzer": analyzer.run,
     "gprof": analyzer.beside_gprof,
+    "intervals": intervals.run,
 }
 
 

@@ -34,8 +34,14 @@ static int names_equal(const void *a, const void *b)
 // Inlining is news if a side has no calls of a function, or fewer, where the other has its own copy.
 static void find_inlining(struct diff *diff, int side)
 {
+    const struct profile *profile = diff->views[side]->profile;
+    if (profile->program != PROFILE_NONE) {
+        const struct profile_module *program = &profile->modules.items[profile->program];
+        diff->hides_inlining[side] = !program->has_lines && !profile->inlined.count &&
+                                     !(program->compiler && strstr(program->compiler, "-O0"));
+    }
     htab_t names = htab_create(16, htab_hash_string, names_equal, NULL);
-    ARRAY_EACH (name, diff->views[side]->profile->inlined)
+    ARRAY_EACH (name, profile->inlined)
         *htab_find_slot(names, *name, INSERT) = (void *)*name;
     ARRAY_EACH (row, diff->rows) {
         const struct view_row *here = row->rows[side], *there = row->rows[!side];
@@ -46,7 +52,7 @@ static void find_inlining(struct diff *diff, int side)
         row->inlined[side] = is_inlined && lost_calls &&
                              !(here && here->function->calls_exact && here->function->counted_inline);
         // A function of a counted program that has no row was not called.
-        if (!here && !is_inlined && row->calls[!side] > 0 && diff->views[side]->profile->arcs.count)
+        if (!here && !is_inlined && row->calls[!side] > 0 && profile->arcs.count)
             row->calls[side] = 0;
     }
     htab_delete(names);

@@ -30,9 +30,10 @@ struct diff {
     struct diff_change whole;   // CPU time less the profiler's.
     struct diff_change elapsed; // All zero for a classic file.
     double changed_ns; // What the rows with a verdict of change add to a run; negative if they save time.
-    ARRAY(struct diff_row) rows;  // By falling change in `own`, those with a verdict first.
-    uint32_t *row_of[DIFF_SIDES]; // For each row of that view, its row here; PROFILE_NONE for [unsampled].
-    ARRAY(char *) notes;          // What else differs between the recordings, in sentences.
+    ARRAY(struct diff_row) rows;     // By falling change in `own`, those with a verdict first.
+    uint32_t *row_of[DIFF_SIDES];    // For each row of that view, its row here; PROFILE_NONE for [unsampled].
+    bool hides_inlining[DIFF_SIDES]; // The side may be optimised, and nothing says what was inlined.
+    ARRAY(char *) notes;             // What else differs between the recordings, in sentences.
 };
 
 struct diff *diff_create(const struct view *before, const struct view *after);

@@ -68,7 +68,9 @@ static void note_builds(struct diff *diff, struct profile_module before, struct 
         return;
     AUTO_FREE char *dropped = flags_beyond(before.flags, after.flags);
     AUTO_FREE char *added = flags_beyond(after.flags, before.flags);
-    note_difference(diff, "compiler flags differ", dropped, added);
+    if (*dropped || *added)
+        note(diff, "The compiler flags differ: %s%s%s%s%s.", dropped, *dropped ? " only before" : "",
+             *dropped && *added ? ", " : "", added, *added ? " only after" : "");
 }
 
 static void note_settings(struct diff *diff)
@@ -143,13 +145,11 @@ static void note_inlining(struct diff *diff, int side)
         if (row->inlined[side] && count++ < MOST_NAMED)
             names = reconcat(names, names, *names ? ", " : "", row->function->name, NULL);
     }
-    struct profile_module program = program_of(diff->views[side]->profile);
     AUTO_FREE char *more = count > MOST_NAMED ? xasprintf(" and %zu more", count - MOST_NAMED) : xstrdup("");
     if (count)
         note(diff, "%s%s %s inlined %s: the code is still there, but inlined calls are not counted.", names,
              more, count == 1 ? "was" : "were", side_names[side]);
-    else if (any_vanished && !program.has_lines && !diff->views[side]->profile->inlined.count &&
-             !(program.compiler && strstr(program.compiler, "-O0")))
+    else if (any_vanished && diff->hides_inlining[side])
         note(diff,
              "A function that is %s may only have been inlined %s. To tell, build with -g and record with "
              "`hprof run`.",

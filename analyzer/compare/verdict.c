@@ -124,6 +124,11 @@ static void hear_witnesses(struct diff *diff)
             judge_by_witnesses(diff, row, candidates, count);
 }
 
+static bool may_have_merged(const struct diff *diff, const struct diff_row *row, int side)
+{
+    return !row->rows[side] && (row->inlined[side] || diff->hides_inlining[side]);
+}
+
 // Where inlined code cannot be told from its container, a caller gains a vanished callee's time.
 static void excuse_containers(struct diff *diff, int side)
 {
@@ -131,8 +136,9 @@ static void excuse_containers(struct diff *diff, int side)
         uint32_t from = diff->row_of[side][arc->caller], to = diff->row_of[side][arc->callee];
         if (from == PROFILE_NONE || to == PROFILE_NONE)
             continue;
-        struct diff_row *caller = &diff->rows.items[from], *callee = &diff->rows.items[to];
-        if (callee->inlined[!side] && !callee->rows[!side] && caller->total.verdict != caller->own.verdict &&
+        struct diff_row *caller = &diff->rows.items[from];
+        if (may_have_merged(diff, &diff->rows.items[to], !side) && arc->total_ns > 0 &&
+            caller->total.verdict != caller->own.verdict &&
             caller->own.verdict == (side == DIFF_BEFORE ? DIFF_SLOWER : DIFF_FASTER)) {
             caller->own.verdict = caller->total.verdict;
             caller->own.evidence = DIFF_BY_TOTAL;
@@ -144,7 +150,8 @@ static void excuse_containers(struct diff *diff, int side)
 static void judge_by_parts(struct diff *diff)
 {
     ARRAY_EACH (row, diff->rows)
-        if (row->own.verdict != DIFF_SAME)
+        if (row->own.verdict != DIFF_SAME && row->own.evidence != DIFF_BY_TOTAL &&
+            !may_have_merged(diff, row, DIFF_BEFORE) && !may_have_merged(diff, row, DIFF_AFTER))
             diff->changed_ns += row->own.ns[DIFF_AFTER] - row->own.ns[DIFF_BEFORE];
     struct diff_change *whole = &diff->whole;
     double moved_ns = whole->ns[DIFF_AFTER] - whole->ns[DIFF_BEFORE];

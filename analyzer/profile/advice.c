@@ -88,16 +88,17 @@ static void advise_on_time(struct builder *builder)
             "The program mostly waited (for input, a timer, a disk or a free CPU): it computed for %.0f%% "
             "of the elapsed time. Only that part is shown; strace -T shows slow system calls.",
             100 * profile->cpu_ns / profile->elapsed_ns);
+    size_t repeats = MAX(profile->runs.count, 10) * 10;
     if (profile->samples == 0)
         builder_warn(builder,
                      "No samples were taken, so no function has any time: the run was too short%s. Give "
-                     "the program a larger input, or add up runs with `hprof run --repeat 100`.",
-                     profile->estimated ? ", or spent in shared libraries" : "");
+                     "the program a larger input, or add up runs with `hprof run --repeat %zu`.",
+                     profile->estimated ? ", or spent in shared libraries" : "", repeats);
     else if (profile->samples < ENOUGH_SAMPLES)
         builder_warn(builder,
                      "Too few samples (%" PRIu64 ") to rank functions whose times are close. Give the "
-                     "program a larger input, or add up runs with `hprof run --repeat 100`.",
-                     profile->samples);
+                     "program a larger input, or add up runs with `hprof run --repeat %zu`.",
+                     profile->samples, repeats);
 }
 
 static void note_gaps(struct builder *builder)

@@ -23,7 +23,7 @@ static const struct {
     [DIFF_BY_CALLS] = {" (a)", "its exact calls changed, and its time went with them"},
     [DIFF_BY_WITNESSES] = {" (b)",
                            "compared with functions that the machine's noise affects in the same way"},
-    [DIFF_BY_TOTAL] = {" (c)", "judged with its callees, since one of them is inlined on one side"},
+    [DIFF_BY_TOTAL] = {" (c)", "judged with its callees, since one of them seems to be inlined on one side"},
     [DIFF_BY_PARTS] = {" (d)", "the functions that changed account for it"},
 };
 
@@ -58,7 +58,8 @@ static void put_change(struct table *table, const struct diff_change *change, co
         fprintf(table->out, " %8s",
                 is_paired || row->rows[side] ? word_duration(change->ns[side]).text : "-");
     AUTO_FREE char *interval = is_paired ? interval_text(change->ratio) : xstrdup("");
-    bool has_ratio = is_paired && isfinite(change->ratio.value) && change->ratio.value > 0;
+    bool has_ratio = is_paired && isfinite(log(change->ratio.value)) &&
+                     (change->ratio.low > 0 || isfinite(change->ratio.high));
     fprintf(table->out, " %7s  %-17s ", has_ratio ? word_ratio(change->ratio.value).text : "", interval);
 
     bool is_inlined = row && (row->inlined[DIFF_BEFORE] || row->inlined[DIFF_AFTER]);
@@ -72,8 +73,8 @@ static void put_change(struct table *table, const struct diff_change *change, co
     static const enum terminal_style styles[] = {STYLE_PLAIN, STYLE_GREEN, STYLE_RED, STYLE_YELLOW,
                                                  STYLE_CYAN};
     bool has_calls = row && (!isnan(row->calls[DIFF_BEFORE]) || !isnan(row->calls[DIFF_AFTER]));
-    fprintf(table->out, "%s%-*s%s", terminal_style(table->terminal, styles[change->verdict]),
-            has_calls ? 22 : 0, verdict, terminal_style(table->terminal, STYLE_PLAIN));
+    fprintf(table->out, "%s%-*s%s%s", terminal_style(table->terminal, styles[change->verdict]),
+            has_calls ? 20 : 0, verdict, terminal_style(table->terminal, STYLE_PLAIN), has_calls ? "  " : "");
     table->evidence |= 1U << change->evidence;
 }
 

@@ -20,6 +20,18 @@ uint64_t section_thread_count(const struct profile *profile)
     return threads;
 }
 
+static size_t count_ranks(const struct profile *profile)
+{
+    size_t count = 0;
+    int32_t last = -1;
+    ARRAY_EACH (process, profile->processes)
+        if (process->run == 0 && process->rank >= 0 && process->rank != last) {
+            last = process->rank;
+            count++;
+        }
+    return count;
+}
+
 static void describe_run(const struct profile *profile, FILE *out)
 {
     fprintf(out, "%s CPU", word_duration(profile->cpu_ns).text);
@@ -29,12 +41,12 @@ static void describe_run(const struct profile *profile, FILE *out)
         size_t execs = count_execs(profile), processes = profile->processes.count - execs;
         uint64_t threads = section_thread_count(profile);
         fprintf(out, ", %s elapsed, ", word_duration(profile->elapsed_ns).text);
-        size_t runs = profile->runs.count, ranks = profile->rank_count / runs;
+        size_t runs = profile->runs.count, ranks = count_ranks(profile);
         if (runs > 1)
             fprintf(out, "%s, ", word_plural(runs, "run").text);
         if (ranks > 1)
             fprintf(out, "%s, ", word_plural(ranks, "rank").text);
-        if (processes > MAX(profile->rank_count, runs))
+        if (processes > MAX(ranks, 1) * runs)
             fprintf(out, "%s, ", word_plural(processes, "process").text);
         if (runs == 1 || threads > runs)
             fprintf(out, "%s, ", word_plural(threads, "thread").text);

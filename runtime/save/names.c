@@ -64,11 +64,38 @@ static void add_if_mentioned(struct names *names, uint32_t module, const Elf64_S
     names->row_count++;
 }
 
+static bool has_word(const char *text, const char *word)
+{
+    for (size_t length = strlen(word); *text; text++)
+        if (*text == *word && !strncmp(text, word, length))
+            return true;
+    return false;
+}
+
+// Without reading DWARF: gcc's description of instrumented code, or clang's of any, among the first strings.
+static void find_producer(struct names *names, const struct elf_file *file)
+{
+    enum { MOST_BYTES = 1 << 18 };
+    const Elf64_Shdr *section = elf_file_section(file, ".debug_str");
+    const char *text = elf_file_contents(file, section);
+    if (!text || !section->sh_size || section->sh_flags & SHF_COMPRESSED || text[section->sh_size - 1])
+        return;
+    for (const char *end = text + (section->sh_size < MOST_BYTES ? section->sh_size : MOST_BYTES); text < end;
+         text += strlen(text) + 1)
+        if (strncmp(text, "GNU ", 4) ? has_word(text, "clang version ")
+                                     : has_word(text, " -p ") || has_word(text, " -finstrument-functions")) {
+            buffer_append(&names->producer, text, strlen(text) + 1);
+            return;
+        }
+}
+
 static void read_module(struct names *names, uint32_t module)
 {
     struct elf_file file;
     if (!open_module(module, &file))
         return;
+    if (module == MODULE_EXECUTABLE)
+        find_producer(names, &file);
     const Elf64_Shdr *table = elf_file_section(&file, ".symtab");
     table = table ? table : elf_file_section(&file, ".dynsym");
     const Elf64_Sym *symbols = elf_file_contents(&file, table);
@@ -114,4 +141,5 @@ void names_free(struct names *names)
     buffer_free(&names->mentions);
     buffer_free(&names->starts);
     buffer_free(&names->rows);
+    buffer_free(&names->producer);
 }

@@ -10,6 +10,7 @@ struct names {
     struct buffer starts;   // For each mention, the start of its function, or 0.
     struct buffer rows;     // Of the symbols chunk.
     size_t row_count;
+    struct buffer producer; // The executable's compiler and flags, with a NUL; empty if not found.
 };
 
 void names_mention(struct names *names, frame_t address);

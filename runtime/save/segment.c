@@ -213,6 +213,16 @@ static void gather_records(struct buffer *records)
         add_record(records, &finished[i], false);
 }
 
+static void put_setting(struct segment *segment)
+{
+    if (!segment->names.producer.size || segment->names.producer.failed)
+        return;
+    gmon_put_table(&segment->chunk, GMON_CHUNK_SETTING, 1);
+    gmon_put_setting(&segment->chunk,
+                     &(struct gmon_setting){.producer = (char *)segment->names.producer.data});
+    end_chunk(segment, GMON_CHUNK_SETTING);
+}
+
 static void put_all(struct segment *segment, struct gmon_process *facts)
 {
     segment->module_count = modules_count();
@@ -230,6 +240,7 @@ static void put_all(struct segment *segment, struct gmon_process *facts)
     put_samples(segment);
     put_extras(segment);
     put_symbols(segment);
+    put_setting(segment);
     gmon_end_segment(segment->out, begun);
 }
 
