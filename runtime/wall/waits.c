@@ -133,11 +133,11 @@ static void account(struct thread *thread, const struct words *times, uint64_t n
                        &(struct sample){.weight.user_ns = queued_ns, .source = SOURCE_QUEUED});
     } else {
         // Of the time in the queue so far, some may be from before the thread's record began.
-        uint64_t spent_ns =
+        uint64_t accounted_ns =
             less_or_zero(times->items[RUNNING_NS], thread->start_cpu_ns) + times->items[QUEUED_NS];
         waits->owed_ns = process.flags & GMON_PROCESS_PAUSED
                              ? 0
-                             : (int64_t)less_or_zero(now_ns, thread->record.start_ns + spent_ns);
+                             : (int64_t)less_or_zero(now_ns, thread->record.start_ns + accounted_ns);
         waits->node = 0;
     }
     if (times->items[TURNS] != waits->turns)
