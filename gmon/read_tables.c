@@ -94,7 +94,7 @@ static void take_process(struct table *table, void *row)
     process->frequency = take_u32(table);
     process->flags = take_u32(table);
     process->forks = take_u64(table);
-    process->ending = take_below(table, GMON_CLEANED_UP + 1);
+    process->ending = take_below(table, GMON_ENDED + 1);
     process->ending_code = take_u32(table);
     process->ending_node = take_u32(table);
     process->lost_calls = take_u64(table);

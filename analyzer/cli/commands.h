@@ -9,6 +9,7 @@
     X(run) \
     X(annotate) \
     X(stat) \
+    X(top) \
     X(list) \
     X(script) \
     X(snapshot) \

@@ -27,7 +27,7 @@ struct command {
     const char *details; // Whole sentences that follow the options in --help, or NULL.
     const char *example; // One or more command lines.
     // Its own options, then lists that it shares. Where a name comes twice, the first counts.
-    const struct option_spec *options[4];
+    const struct option_spec *options[6];
     bool takes_run_options; // Those of base/run_options.h, after the others.
     // With VALUE_COMMAND the options end at the first operand. With VALUE_TEXT, `choices` are offered.
     enum value_kind operands;

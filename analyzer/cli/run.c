@@ -1,4 +1,5 @@
 // run.c: `hprof run` turns its options into variables, records a program and prints a summary.
+#include "analyzer/cli/attach.h"
 #include "analyzer/cli/commands.h"
 #include "analyzer/cli/repetition.h"
 #include "analyzer/cli/report.h"
@@ -8,7 +9,9 @@
 #include "analyzer/util/text.h"
 
 static const struct option_spec own_options[] = {
-    {0, "raw", .help = "only record: no summary, no symbol look-up, no compression"}, {0}};
+    {0, "raw", .help = "only record: no summary, no symbol look-up, no compression"},
+    {'g', "call-graph", .help = "accepted, as in perf; stacks are always recorded"},
+    {0}};
 
 // As the user would type it here.
 static char *typed_path(const char *path)
@@ -58,6 +61,8 @@ static bool run(const struct arguments *arguments, struct error *err)
         setenv("HPROF_CHECKPOINT", "1", 1);
     if (!options_export_run(arguments, &settings, err))
         return false;
+    if (attach_is_wanted(arguments))
+        return attach_record(arguments, &settings, option_value(arguments, "raw") ? NULL : summarize, err);
     if (!arguments->operand_count)
         return error_usage(err, "run needs a program, as in: hprof run ./prog");
     struct recording_request request = {.command = arguments->operands,
@@ -71,12 +76,12 @@ static bool run(const struct arguments *arguments, struct error *err)
 const struct command run_command = {
     .name = "run",
     .alias = "record",
-    .usage = "[OPTION]... [--] PROGRAM [ARGUMENT]...",
+    .usage = "[OPTION]... [--] PROGRAM [ARGUMENT]...\n[OPTION]... -p PID [-d SECONDS]",
     .summary = "profile a program into gmon.out, and print a summary",
     .details = "Any dynamic program is sampled; calls are counted if it was built with -pg.\n"
                "Exit status: the program's; 124 after --timeout; 125 to 127 if hprof cannot run it.",
     .example = "hprof run ./prog input.txt",
-    .options = {repetition_options, timeout_options, own_options},
+    .options = {repetition_options, timeout_options, own_options, target_options, attach_options},
     .takes_run_options = true,
     .operands = VALUE_COMMAND,
     .least_failure_status = STATUS_RUN_FAILED,

@@ -88,7 +88,7 @@ static struct module *open_build(const char *path, const struct gmon_module *rec
     struct error ignored;
     if (recorded->flags & GMON_MODULE_VDSO)
         code = module_open_vdso();
-    else if (!module_open(path, &code, &ignored))
+    else if (recorded->flags & GMON_MODULE_KERNEL || !module_open(path, &code, &ignored))
         return NULL;
     if (!code || module_matches(code, recorded) != MODULE_OTHER_BUILD)
         return code;
@@ -115,7 +115,7 @@ static bool is_system(const struct gmon_module *recorded, const struct module *c
                                           "/usr/sbin/", "/usr/lib/", "/usr/libexec/"};
     const struct module_info *info = code ? module_info(code) : NULL;
     if (!(recorded->flags & GMON_MODULE_EXECUTABLE))
-        return recorded->flags & GMON_MODULE_VDSO ||
+        return recorded->flags & (GMON_MODULE_VDSO | GMON_MODULE_KERNEL) ||
                (info ? info->is_system : path_is_system_library(recorded->path));
     if (info && (info->calls_mcount || info->calls_cyg_hooks))
         return false;
@@ -146,7 +146,7 @@ static uint32_t find_module(struct builder *builder, const struct gmon_module *r
     if (!code)
         module.state = saw_other_build ? PROFILE_MODULE_REBUILT : PROFILE_MODULE_MISSING;
     uint32_t number = add_module(builder, module, code);
-    builder->images.items[number].is_vdso = recorded->flags & GMON_MODULE_VDSO;
+    builder->images.items[number].is_vdso = recorded->flags & (GMON_MODULE_VDSO | GMON_MODULE_KERNEL);
     return number;
 }
 

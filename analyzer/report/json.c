@@ -82,7 +82,7 @@ static json *line_at(const struct view *view, size_t index)
 
 static json *ending(const struct profile *profile, const struct profile_process *process)
 {
-    static const char *const kinds[] = {"running", "exit", "signal", "exec", "mcleanup"};
+    static const char *const kinds[] = {"running", "exit", "signal", "exec", "mcleanup", "detached", "ended"};
     bool by_signal = process->ending == GMON_SIGNALLED;
     json *object = json_object_new_object();
     json_add(object, "kind", json_text(kinds[process->ending]));

@@ -99,6 +99,10 @@ struct word word_ending(const struct profile_process *process)
         return word("ended by %s", word_signal(process->ending_code).text);
     case GMON_EXECUTED:
         return word("replaced by exec");
+    case GMON_DETACHED:
+        return word("left running");
+    case GMON_ENDED:
+        return word("ended while attached");
     case GMON_CLEANED_UP:
         return word("saved by _mcleanup");
     default:

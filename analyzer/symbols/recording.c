@@ -16,8 +16,8 @@ struct module *module_from_recording(const struct gmon_module *recorded)
         .build_id_size = id_size,
         .is_recorded = true,
         .is_program = is_program,
-        .is_system =
-            !is_program && ((recorded->flags & GMON_MODULE_VDSO) || path_is_system_library(recorded->path)),
+        .is_system = !is_program && ((recorded->flags & (GMON_MODULE_VDSO | GMON_MODULE_KERNEL)) ||
+                                     path_is_system_library(recorded->path)),
         .is_stripped = true,
     };
     ARRAY_PUSH(module->recording.frames, (struct recorded_frame){0}); // So that 0 can end a chain.

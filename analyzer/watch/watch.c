@@ -15,12 +15,13 @@ bool watch_open(struct watch *watch, const struct target *target, struct error *
         return false;
     if (target->command && !supervisor_start(&watch->supervisor, target->command, err))
         return false;
-    sigset_t held = watch->supervisor.awaited;
-    sigaddset(&held, SIGINT);
-    sigaddset(&held, SIGTERM);
+    sigaddset(&watch->stops, SIGINT);
+    sigaddset(&watch->stops, SIGQUIT);
+    sigaddset(&watch->stops, SIGTERM);
     struct sigaction hangup;
     if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN) // Else under nohup.
-        sigaddset(&held, SIGHUP);
+        sigaddset(&watch->stops, SIGHUP);
+    sigset_t held = target->command ? watch->supervisor.awaited : watch->stops;
     sigprocmask(SIG_BLOCK, &held, NULL);
     watch->signals = signalfd(-1, &held, SFD_CLOEXEC | SFD_NONBLOCK);
     if (watch->signals < 0) {
@@ -63,14 +64,17 @@ static bool any_task_is_alive(const struct target *target)
 static void take_signals(struct watch *watch)
 {
     struct child_end end = {.pid = watch->child};
+    struct signalfd_siginfo info;
     if (!watch->child) {
-        watch->is_over = true;
+        if (read(watch->signals, &info, sizeof info) == sizeof info &&
+            sigismember(&watch->stops, (int)info.ssi_signo))
+            watch->is_over = watch->was_interrupted = true;
     } else if (child_has_ended(&watch->supervisor, &end)) {
         watch->child = 0;
         watch->status = end.status;
         watch->is_over = true;
     }
-    watch->was_interrupted |= !end.pid || end.interruption;
+    watch->was_interrupted |= end.interruption != 0;
 }
 
 bool watch_wait(struct watch *watch, const int *fds, size_t count, uint64_t until_ns)

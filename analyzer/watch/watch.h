@@ -6,6 +6,7 @@
 struct watch {
     const struct target *target;
     struct supervisor supervisor; // Only with a command.
+    sigset_t stops;               // The signals that ask hprof to finish.
     int signals;                  // A signalfd.
     ARRAY(int) deaths;            // A pidfd for each process named that is still running.
     pid_t child;                  // 0 once it has been waited for.

@@ -190,6 +190,11 @@ bool learn_start(void)
     return created;
 }
 
+void learn_use_index(const struct unwind_index *index)
+{
+    executable_index = *index;
+}
+
 void learn_rule(const struct place *place, uintptr_t address, struct rule *rule)
 {
     struct lesson lesson = {.place = place, .address = address, .tag_count = CPU_REGISTERS};

@@ -29,5 +29,8 @@ struct unwind_index {
     size_t count;
 };
 
+// For the file at `path`, which is loaded as `image`. The pairs live in `list`, which starts empty.
+struct unwind_index unwind_index_make(const char *path, const struct elf_image *image, struct buffer *list);
+
 // Not signal-safe. `executable` is filled in where the linker made no index for the executable.
 bool unwind_library_load(struct unwind_library *library, struct unwind_index *executable);

@@ -37,6 +37,22 @@ MAY_INCLUDE = {
         "analyzer/view/view.h",
     ],
     "analyzer/watch": [*ANALYZER_BASE, "gmon/files.h", "analyzer/record"],
+    "analyzer/attach": [
+        *ANALYZER_BASE,
+        "gmon",
+        "analyzer/record/locations.h",
+        "analyzer/watch",
+        "runtime/frame.h",
+        "runtime/unwind",
+    ],
+    "analyzer/top": [
+        *ANALYZER_BASE,
+        "analyzer/attach/attach.h",
+        "analyzer/record",
+        "analyzer/profile/profile.h",
+        "analyzer/view",
+        "analyzer/report/words.h",
+    ],
     "analyzer/stat": [*ANALYZER_BASE, "analyzer/watch", "analyzer/report/words.h", "analyzer/report/json_writer.h"],
     "analyzer/cli": ["base", "gmon", "analyzer"],
 }
@@ -45,6 +61,7 @@ LIBRARY_USERS = {
     r"bfd\.h|dis-asm\.h|elfutils/.*|dwarf\.h|libelf\.h|gelf\.h": ["analyzer/symbols"],
     r"json-c/.*": ["analyzer/report"],
     r"libunwind.*": ["runtime"],
+    r"curses\.h": ["analyzer/top"],
     r"zlib\.h": ["gmon", "analyzer"],
 }
 

@@ -1,0 +1,20 @@
+// unwind.h: walks a copy of another process's stack, which may hold any nonsense.
+#pragma once
+#include "analyzer/attach/space.h"
+#include "runtime/unwind/fold.h"
+
+struct stack_copy {
+    uint64_t registers[CPU_REGISTERS]; // Numbered as in DWARF.
+    uint64_t known;                    // A bit for each.
+    const uint8_t *bytes;              // From the stack pointer upwards.
+    size_t size;
+};
+
+// For sample_regs_user.
+uint64_t unwind_register_mask(void);
+// Takes the registers in the order that the kernel writes them, and returns how many there were.
+size_t unwind_take_registers(struct stack_copy *copy, const uint64_t *words);
+// Pushes the frames, innermost first, and a gap if the outermost was not reached. Returns whether the walk
+// ran off the end of the copy.
+bool unwind_stack(struct images *images, const struct space *space, const struct stack_copy *copy,
+                  struct fold *stack);
