@@ -28,8 +28,12 @@ static void put_name(struct writer *writer, const char *key, enum name_kind kind
 {
     uint32_t fresh = writer->numbers.count + 1;
     uint32_t number = pair_map_intern(&writer->numbers, (uintptr_t)name, kind, fresh);
-    fprintf(writer->out, "%s=(%" PRIu32 ")%s%s\n", key, number, number == fresh ? " " : "",
-            number == fresh ? name : "");
+    fprintf(writer->out, "%s=(%" PRIu32 ")", key, number);
+    // callgrind_annotate drops the current folder from some paths and not from others, and then lists a
+    // function twice. It leaves alone a path that starts with "/./".
+    if (number == fresh)
+        fprintf(writer->out, " %s%s", kind == SOURCE && *name == '/' ? "/." : "", name);
+    fputc('\n', writer->out);
 }
 
 static const char *object_of(const struct view *view, const struct profile_function *function)

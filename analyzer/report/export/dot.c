@@ -34,8 +34,10 @@ static void put_node(const struct view *view, uint32_t index, const char *name, 
     bool estimated = view->profile->estimated;
     fprintf(out, "    n%" PRIu32 " [label=\"", row->id);
     put_label(name, width, out);
-    fprintf(out, "\\ntotal %s\\nself %s", export_share(view, &row->total, estimated).text,
-            export_share(view, &row->own, estimated && row->own.ns > row->self.ns).text);
+    bool has_library = view_amount(view, &row->own) > view_amount(view, &row->self);
+    fprintf(out, "\\ntotal %s\\n%s %s", export_share(view, &row->total, estimated).text,
+            has_library ? "self + libraries" : "self",
+            export_share(view, &row->own, estimated && has_library).text);
     if (function->counted) {
         fputs("\\n", out);
         put_calls(function->calls, function->calls_exact, out);
@@ -69,8 +71,8 @@ void export_dot(const struct view *view, bool all, FILE *out)
     fputs("digraph profile {\n    graph [fontname=Helvetica, labelloc=t, ranksep=0.3, label=\"", out);
     put_label(caption, MOST_WIDTH, out);
     if (sketch.rows.count < view->rows.count)
-        fprintf(out, "\\n%s not shown",
-                word_plural(view->rows.count - sketch.rows.count, "smaller node").text);
+        fprintf(out, "\\n%s with less time not shown",
+                word_plural(view->rows.count - sketch.rows.count, word_unit(view).text).text);
     fputs("\\n \"];\n"
           "    node [fontname=Helvetica, shape=box, style=\"rounded,filled\", color=\"#777777\"];\n"
           "    edge [fontname=Helvetica, fontsize=10, color=\"#555555\", arrowsize=0.7];\n",

@@ -69,7 +69,7 @@ static void put_surroundings(const struct view *view, bool inverted, size_t heig
             WIDTH, height, WIDTH, height, MARGIN);
     markup_put(out, caption);
     fprintf(out,
-            "</text>\n<text x=\"%d\" y=\"44\" font-family=\"sans-serif\" fill=\"#555\">Width is share. %s "
+            "</text>\n<text x=\"%d\" y=\"44\" font-family=\"sans-serif\" fill=\"#555\">Width is cost. %s "
             "Libraries are blue. The darker a function, the more it costs by itself.</text>\n",
             MARGIN,
             inverted ? "Under each function are its callers."
