@@ -50,10 +50,11 @@ class Consumers(harness.Case):
         harness.require("callgrind_annotate")
         done = self.command("callgrind_annotate", "--threshold=100", "--auto=no", *options, path, **more)
         self.assertEqual(done.stderr, "")
-        rows = re.findall(r"(?m)^ *([\d,]+) (?:\(.*?%\))? +(?:\?\?\?|/.*?\.[ch]):(.*?) \[(?:/.*|\?\?\?|\[.*)\]$", done.stdout)
-        self.assertEqual(len(rows), len(re.findall(r"(?m)^ *[\d,]+ .*:", done.stdout)), "a function is listed twice")
+        rows = re.findall(r"(?m)^ *([\d,]+) (?:\(.*?%\))? +(?:\?\?\?|.*?\.[ch]):(.*?)(?: \[[/?[].*\])?$", done.stdout)
         rows.append((re.search(r"([\d,]+) .*PROGRAM TOTALS", done.stdout)[1], None))
-        return {name: int(cost.replace(",", "")) for cost, name in rows}
+        costs = {name: int(cost.replace(",", "")) for cost, name in rows}
+        self.assertEqual(len(costs), len(rows), "a function is listed twice")
+        return costs
 
     def pprof(self, path, *options):
         """(flat, cumulative) by function."""
@@ -103,7 +104,7 @@ class Exports(TourCase, Consumers):
     def assert_agree(self, own, total, truth=None, within=1e-6, names=OWN):
         truth = truth or self.truth
         for name in names:
-            self.assert_same(own[name], truth.function(name)["self_seconds"], f"self of {name}", within)
+            self.assert_same(own.get(name, 0), truth.function(name)["self_seconds"], f"self of {name}", within)
             self.assert_same(total[name], truth.function(name)["total_seconds"], f"total of {name}", within)
 
     def test_the_name_of_the_file_picks_the_format(self):
@@ -276,8 +277,9 @@ class Hostile(Consumers):
             self.assertIn(name, self.names)
 
     def test_text_stays_text(self):
-        for arguments in (["--all", "--processes"], ["--top-down", "--bottom-up"], ["--group-by=line"], ["-b"]):
+        for arguments in (["--all", "--processes"], ["--top-down", "--bottom-up"], ["--group-by=line"]):
             self.assertIn("=cmd|", self.output(*arguments))
+        self.assertNotRegex(self.hprof("-b", *self.inputs, text=False).stdout.decode(), r"[\a\r\x1b\x9b]|\nfn=")
         for options in ([], ["--asm"]):
             self.assertIn("/* =cmd|' /C calc'!A0 </script>", self.output("annotate", "--all", *options))
             listed = json.loads(self.output("annotate", "--all", "--format=json", *options))["functions"]

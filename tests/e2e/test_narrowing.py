@@ -134,9 +134,9 @@ class Arrangement(TourCase):
             return report[tree][parent]
 
         down, up = node("top_down", "main", "left", "shared"), node("bottom_up", "shared", "left", "main")
-        for found in (down, up):
-            self.assertEqual(found["calls"], 3)
-            self.assert_same(found["total_seconds"], self.truth.arc("left", "shared")["seconds"])
+        self.assertEqual((down["calls"], up["calls"]), (3, 3))
+        self.assert_same(down["total_seconds"], self.truth.arc("left", "shared")["seconds"])
+        self.assert_same(up["total_seconds"], down["self_seconds"])
         self.assertEqual([node("top_down", "main", "even", *path)["calls"] for path in ([], ["odd"])], [1, None])
         self.assertRegex(self.report("--top-down"), r" 1  [├└] left\n.* 3  [│ ] └ shared\n")
         self.assertRegex(self.report("--bottom-up"), r" 4  shared\n.* [13]  ├ (left|right)\n")

@@ -1,58 +1,6 @@
 // Views of profiles that are built by hand or at random, against answers worked out the slow way.
 #include "analyzer/report/report.h"
-
-#include <math.h>
-#include <setjmp.h>
-#include <stdarg.h>
-
-#include <cmocka.h>
-
-#define assert_close(a, b) assert_true(fabs((a) - (b)) <= 1e-9 * (1 + fabs(b)))
-
-static const char source[] = "/nonexistent/prog.c";
-
-static uint32_t draw(uint64_t *state, uint32_t limit)
-{
-    *state = *state * UINT64_C(6364136223846793005) + UINT64_C(1442695040888963407);
-    return (uint32_t)(*state >> 33) % limit;
-}
-
-static struct profile new_profile(uint32_t functions, bool estimated)
-{
-    struct profile profile = {.estimated = estimated};
-    ARRAY_PUSH(profile.modules, (struct profile_module){.path = "/nonexistent/prog"});
-    ARRAY_PUSH(profile.nodes, (struct profile_node){.function = PROFILE_NONE});
-    ARRAY_PUSH(profile.processes, (struct profile_process){.command = "prog", .rank = -1});
-    for (uint32_t i = 0; i < functions; i++)
-        ARRAY_PUSH(profile.functions, (struct profile_function){.name = xasprintf("f%u", i)});
-    return profile;
-}
-
-static void release(struct profile *profile, struct view *view)
-{
-    view_free(view);
-    ARRAY_EACH (function, profile->functions)
-        free((char *)function->name);
-    free(profile->modules.items);
-    free(profile->functions.items);
-    free(profile->nodes.items);
-    free(profile->arcs.items);
-    free(profile->processes.items);
-}
-
-static uint32_t add_node(struct profile *profile, uint32_t parent, uint32_t function, double ns)
-{
-    struct profile_cost cost = {.ns = ns, .samples = ns > 0, .square_ns = ns * ns};
-    ARRAY_PUSH(profile->nodes, (struct profile_node){parent, function, source, 10 + function, cost, 0});
-    return profile->nodes.count - 1;
-}
-
-static void add_calls(struct profile *profile, uint32_t caller, uint32_t callee, uint64_t calls)
-{
-    ARRAY_PUSH(profile->arcs, (struct profile_arc){caller, callee, source, 100 + caller, calls, 0});
-    profile->functions.items[callee].calls += calls;
-    profile->functions.items[callee].counted = profile->functions.items[callee].calls_exact = true;
-}
+#include "tests/unit/view_fixture.h"
 
 static const struct view_row *row_of(const struct view *view, uint32_t function)
 {
