@@ -24,6 +24,7 @@ static inline struct profile new_profile(uint32_t functions, bool estimated)
     ARRAY_PUSH(profile.modules, (struct profile_module){.path = "/nonexistent/prog"});
     ARRAY_PUSH(profile.nodes, (struct profile_node){.function = PROFILE_NONE});
     ARRAY_PUSH(profile.processes, (struct profile_process){.command = "prog", .rank = -1});
+    ARRAY_PUSH(profile.runs, (struct profile_run){0});
     for (uint32_t i = 0; i < functions; i++)
         ARRAY_PUSH(profile.functions, (struct profile_function){.name = xasprintf("f%u", i)});
     return profile;
@@ -39,6 +40,7 @@ static inline void release(struct profile *profile, struct view *view)
     free(profile->nodes.items);
     free(profile->arcs.items);
     free(profile->processes.items);
+    free(profile->runs.items);
 }
 
 static inline uint32_t add_node(struct profile *profile, uint32_t parent, uint32_t function, double ns)
