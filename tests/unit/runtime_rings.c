@@ -1,0 +1,99 @@
+// The runtime's reading of the kernel's sample records, on supplied ones. The runtime is no library that a
+// test could link, so its two files are compiled in here.
+#include "runtime/clock/events.c" // NOLINT(bugprone-suspicious-include)
+#include "runtime/clock/ring.c"   // NOLINT(bugprone-suspicious-include)
+
+#include <setjmp.h>
+#include <stdarg.h>
+
+#include <cmocka.h>
+
+struct process process;
+
+long descriptors_lend(long (*work)(void *), void *argument)
+{
+    return work(argument);
+}
+
+struct supplied {
+    union {
+        struct perf_event_mmap_page head;
+        char page[4096];
+    };
+    uint64_t words[512];
+};
+
+static struct ring ring_over(struct supplied *memory)
+{
+    return (struct ring){.head = &memory->head, .size = sizeof *memory};
+}
+
+static void supply(struct supplied *memory, uint32_t type, uint64_t first, uint64_t second, uint64_t third)
+{
+    uint64_t record[4] = {0, first, second, third};
+    memcpy(record, &(struct perf_event_header){.type = type, .size = sizeof record}, sizeof *record);
+    for (size_t i = 0; i < 4; i++, memory->head.data_head += 8)
+        memory->words[memory->head.data_head / 8 % 512] = record[i];
+}
+
+static void unequal_periods_and_losses_are_read_across_the_end_of_the_buffer(void **state)
+{
+    (void)state;
+    static struct supplied memory;
+    memory.head.data_head = memory.head.data_tail = 4096 - 48;
+    struct ring ring = ring_over(&memory);
+    supply(&memory, PERF_RECORD_SAMPLE, 100, 10, 10);
+    assert_int_equal(ring_read(&ring).gain.count, 100);
+
+    supply(&memory, PERF_RECORD_SAMPLE, 150, 20, 20);
+    supply(&memory, PERF_RECORD_THROTTLE, 0, 0, 0);
+    supply(&memory, PERF_RECORD_UNTHROTTLE, 0, 0, 0);
+    supply(&memory, PERF_RECORD_LOST, 0, 6, 0);
+    supply(&memory, PERF_RECORD_SAMPLE, 7100, 50, 30);
+    struct ring_news news = ring_read(&ring);
+    assert_int_equal(news.samples, 2);
+    assert_int_equal(news.throttles, 1);
+    assert_int_equal(news.lost_samples, 6);
+    assert_memory_equal(&news.gain, (&(struct ring_reading){7000, 40, 20}), sizeof news.gain);
+    assert_int_equal(memory.head.data_tail, memory.head.data_head);
+    assert_int_equal(ring_read(&ring).gain.count, 0);
+}
+
+static void two_kinds_of_core_add_up_and_are_not_taken_for_turns(void **state)
+{
+    (void)state;
+    process.settings.events = "cycles";
+    events_start();
+    core_kinds[0].pmu = 4;
+    core_kinds[1].pmu = 10;
+    core_kind_count = 2;
+    struct event source;
+    uint32_t pmu = 0;
+    assert_true(choose_source(&events[0], 1, &source, &pmu));
+    assert_int_equal(pmu, 10);
+    assert_false(choose_source(&events[0], 2, &source, &pmu));
+
+    static struct supplied big, small;
+    struct event_rings rings = {.sources = {{ring_over(&big), ring_over(&small)}}};
+    uint64_t counts[RUN_EVENT_LIMIT] = {0};
+    supply(&big, PERF_RECORD_SAMPLE, 3000, 700, 700);
+    assert_true(events_read(&rings, counts));
+    assert_int_equal(counts[0], 3000);
+    supply(&small, PERF_RECORD_SAMPLE, 500, 1000, 300);
+    assert_true(events_read(&rings, counts));
+    assert_int_equal(counts[0], 500);
+
+    struct gmon_event rows[RUN_EVENT_LIMIT + 1];
+    assert_int_equal(events_describe(rows), 1);
+    assert_int_equal(rows[0].enabled_ns, 1000);
+    assert_int_equal(rows[0].running_ns, 1000);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(unequal_periods_and_losses_are_read_across_the_end_of_the_buffer),
+        cmocka_unit_test(two_kinds_of_core_add_up_and_are_not_taken_for_turns),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
