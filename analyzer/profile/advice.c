@@ -59,7 +59,12 @@ static void advise_on_losses(struct builder *builder)
                      "libunwind was not found where the program ran, so stacks follow frame pointers "
                      "and may skip callers. Install libunwind there.");
     if (builder->process_flags & GMON_PROCESS_PAUSED)
-        builder_warn(builder, "The program paused profiling with moncontrol, and that time is left out.");
+        builder_warn(
+            builder,
+            "Profiling was paused for a while, and the calls and CPU time of that part are left out.");
+    if (builder->process_flags & GMON_PROCESS_TIMELINE_CUT)
+        builder_warn(builder,
+                     "The timeline filled up and lacks the later samples; totals have them all. Lower -F.");
 
     double incomplete = 100 * builder->incomplete_ns / MAX(profile->cpu_ns - profile->overhead_ns, 1);
     if (incomplete >= 1)
@@ -81,15 +86,20 @@ static void advise_on_time(struct builder *builder)
     enum { ENOUGH_SAMPLES = 100 }; // With fewer, a share can be off by more than 10 points.
     const struct profile *profile = builder->profile;
     bool is_narrowed = builder->request->thread || builder->request->process;
-    if (!profile->estimated && !is_narrowed && profile->elapsed_ns > 2.5e8 &&
+    if (!profile->estimated && !is_narrowed && !profile->waiting && profile->elapsed_ns > 2.5e8 &&
         profile->cpu_ns < profile->elapsed_ns / 3 && !(builder->process_flags & GMON_PROCESS_PAUSED))
         builder_warn(
             builder,
             "The program mostly waited (for input, a timer, a disk or a free CPU): it computed for %.0f%% "
-            "of the elapsed time. Only that part is shown; strace -T shows slow system calls.",
+            "of the elapsed time. Only that part is shown; `hprof run --wall` shows where it waits.",
             100 * profile->cpu_ns / profile->elapsed_ns);
     size_t repeats = MAX(profile->runs.count, 10) * 10;
-    if (profile->samples == 0)
+    if (profile->waiting && profile->waiting->total > profile->cpu_ns)
+        return;
+    if (profile->samples == 0 && builder->process_flags & GMON_PROCESS_PAUSED)
+        builder_warn(builder, "No samples were taken while profiling was on. See that the program calls "
+                              "hprof_start, or outlasts --delay.");
+    else if (profile->samples == 0)
         builder_warn(builder,
                      "No samples were taken, so no function has any time: the run was too short%s. Give "
                      "the program a larger input, or add up runs with `hprof run --repeat %zu`.",
@@ -99,6 +109,20 @@ static void advise_on_time(struct builder *builder)
                      "Too few samples (%" PRIu64 ") to rank functions whose times are close. Give the "
                      "program a larger input, or add up runs with `hprof run --repeat %zu`.",
                      profile->samples, repeats);
+}
+
+static void advise_on_rate(struct builder *builder)
+{
+    enum { LEAST_TO_JUDGE = 200 };
+    const struct profile *profile = builder->profile;
+    double seconds = (profile->cpu_ns - profile->overhead_ns) / 1e9, expected = profile->frequency * seconds;
+    if (expected >= LEAST_TO_JUDGE && (double)profile->samples < 0.6 * expected && profile->samples)
+        builder_warn(builder, "%.0f samples were taken per CPU second, not %" PRIu32 ": %s.",
+                     (double)profile->samples / seconds, profile->frequency,
+                     profile->clock == GMON_CLOCK_TIMER
+                         ? "without perf_event, the timer fires at most once per kernel tick"
+                         : "time in the kernel is sampled once per tick, and samples merge where taking them "
+                           "costs too much");
 }
 
 static void note_gaps(struct builder *builder)
@@ -121,4 +145,5 @@ void advice_add(struct builder *builder)
     advise_on_modules(builder);
     advise_on_losses(builder);
     advise_on_time(builder);
+    advise_on_rate(builder);
 }

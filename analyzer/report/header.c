@@ -171,6 +171,8 @@ void section_header(const struct view *view, FILE *out)
         fputs("Totals (~) are estimated from call counts, and time in shared libraries is missing.\n"
               "To measure both, use `hprof run ./PROGRAM`, or rebuild after `eval \"$(hprof env)\"`.\n",
               out);
+    if (view->profile->is_wall)
+        words_put_wrapped(out, "", "All times below are CPU and waiting time together, summed over threads.");
     if (view_filters(&view->options.narrowing)) {
         AUTO_FREE char *selection = words_selection(view);
         AUTO_FREE char *text = concat("Only ", selection,
