@@ -114,6 +114,20 @@ __attribute__((destructor)) static void end_after_destructors(void)
         end_by_exit(NULL, EXIT_SUCCESS);
 }
 
+static void end_unless_ended(void *unused, int status)
+{
+    if (!process.exiting)
+        end_by_exit(unused, status);
+}
+
+// Registered this early, the handler runs last of all.
+void process_note_starter(uintptr_t address)
+{
+    static atomic_bool expected;
+    if (process.started && !place_holds(modules_executable(), address) && !atomic_exchange(&expected, true))
+        __cxa_atexit(end_unless_ended, NULL, NULL);
+}
+
 static void take_identity(void)
 {
     process.pid = (int)SYS(getpid);
@@ -226,6 +240,7 @@ void process_start(void)
         start();
         arcs_enabled = process.started && !process.paused;
         signals_adopt_mask(&guest.mask);
+        process_note_starter((uintptr_t)process_start);
     }
     guest_leave(&guest);
 }

@@ -35,6 +35,9 @@ extern struct process process;
 
 // Not signal-safe. Does nothing the second time.
 void process_start(void);
+// Not signal-safe. If the code at `address` is a library's, libc has yet to start. Until it does, `exit` runs
+// no destructors, so the profile must be saved in another way.
+void process_note_starter(uintptr_t address);
 // The rest is signal-safe.
 // False in a vfork child, whose memory is its parent's, and in any child made behind libc's back.
 bool process_is_profiled(void);

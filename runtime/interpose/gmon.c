@@ -1,4 +1,5 @@
 // glibc's profiling interface. All of it is here, or a static link would bring in glibc's beside it.
+#include "compiler_rt/cpu.h"
 #include "runtime/control/control.h"
 #include "runtime/hprof.h"
 #include "runtime/interpose/real.h"
@@ -35,6 +36,7 @@ static void write_now(void)
 WRAPPER void __gmon_start__(void)
 {
     process_start();
+    process_note_starter(plain_address(__builtin_return_address(0)));
 }
 
 // There is no need for bounds: all code is profiled.

@@ -92,6 +92,16 @@ class Endings(RuntimeCase):
     def test_ignored_signal_stays_ignored(self):
         self.check("ignoring_hangup", 0, "before", "after", wrapper=["nohup"])
 
+    def test_exit_from_a_library_constructor(self):
+        self.write("early.c", """
+            #include <stdlib.h>
+            __attribute__((noinline)) void early(void) { __asm__ volatile(""); }
+            __attribute__((constructor)) static void start(void) { early(); early(); exit(3); }""")
+        library = self.build("early.c", flags=["-shared", "-fPIC"], way="glibc", output="libearly.so")
+        self.write("late.c", "void early(void);\nint main(void) { early(); }\n")
+        profile = self.record(self.build("late.c", library.path, way=self.way), status=3)
+        self.assertEqual((profile.calls("early"), profile["ending"]["status"]), (2, 3))
+
     def test_exec(self):
         self.check("by_exec", 8, "before")
 
