@@ -90,24 +90,47 @@ static bool is_entry_arc(const struct gmon_arc *arc)
     return arc->function.module || arc->function.offset;
 }
 
+struct call {
+    uint64_t offset; // Of the hook or the site, whichever is looked up next.
+    uint32_t module, arc;
+};
+
+static int compare_calls(const void *left, const void *right)
+{
+    const struct call *a = left, *b = right;
+    return COMPARE(a->module, b->module) ?: COMPARE(a->offset, b->offset) ?: COMPARE(a->arc, b->arc);
+}
+
+// Arcs come in the order of a hash table. In the order of addresses, each look-up in a large program finds
+// its symbols, lines and code still in the cache.
 void calls_add_process(struct builder *builder)
 {
     const struct gmon_arc *arcs = builder->process->arcs;
-    size_t count = builder->process->arc_count;
+    ARRAY(struct call) calls = {0};
+    for (uint32_t i = 0; i < builder->process->arc_count; i++)
+        if (builder->wanted_threads[arcs[i].thread])
+            ARRAY_PUSH(calls, (struct call){arcs[i].hook.offset, arcs[i].hook.module, i});
+    ARRAY_SORT(calls, compare_calls);
 
     // Where a function has both kinds of hook, -finstrument-functions knows more: it sees inlined copies.
     struct pair_map entered = {0};
-    for (size_t i = 0; i < count; i++)
-        if (is_entry_arc(&arcs[i]) && builder->wanted_threads[arcs[i].thread])
-            pair_map_intern(&entered, add_entry_calls(builder, &arcs[i]), 0, 0);
-
-    for (size_t i = 0; i < count; i++) {
-        if (is_entry_arc(&arcs[i]) || !builder->wanted_threads[arcs[i].thread] || !arcs[i].count)
-            continue;
-        struct place callee = place_of(builder, arcs[i].hook, 1);
-        if (pair_map_find(&entered, place_function(builder, callee), 0) == PAIR_MAP_ABSENT)
-            calls_add(builder, builder->modules[arcs[i].site.module], arcs[i].site.offset, callee,
-                      arcs[i].count);
+    AUTO_FREE struct place *callees = xcalloc(builder->process->arc_count + 1, sizeof *callees);
+    size_t left = 0;
+    ARRAY_EACH (call, calls) {
+        const struct gmon_arc *arc = &arcs[call->arc];
+        if (is_entry_arc(arc)) {
+            pair_map_intern(&entered, add_entry_calls(builder, arc), 0, 0);
+        } else if (arc->count) {
+            callees[call->arc] = place_of(builder, arc->hook, 1);
+            calls.items[left++] = (struct call){arc->site.offset, arc->site.module, call->arc};
+        }
     }
+    calls.count = left;
+    ARRAY_SORT(calls, compare_calls);
+    ARRAY_EACH (call, calls)
+        if (pair_map_find(&entered, place_function(builder, callees[call->arc]), 0) == PAIR_MAP_ABSENT)
+            calls_add(builder, builder->modules[call->module], call->offset, callees[call->arc],
+                      arcs[call->arc].count);
     pair_map_free(&entered);
+    free(calls.items);
 }
