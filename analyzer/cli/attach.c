@@ -1,8 +1,7 @@
 #include "analyzer/cli/attach.h"
+#include "analyzer/util/output_file.h"
 #include "analyzer/util/text.h"
 #include "base/sys.h"
-
-#include <errno.h>
 
 const struct option_spec attach_options[] = {
     {'d', "duration", "SECONDS", .help = "stop watching after this long"},
@@ -30,18 +29,6 @@ static bool check_options(const struct arguments *arguments, const struct run_se
     if (option_value(arguments, "clock") && settings->clock != RUN_CLOCK_TASK)
         return error_usage(err,
                            "-p, -t, -a and -C measure time with task-clock; for cycles too, use -e cycles");
-    return true;
-}
-
-bool attach_check_output(const char *path, struct error *err)
-{
-    AUTO_FREE char *folder = xstrndup(path, (size_t)(lbasename(path) - path));
-    enum file_kind kind = file_kind_of(path);
-    if (kind == FILE_PROGRAM || kind == FILE_FOLDER)
-        return error_set(err, "%s: is a %s; choose another file with -o", path,
-                         kind == FILE_PROGRAM ? "program, and the profile would replace it" : "folder");
-    if (kind != FILE_SPECIAL && access(*folder ? folder : ".", W_OK) != 0)
-        return error_set(err, "%s: %s; choose another file with -o", path, strerror(errno));
     return true;
 }
 
@@ -82,7 +69,7 @@ bool attach_record(const struct arguments *arguments, const struct run_settings 
         return error_set(err, "out of memory");
     if (!check_options(arguments, settings, err) || !target_read(arguments, &target, err) ||
         !option_integer(arguments, "stack-size", 1, ATTACH_LARGEST_STACK_KIB, &stack_kib, err) ||
-        !attach_check_output(path, err) || !watch_open(&watch, &target, err))
+        !output_file_check_profile(path, err) || !watch_open(&watch, &target, err))
         return false;
     struct attach_request request = {*settings, (size_t)stack_kib << 10};
     struct attachment *attachment = NULL;

@@ -7,8 +7,6 @@ extern const struct option_spec attach_options[];
 
 // Whether any option was given that only attaching has.
 bool attach_is_wanted(const struct arguments *arguments);
-// Whether a profile can be written to this path. Asked first, since samples cannot be taken again.
-MUST_CHECK bool attach_check_output(const char *path, struct error *err);
 // `summarize` gets the path of the finished file, and may be NULL.
 MUST_CHECK bool attach_record(const struct arguments *arguments, const struct run_settings *settings,
                               void (*summarize)(const char *const *paths, size_t count), struct error *err);

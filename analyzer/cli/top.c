@@ -1,8 +1,9 @@
 // top.c: `hprof top` shows a running program's hottest functions.
-#include "analyzer/cli/attach.h"
 #include "analyzer/cli/commands.h"
+#include "analyzer/cli/target.h"
 #include "analyzer/top/pages.h"
 #include "analyzer/top/screen.h"
+#include "analyzer/util/output_file.h"
 
 static const struct option_spec own_options[] = {
     {0, "stdio", .help = "print each refresh instead of using the whole screen"},
@@ -44,7 +45,7 @@ static bool read_settings(const struct arguments *arguments, struct settings *se
     request->delay_ns = (uint64_t)(delay * 1e9);
     request->output = option_value(arguments, "output");
     request->owns_terminal = !option_value(arguments, "stdio") && screen_is_possible();
-    return !request->output || attach_check_output(request->output, err);
+    return !request->output || output_file_check_profile(request->output, err);
 }
 
 static void print_board(const struct board *board, const char *subject, const struct settings *settings)

@@ -21,7 +21,7 @@ static void advise_on_modules(struct builder *builder)
     for (size_t i = 0; i < builder->images.count; i++) {
         const struct image *image = &builder->images.items[i];
         const struct profile_module *module = &builder->profile->modules.items[i];
-        if (!image->is_used || image->is_vdso)
+        if (!image->is_used || image->is_kernels)
             continue;
         if (module->state != PROFILE_MODULE_FOUND)
             advise_on_lost_module(builder, module);
@@ -36,6 +36,16 @@ static void advise_on_modules(struct builder *builder)
                          "%s was built without -g, so it has no source lines. Add -g when compiling.",
                          lbasename(module->path));
     }
+}
+
+static double unsampled_percent(const struct profile *profile)
+{
+    double ns = 0;
+    ARRAY_EACH (node, profile->nodes)
+        if (node != profile->nodes.items &&
+            profile->functions.items[node->function].kind == PROFILE_UNSAMPLED)
+            ns += node->self.ns;
+    return 100 * ns / MAX(profile->cpu_ns, 1);
 }
 
 static void advise_on_losses(struct builder *builder)
@@ -68,10 +78,18 @@ static void advise_on_losses(struct builder *builder)
 
     double incomplete = 100 * builder->incomplete_ns / MAX(profile->cpu_ns - profile->overhead_ns, 1);
     if (incomplete >= 1)
-        builder_warn(builder,
-                     "For %.0f%% of the time the outer callers were not found, so their totals are too "
-                     "low. Usually some code lacks unwind tables: compile with -fasynchronous-unwind-tables.",
-                     incomplete);
+        builder_warn(
+            builder,
+            "For %.0f%% of the time the outer callers were not found, so their totals are too "
+            "low. %s",
+            incomplete,
+            builder->process_flags & GMON_PROCESS_COPY_TOO_SMALL
+                ? "Stacks were deeper than the part that is copied: raise --stack-size, up to 63, or start "
+                  "the program with `hprof run`, which has no such limit."
+                : "Usually some code lacks unwind tables: compile with -fasynchronous-unwind-tables.");
+    if (builder->process_flags & GMON_PROCESS_KERNEL_DENIED && unsampled_percent(profile) >= 5)
+        builder_warn(builder, "Sampling in kernel mode was not permitted, so system time is [unsampled]. It "
+                              "needs root, CAP_PERFMON, or sysctl kernel.perf_event_paranoid=1.");
     if (builder->forks > builder->forked && !builder->request->process && !builder->request->thread) {
         uint64_t missing = builder->forks - builder->forked;
         builder_warn(builder,

@@ -30,7 +30,7 @@ struct place {
 struct image {
     struct module *code; // NULL while a missing or rebuilt module has no recording.
     struct pair_map place_of_address, function_of_source, tail_call_at;
-    bool is_used, is_vdso;
+    bool is_used, is_kernels;
 };
 
 struct lifetime {

@@ -146,7 +146,7 @@ static uint32_t find_module(struct builder *builder, const struct gmon_module *r
     if (!code)
         module.state = saw_other_build ? PROFILE_MODULE_REBUILT : PROFILE_MODULE_MISSING;
     uint32_t number = add_module(builder, module, code);
-    builder->images.items[number].is_vdso = recorded->flags & (GMON_MODULE_VDSO | GMON_MODULE_KERNEL);
+    builder->images.items[number].is_kernels = recorded->flags & (GMON_MODULE_VDSO | GMON_MODULE_KERNEL);
     return number;
 }
 

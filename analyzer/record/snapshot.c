@@ -2,6 +2,7 @@
 #include "analyzer/record/family.h"
 #include "analyzer/record/locations.h"
 #include "analyzer/util/memory.h"
+#include "analyzer/util/output_file.h"
 #include "base/run_options.h"
 #include "base/snapshot.h"
 #include "gmon/encode.h"
@@ -135,23 +136,44 @@ static bool save(const struct snapshot_request *request, const struct buffer *pr
     return saved;
 }
 
-// Beforehand, because after a reset the snapshot cannot be taken again.
-static bool check_path(const char *path, struct error *err)
+// A short-lived child may end before it is asked.
+static bool ask_all(pid_t head, pid_array watchers, unsigned bits, struct buffer *profile, struct error *err)
 {
-    enum file_kind kind = file_kind_of(path);
-    AUTO_FREE char *folder = xasprintf("%.*s.", (int)(lbasename(path) - path), path);
-    if (kind == FILE_PROGRAM || kind == FILE_FOLDER)
-        return error_usage(err, "%s is a %s; choose another file with -o", path,
-                           kind == FILE_FOLDER ? "folder" : "program");
-    return kind == FILE_SPECIAL || access(folder, W_OK) == 0 ||
-           error_set(err, "%s: %s; choose another file with -o", path, strerror(errno));
+    bool any = false;
+    explain(head, ESRCH, err);
+    ARRAY_EACH (watcher, watchers)
+        any |= ask(head, *watcher, bits, profile, err);
+    free(watchers.items);
+    return any;
+}
+
+bool snapshot_is_offered(pid_t pid)
+{
+    pid_array watchers = find_watchers(pid);
+    AUTO_FREE char *name = status_of(pid, "Name:\t");
+    bool is_offered = watchers.count && strcmp(name, "hprof") == 0;
+    ARRAY_EACH (watcher, watchers) {
+        AUTO_FREE char *parent = status_of(*watcher, "PPid:\t");
+        is_offered |= strtol(parent, NULL, 10) == pid;
+    }
+    free(watchers.items);
+    return is_offered;
+}
+
+bool snapshot_fetch(pid_t pid, struct gmon_file **out, struct error *err)
+{
+    struct buffer profile = {0};
+    bool ok = ask_all(pid, find_watchers(pid), SNAPSHOT_TAKE, &profile, err) &&
+              gmon_decode(profile.data, profile.size, (struct gmon_target){.pointer_size = 8}, out, err);
+    buffer_free(&profile);
+    return ok;
 }
 
 bool snapshot_take(const struct snapshot_request *request, struct error *err)
 {
     if (kill(request->pid, 0) != 0)
         return explain(request->pid, errno, err);
-    if (request->path && !check_path(request->path, err))
+    if (request->path && !output_file_check_profile(request->path, err))
         return false;
     if (request->may_interrupt)
         summon_watchers(request->pid);
@@ -171,12 +193,8 @@ bool snapshot_take(const struct snapshot_request *request, struct error *err)
     unsigned bits = (request->path ? SNAPSHOT_TAKE : 0) | (request->stop ? SNAPSHOT_STOP : 0) |
                     (request->reset ? SNAPSHOT_RESET : 0) | (request->start ? SNAPSHOT_START : 0);
     struct buffer profile = {0};
-    bool any = false;
-    // A short-lived child may end before it is asked.
-    ARRAY_EACH (watcher, watchers)
-        any |= ask(request->pid, *watcher, bits, &profile, err);
-    bool ok = any && (!request->path || save(request, &profile, err));
+    bool ok = ask_all(request->pid, watchers, bits, &profile, err) &&
+              (!request->path || save(request, &profile, err));
     buffer_free(&profile);
-    free(watchers.items);
     return ok;
 }

@@ -2,7 +2,9 @@
 #include "analyzer/record/finish.h"
 #include "analyzer/record/locations.h"
 #include "analyzer/record/preload.h"
+#include "analyzer/record/snapshot.h"
 #include "base/sys.h"
+#include "gmon/encode.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -61,10 +63,22 @@ static bool start_command(struct top_source *source, struct error *err)
     return watch_start(&source->watch, err);
 }
 
+static bool join_running(struct top_source *source, struct error *err)
+{
+    const struct target *target = source->request->target;
+    bool is_one_process = target->pids.count == 1 && !target->tids.count && !target->cpus.count;
+    if (is_one_process && snapshot_is_offered(*target->pids.items))
+        source->asked = *target->pids.items;
+    return (source->asked ? snapshot_fetch(source->asked, &source->answer, err)
+                          : attach_open(&source->attach, &source->watch, &source->attachment, err)) &&
+           watch_start(&source->watch, err);
+}
+
 static void release(struct top_source *source)
 {
     if (source->attachment)
         attach_close(source->attachment);
+    gmon_file_free(source->answer);
     watch_close(&source->watch);
     if (source->folder) {
         struct run_files files = run_files_find(source->path, source->run_id);
@@ -86,10 +100,7 @@ bool top_source_open(struct top_source *source, const struct top_request *reques
     if (!watch_open(&source->watch, request->target, err))
         return false;
     source->subject = target_describe(request->target);
-    bool ok = target_is_command(request->target)
-                  ? start_command(source, err)
-                  : attach_open(&source->attach, &source->watch, &source->attachment, err) &&
-                        watch_start(&source->watch, err);
+    bool ok = target_is_command(request->target) ? start_command(source, err) : join_running(source, err);
     source->refreshed_ns = source->watch.start_ns;
     if (!ok)
         release(source);
@@ -114,14 +125,18 @@ static struct profile *load(const struct profile_request *request)
     return NULL;
 }
 
-static struct profile *load_attached(struct top_source *source)
+static struct profile *load_running(struct top_source *source)
 {
-    struct gmon_file *file = attach_snapshot(source->attachment, false);
+    struct gmon_file *file = NULL;
+    struct error ignored; // It has ended, or is stopped; the last answer stands.
+    if (source->asked ? snapshot_fetch(source->asked, &file, &ignored)
+                      : (file = attach_snapshot(source->attachment, false)) != NULL) {
+        gmon_file_free(source->answer);
+        source->answer = file;
+    }
     const char *name = "gmon.out";
-    struct profile *profile =
-        load(&(struct profile_request){.paths = &name, .path_count = file != NULL, .files = &file});
-    gmon_file_free(file);
-    return profile;
+    return load(&(struct profile_request){
+        .paths = &name, .path_count = source->answer != NULL, .files = &source->answer});
 }
 
 // NULL unless a file has changed since the last time.
@@ -148,10 +163,10 @@ bool top_source_refresh(struct top_source *source, struct profile **out)
 {
     uint64_t waited_ns = source->watch.now_ns - source->refreshed_ns, delay_ns = source->request->delay_ns;
     *out = NULL;
-    if (source->attachment ? waited_ns < delay_ns : waited_ns < delay_ns * 3 / 4)
+    if (waited_ns < (source->path ? delay_ns * 3 / 4 : delay_ns))
         return false;
-    *out = source->attachment ? load_attached(source) : load_saved(source);
-    if (!*out && !source->attachment && waited_ns < 2 * delay_ns)
+    *out = source->path ? load_saved(source) : load_running(source);
+    if (!*out && source->path && waited_ns < 2 * delay_ns)
         return false;
     source->refreshed_ns = source->watch.now_ns;
     return true;
@@ -163,13 +178,19 @@ struct profile *top_source_finish(struct top_source *source)
         attach_stop(source->attachment);
     watch_stop(&source->watch);
     source->version = 0;
-    return source->attachment ? load_attached(source) : load_saved(source);
+    return source->path ? load_saved(source) : load_running(source);
 }
 
 static bool save(struct top_source *source, struct error *err)
 {
     if (source->attachment)
         return attach_save(source->attachment, source->request->output, true, err);
+    if (source->asked) {
+        struct locator *locator = locator_create();
+        locator_add_locations(locator, source->answer);
+        locator_free(locator);
+        return gmon_save(source->request->output, source->answer, err);
+    }
     struct run_files files = run_files_find(source->path, source->run_id);
     struct finishing finishing = {
         .run_id = source->run_id, .run_path = source->path, .locator = locator_create()};

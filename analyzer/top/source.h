@@ -1,5 +1,6 @@
 // source.h: a running program as a series of ever longer profiles. A command runs under the runtime, which
-// counts its calls and saves as it goes; anything else is sampled from outside.
+// counts its calls and saves as it goes; a process that has the runtime already is asked for snapshots;
+// anything else is sampled from outside.
 #pragma once
 #include "analyzer/attach/attach.h"
 #include "analyzer/profile/profile.h"
@@ -18,10 +19,13 @@ struct top_source {
     char *subject;
     uint64_t refreshed_ns;
 
-    struct attach_request attach;
-    struct attachment *attachment; // Or NULL, and the rest is in use.
+    pid_t asked;              // For snapshots; or 0.
+    struct gmon_file *answer; // The newest.
 
-    char *folder, *path;
+    struct attach_request attach;
+    struct attachment *attachment; // Or NULL.
+
+    char *folder, *path; // Of a command's profile.
     uint64_t run_id, version;
     FILE *kept_output; // What the command would have written to the terminal, or NULL.
 };

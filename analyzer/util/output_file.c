@@ -3,6 +3,8 @@
 #include "analyzer/util/memory.h"
 #include "gmon/files.h"
 
+#include <errno.h>
+
 FILE *output_file_open(struct output_file *file)
 {
     *file = (struct output_file){0};
@@ -25,4 +27,15 @@ void output_file_discard(struct output_file *file)
 {
     fclose(file->stream);
     free(file->bytes);
+}
+
+bool output_file_check_profile(const char *path, struct error *err)
+{
+    enum file_kind kind = file_kind_of(path);
+    AUTO_FREE char *folder = xasprintf("%.*s.", (int)(lbasename(path) - path), path);
+    if (kind == FILE_PROGRAM || kind == FILE_FOLDER)
+        return error_usage(err, "%s is a %s; choose another file with -o", path,
+                           kind == FILE_FOLDER ? "folder" : "program");
+    return kind == FILE_SPECIAL || access(folder, W_OK) == 0 ||
+           error_set(err, "%s: %s; choose another file with -o", path, strerror(errno));
 }

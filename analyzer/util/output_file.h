@@ -15,3 +15,6 @@ FILE *output_file_open(struct output_file *file);
 // Both close it. Errors start with the path.
 MUST_CHECK bool output_file_save(struct output_file *file, const char *path, struct error *err);
 void output_file_discard(struct output_file *file);
+
+// Whether a profile could be saved at this path. Ask first where the measurement cannot be repeated.
+MUST_CHECK bool output_file_check_profile(const char *path, struct error *err);

@@ -47,6 +47,7 @@ MAY_INCLUDE = {
     ],
     "analyzer/top": [
         *ANALYZER_BASE,
+        "gmon/encode.h",
         "analyzer/attach/attach.h",
         "analyzer/record",
         "analyzer/profile/profile.h",

@@ -181,6 +181,7 @@ int main(int argc, char **argv)
         run_thread(toucher, (size_t)number);
         compute(50);
         touch((size_t)number);
+        puts("done");
         return getchar() == EOF;
     }
     for (;;) {
