@@ -83,6 +83,13 @@ class Events(EventsCase):
             threads = {found[1] for found in SAMPLE.findall(self.hprof("script", "--event=faults").stdout)}
             self.assertGreater(len(threads), 1)
 
+    @harness.full_only
+    def test_threads_forks_and_plugins_with_every_option_on(self):
+        self.compile_plugin("plugin")
+        options = {"HPROF_EVENTS": "page-faults", "HPROF_WALL": 1, "HPROF_TIMELINE": 1, "HPROF_CHECKPOINT": 0.05}
+        profile = self.record(self.compile("stress.cc"), env=options)
+        self.assert_calls(profile, worker=64, tick=51 * 64 * 20, in_child=64)
+
     def test_wrong_options(self):
         for options, words in [
             (["-e", "cycels"], "hprof list"),
