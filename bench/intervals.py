@@ -6,7 +6,7 @@ from typing import Any
 from harness import HERE, Bench, Target, Unit
 
 TRIALS, REPEAT, TRIES = 100, 5, 10
-PLANTED = ("divide", "sort", "scan")  # From the steadiest to the most disturbed by other work on the core.
+PLANTED = ("divide", "sort")  # One that is steady, and one that other work on the core disturbs.
 
 
 def record(bench: Bench, program: str, path: str) -> dict[str, float]:

@@ -154,6 +154,8 @@ static void choose_model(const struct data *data, enum growth_model expected, st
     fit->model = fit->rivals & 1U << expected ? expected : best;
     fit->rivals &= ~(1U << fit->model);
     fit->is_poor = power.score + RIVAL_SCORE < trials[best].score && trials[best].misfit > 0.02;
+    if (fit->is_poor)
+        fit->rivals = 0; // They all miss, and the exponent says more than a list of them.
     fit->is_poor |= data->is_exact && trials[best].misfit > 0.25;
 }
 

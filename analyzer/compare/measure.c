@@ -6,7 +6,7 @@
 
 // Standard deviations of the logarithm of a time.
 static const double ASSUMED_NOISE = 0.25;   // Of a single run, which cannot show its own.
-static const double LEAST_DRIFT = 0.02;     // From one recording to the next, however steady their runs are.
+static const double LEAST_DRIFT = 0.03;     // From one recording to the next, however steady their runs are.
 static const double DRIFT_OVER_NOISE = 0.7; // What varies from run to run also drifts, by this much of it.
 
 static double sampling_error_ns(const struct view *view, const struct profile_cost *part)
@@ -64,17 +64,20 @@ static double sampling_margin(struct measure measure)
 }
 
 // In logarithms: how far noise and drift may have moved the ratio.
-static double machine_margin(const struct measure sides[2])
+static double machine_margin(const struct measure sides[2], double least_drift)
 {
     double assumed = 0, seen = 0, welch = 0, cap = 0;
     for (const struct measure *side = sides; side < sides + 2; side++) {
         double freedom = side->scatter.freedom;
-        assumed += pow(freedom ? LEAST_DRIFT : ASSUMED_NOISE, 2);
+        assumed += pow(freedom ? least_drift : ASSUMED_NOISE, 2);
         cap += pow(ASSUMED_NOISE, 2);
         if (!freedom || side->mean <= 0)
             continue;
-        double excess = fmax(side->scatter.variance - pow(side->sampling_error, 2), 0) / pow(side->mean, 2);
-        double variance = excess * (1 + pow(DRIFT_OVER_NOISE, 2) * (freedom + 1));
+        // Theory overstates the sampling error of regular samples, and so would hide noise that can drift.
+        double theory = pow(side->sampling_error, 2), noise = fmax(side->scatter.variance - theory / 2, 0);
+        double variance =
+            fmax(side->scatter.variance - theory, 0) + pow(DRIFT_OVER_NOISE, 2) * (freedom + 1) * noise;
+        variance /= pow(side->mean, 2);
         seen += variance;
         welch += variance * variance / freedom;
     }
@@ -106,7 +109,12 @@ static struct interval ratio_within(struct measure from, struct measure to, doub
 
 struct interval measure_ratio(struct measure from, struct measure to)
 {
-    return ratio_within(from, to, machine_margin((struct measure[]){from, to}));
+    return ratio_within(from, to, machine_margin((struct measure[]){from, to}, LEAST_DRIFT));
+}
+
+struct interval measure_relative_ratio(struct measure from, struct measure to)
+{
+    return ratio_within(from, to, machine_margin((struct measure[]){from, to}, LEAST_DRIFT / 2));
 }
 
 struct interval measure_sampled_ratio(struct measure from, struct measure to)

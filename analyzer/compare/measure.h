@@ -18,5 +18,7 @@ struct measure measure_against(const struct view *view, const struct profile_cos
 
 // `to` over `from`, allowing for sampling, for noise and for drift between the two recordings.
 struct interval measure_ratio(struct measure from, struct measure to);
+// The same for two results of measure_against, from which the drift that all code shares has cancelled.
+struct interval measure_relative_ratio(struct measure from, struct measure to);
 // The same, allowing for sampling alone.
 struct interval measure_sampled_ratio(struct measure from, struct measure to);

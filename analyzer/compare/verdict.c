@@ -77,7 +77,7 @@ static struct interval ratio_against(const struct diff *diff, const struct diff_
     struct measure sides[DIFF_SIDES];
     for (int side = 0; side < DIFF_SIDES; side++)
         sides[side] = measure_against(diff->views[side], &row->rows[side]->own, &other->rows[side]->own);
-    return measure_ratio(sides[DIFF_BEFORE], sides[DIFF_AFTER]);
+    return measure_relative_ratio(sides[DIFF_BEFORE], sides[DIFF_AFTER]);
 }
 
 // A witness rises and falls with the function from run to run, so the machine treats the two alike. If they

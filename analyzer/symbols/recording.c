@@ -62,7 +62,7 @@ static void add_location(struct module *module, const struct gmon_location *rows
 
 void module_add_recording(struct module *module, const struct gmon_process *process, uint32_t number)
 {
-    if (module->info.is_program && process->modules[number].flags & GMON_MODULE_EXECUTABLE) {
+    if (module->info.is_program) {
         struct recording *recording = &module->recording;
         recording->producer =
             recording->producer ? recording->producer : known(module, process->setting.producer);

@@ -1,0 +1,264 @@
+// The statistics of runs and of comparisons, on simulated profiles whose truth is known.
+#include "analyzer/compare/diff.h"
+
+#include <math.h>
+#include <setjmp.h>
+#include <stdarg.h>
+
+#include <cmocka.h>
+
+enum { FUNCTIONS = 4, TRIALS = 400 };
+
+static const char *const names[FUNCTIONS] = {"a", "b", "c", "d"};
+
+// Standard deviations of logarithms: what all functions share, and what each has alone.
+struct machine {
+    double drift, shared_noise, own_noise;
+};
+
+struct program {
+    double samples[FUNCTIONS]; // Expected in a run; a sample is a millisecond. 0 leaves the function out.
+    double calls[FUNCTIONS];
+};
+
+struct recording {
+    struct profile profile;
+    struct view *view;
+};
+
+static const struct program usual = {{400, 300, 200, 100}, {10, 10, 10, 10}};
+
+static double normal(unsigned short seed[3])
+{
+    double radius = sqrt(-2 * log(1 - erand48(seed)));
+    return radius * cos(2 * M_PI * erand48(seed));
+}
+
+// Samples fall independently, so their count is near enough Poisson's.
+static struct recording *record(struct program program, struct machine machine, uint32_t runs,
+                                unsigned short seed[3])
+{
+    struct recording *recording = xcalloc(1, sizeof *recording);
+    struct profile *profile = &recording->profile;
+    ARRAY_PUSH(profile->modules, (struct profile_module){.path = "/nonexistent/prog", .has_lines = true});
+    ARRAY_PUSH(profile->processes, (struct profile_process){.arguments = "", .ending = GMON_EXITED});
+    ARRAY_PUSH(profile->nodes, (struct profile_node){.function = PROFILE_NONE});
+    for (uint32_t i = 0; i < FUNCTIONS; i++) {
+        uint64_t calls = (uint64_t)program.calls[i] * runs;
+        ARRAY_PUSH(profile->functions,
+                   (struct profile_function){
+                       .name = names[i], .calls = calls, .counted = calls, .calls_exact = calls});
+        ARRAY_PUSH(profile->nodes, (struct profile_node){.function = i});
+        if (calls)
+            ARRAY_PUSH(profile->arcs,
+                       (struct profile_arc){.caller = PROFILE_NONE, .callee = i, .calls = calls});
+    }
+    double drift = machine.drift * normal(seed);
+    for (uint32_t run = 0; run < runs; run++) {
+        uint32_t batch = run * PROFILE_BATCHES / MAX(runs, PROFILE_BATCHES);
+        ARRAY_PUSH(profile->runs, (struct profile_run){.batch = batch});
+        profile->batch_runs[batch]++;
+        double speed = drift + machine.shared_noise * normal(seed);
+        for (uint32_t i = 0; i < FUNCTIONS; i++) {
+            double mean = program.samples[i] * exp(speed + machine.own_noise * normal(seed));
+            double samples = fmax(round(mean + sqrt(mean) * normal(seed)), 0);
+            struct profile_cost cost = {.ns = samples * 1e6, .samples = samples, .square_ns = samples * 1e12};
+            cost.batch_ns[batch] = (float)cost.ns;
+            profile_cost_add(&profile->nodes.items[i + 1].self, &cost);
+        }
+    }
+    recording->view = view_create(profile, (struct view_options){0});
+    return recording;
+}
+
+static void release(struct recording *recording)
+{
+    struct profile *profile = &recording->profile;
+    view_free(recording->view);
+    void *arrays[] = {profile->modules.items,
+                      profile->processes.items,
+                      profile->nodes.items,
+                      profile->functions.items,
+                      profile->arcs.items,
+                      profile->runs.items,
+                      recording};
+    for (size_t i = 0; i < ARRAY_SIZE(arrays); i++)
+        free(arrays[i]);
+}
+
+struct tally {
+    int verdicts[FUNCTIONS][DIFF_GONE + 1];
+    int changes[FUNCTIONS];
+};
+
+static struct tally compare_often(struct program before, struct program after, struct machine machine,
+                                  uint32_t runs)
+{
+    unsigned short seed[3] = {1, 2, 3};
+    struct tally tally = {0};
+    for (int trial = 0; trial < TRIALS; trial++) {
+        struct recording *first = record(before, machine, runs, seed),
+                         *second = record(after, machine, runs, seed);
+        struct diff *diff = diff_create(first->view, second->view);
+        ARRAY_EACH (row, diff->rows) {
+            tally.verdicts[row->function->name[0] - 'a'][row->own.verdict]++;
+            tally.changes[row->function->name[0] - 'a'] += row->own.verdict != DIFF_SAME;
+        }
+        diff_free(diff);
+        release(first);
+        release(second);
+    }
+    return tally;
+}
+
+static void students_factor_matches_the_tables(void **state)
+{
+    (void)state;
+    static const double table[][2] = {{1, 12.706}, {2, 4.303},  {3, 3.182},       {4, 2.776},
+                                      {9, 2.262},  {30, 2.042}, {INFINITY, 1.960}};
+    for (size_t i = 0; i < ARRAY_SIZE(table); i++)
+        assert_true(fabs(student_95(table[i][0]) / table[i][1] - 1) < 0.002);
+    assert_true(fabs(student_95(1.5) / 6.017 - 1) < 0.03);
+}
+
+static void intervals_of_several_runs_cover_the_mean_of_all_runs(void **state)
+{
+    (void)state;
+    static const uint32_t run_counts[] = {2, 5, 37};
+    const double noise = 0.15;
+    unsigned short seed[3] = {4, 5, 6};
+    for (size_t i = 0; i < ARRAY_SIZE(run_counts); i++) {
+        int shares = 0, times = 0;
+        for (int trial = 0; trial < TRIALS; trial++) {
+            struct recording *recording =
+                record(usual, (struct machine){.own_noise = noise}, run_counts[i], seed);
+            const struct view *view = recording->view;
+            const struct profile_cost *part = &view->rows.items[view->row_of_function[0]].own;
+            struct interval time = per_run_time(view, part);
+            double truth_ns = 400e6 * exp(noise * noise / 2);
+            shares += fabs(view_percent(view, part->ns) - 40) <= view_margin(view, part);
+            times += time.low <= truth_ns && truth_ns <= time.high;
+            release(recording);
+        }
+        // 95% is 380, with a standard deviation of 4; sampling alone would cover about 200. Two runs can
+        // agree by luck, and then show no noise at all.
+        int least = run_counts[i] == 2 ? 330 : 364;
+        assert_in_range(shares, least, 396);
+        assert_in_range(times, least, 396);
+    }
+}
+
+static void a_program_seldom_differs_from_itself(void **state)
+{
+    (void)state;
+    static const struct machine machines[] = {
+        {0, 0, 0}, {0.02, 0.02, 0.02}, {0.1, 0.15, 0.02}, {0.1, 0.02, 0.18}};
+    static const uint32_t run_counts[] = {1, 3, 5, 10};
+    for (size_t i = 0; i < ARRAY_SIZE(machines); i++)
+        for (size_t j = 0; j < ARRAY_SIZE(run_counts); j++) {
+            struct tally tally = compare_often(usual, usual, machines[i], run_counts[j]);
+            int changes = tally.changes[0] + tally.changes[1] + tally.changes[2] + tally.changes[3];
+            assert_in_range(changes, 0, FUNCTIONS * TRIALS * 5 / 100);
+        }
+}
+
+static void five_runs_find_a_slowdown_of_30_percent(void **state)
+{
+    (void)state;
+    struct program slower = usual;
+    slower.samples[1] *= 1.3;
+    struct tally tally = compare_often(usual, slower, (struct machine){0.02, 0.03, 0.02}, 5);
+    assert_in_range(tally.verdicts[1][DIFF_SLOWER], TRIALS * 9 / 10, TRIALS);
+    assert_in_range(tally.changes[0], 0, TRIALS * 5 / 100);
+}
+
+// Here the ratio's own interval spans a factor of 2, and alone would find about one in five.
+static void functions_that_share_the_noise_bear_witness(void **state)
+{
+    (void)state;
+    struct program slower = usual;
+    slower.samples[1] *= 1.3;
+    struct tally tally = compare_often(usual, slower, (struct machine){0.07, 0.15, 0.01}, 5);
+    assert_in_range(tally.verdicts[1][DIFF_SLOWER], TRIALS * 3 / 4, TRIALS);
+    assert_in_range(tally.changes[0], 0, TRIALS * 5 / 100);
+}
+
+static void a_function_does_not_change_because_its_share_does(void **state)
+{
+    (void)state;
+    struct program before = {{500, 500}, {1, 1}}, after = {{5, 500}, {1, 1}};
+    for (uint32_t runs = 1; runs <= 5; runs += 4) {
+        struct tally tally = compare_often(before, after, (struct machine){0.1, 0.15, 0.02}, runs);
+        assert_int_equal(tally.verdicts[0][DIFF_FASTER], TRIALS);
+        assert_in_range(tally.changes[1], 0, TRIALS * 5 / 100);
+    }
+}
+
+static void exact_calls_confirm_what_one_run_could_not(void **state)
+{
+    (void)state;
+    struct program more = usual;
+    more.samples[0] *= 1.5;
+    more.calls[0] = more.calls[1] = 15;
+    struct tally tally = compare_often(usual, more, (struct machine){0.02, 0.02, 0.02}, 1);
+    assert_in_range(tally.verdicts[0][DIFF_SLOWER], TRIALS * 9 / 10, TRIALS);
+    assert_in_range(tally.changes[1], 0, TRIALS * 5 / 100);
+}
+
+static void a_stray_sample_makes_no_function_new(void **state)
+{
+    (void)state;
+    struct program before = {.samples = {500, 0.5, 0, 100}}, after = {.samples = {500, 0.5, 100, 0}};
+    struct tally tally = compare_often(before, after, (struct machine){0}, 1);
+    assert_int_equal(tally.changes[1], 0);
+    assert_int_equal(tally.verdicts[2][DIFF_NEW], TRIALS);
+    assert_int_equal(tally.verdicts[3][DIFF_GONE], TRIALS);
+}
+
+static void functions_are_paired_across_edits(void **state)
+{
+    (void)state;
+    // Two overloads, of which one changes its signature, and two static namesakes, which move.
+    static const struct profile_function known[DIFF_SIDES][FUNCTIONS] = {
+        {{.name = "f", .symbol = "_Z1fi"},
+         {.name = "f", .symbol = "_Z1fSs"},
+         {.name = "g", .file = "/old/x.c", .line = 1},
+         {.name = "g", .file = "/old/y.c", .line = 2}},
+        {{.name = "g", .file = "/new/y.c", .line = 1},
+         {.name = "g", .file = "/new/x.c", .line = 2},
+         {.name = "f", .symbol = "_Z1fRKSs"},
+         {.name = "f", .symbol = "_Z1fi"}}};
+    unsigned short seed[3] = {7, 8, 9};
+    struct recording *sides[DIFF_SIDES];
+    for (int side = 0; side < DIFF_SIDES; side++) {
+        sides[side] = record(usual, (struct machine){0}, 1, seed);
+        memcpy(sides[side]->profile.functions.items, known[side], sizeof known[side]);
+    }
+    sides[DIFF_BEFORE]->profile.processor = "Old";
+    sides[DIFF_AFTER]->profile.processor = "New";
+    struct diff *diff = diff_create(sides[DIFF_BEFORE]->view, sides[DIFF_AFTER]->view);
+    assert_int_equal(diff->rows.count, FUNCTIONS);
+    ARRAY_EACH (row, diff->rows)
+        assert_int_equal(row->rows[DIFF_BEFORE]->id + row->rows[DIFF_AFTER]->id, FUNCTIONS - 1);
+    assert_int_equal(diff->notes.count, 1);
+    assert_string_equal(diff->notes.items[0], "The machines differ: Old before, New after.");
+    diff_free(diff);
+    release(sides[DIFF_BEFORE]);
+    release(sides[DIFF_AFTER]);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(students_factor_matches_the_tables),
+        cmocka_unit_test(intervals_of_several_runs_cover_the_mean_of_all_runs),
+        cmocka_unit_test(a_program_seldom_differs_from_itself),
+        cmocka_unit_test(five_runs_find_a_slowdown_of_30_percent),
+        cmocka_unit_test(functions_that_share_the_noise_bear_witness),
+        cmocka_unit_test(a_function_does_not_change_because_its_share_does),
+        cmocka_unit_test(exact_calls_confirm_what_one_run_could_not),
+        cmocka_unit_test(a_stray_sample_makes_no_function_new),
+        cmocka_unit_test(functions_are_paired_across_edits),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
