@@ -7,6 +7,7 @@
 
 struct pair_map {
     struct pair_map_slot *slots;
+    struct pair_map_pair *pairs;
     size_t count, capacity;
 };
 
