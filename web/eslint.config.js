@@ -1,3 +1,4 @@
+import css from "@eslint/css";
 import js from "@eslint/js";
 import globals from "globals";
 
@@ -7,10 +8,11 @@ const markup = ["innerHTML", "outerHTML", "insertAdjacentHTML", "write"].map((pr
 }));
 
 export default [
-    js.configs.recommended,
     {
+        files: ["**/*.js"],
         languageOptions: { globals: globals.browser },
         rules: {
+            ...js.configs.recommended.rules,
             eqeqeq: "error",
             "no-eval": "error",
             "no-restricted-properties": ["error", ...markup],
@@ -19,5 +21,17 @@ export default [
             "prefer-const": "error",
         },
     },
-    { files: ["tests/**"], languageOptions: { globals: globals.node } },
+    { files: ["tests/*.js"], languageOptions: { globals: globals.node } },
+    {
+        files: ["**/*.css"],
+        plugins: { css },
+        language: "css/css",
+        rules: {
+            "css/no-duplicate-imports": "error",
+            "css/no-empty-blocks": "error",
+            "css/no-invalid-at-rules": "error",
+            // Variables are defined in other files, and by the script.
+            "css/no-invalid-properties": ["error", { allowUnknownVariables: true }],
+        },
+    },
 ];

@@ -1,0 +1,175 @@
+"""The HTML pages: their data here, and their behaviour in headless Chromium, by the scripts in web/tests."""
+import html.parser
+import os
+import shutil
+import unittest
+from pathlib import Path
+
+import harness
+import html_case
+from html_case import page_data, require_browser
+
+MARKUP = "</script><img src=x onerror=alert(1)><!--<script>"
+# Quotes, a separator, a formula, an escape code, a line break and bytes that are not UTF-8.
+AWKWARD = b"='\";&amp;\x1b[31m\n\xff\xc0" + MARKUP.encode()
+
+
+def tags_of(path):
+    class Tags(html.parser.HTMLParser):
+        def handle_starttag(self, tag, attributes):
+            found.append(tag)
+
+    found = []
+    Tags().feed(path.read_text("utf-8"))
+    return found
+
+
+class Pages(html_case.Case):
+    def record_shop(self, *arguments, output="gmon.out", options=()):
+        if not (self.dir / "shop").exists():
+            shutil.copy(harness.PROGRAMS / "html" / "shop.c", self.dir)
+            self.build("shop.c", way="run")
+        self.hprof("run", "-o", output, *options, "./shop", *arguments)
+
+    def test_figures_are_those_of_the_json_report(self):
+        self.record_shop()
+        data, profile = self.page("report.html", "report", "--expand"), self.profile()
+        functions = data["functions"]
+        self.assertEqual(len(functions["name"]), len(profile["functions"]))
+        for name in ("main", "checkout", "price", "weigh", "sweep"):
+            index, row = functions["name"].index(name), profile.function(name)
+            self.assertEqual(functions["calls"][index], row["calls"])
+            self.assertAlmostEqual(functions["self"][index], row["self_seconds"] * 1e9, delta=1)
+            self.assertAlmostEqual(functions["total"][index], row["total_seconds"] * 1e9, delta=1)
+        whole = (profile["cpu_seconds"] - profile["overhead_seconds"]) * 1e9
+        self.assertAlmostEqual(sum(data["tree"]["self"]), whole, delta=len(data["tree"]["self"]) + 1)
+        self.assertLess((self.dir / "report.html").stat().st_size, 200_000)
+
+    def test_source_is_left_out_on_request_and_missed_aloud(self):
+        self.record_shop(2, 20)
+        self.page("with.html", "report")
+        self.assertIn("// The costliest line.", (self.dir / "with.html").read_text())
+        data = self.page("without.html", "report", "--no-source")
+        self.assertNotIn("BURN", (self.dir / "without.html").read_text())
+        self.assertTrue(data["lines"]["own"])
+
+        def shop_file(field):
+            files = self.page("report.html", "report")["files"]
+            return files[field][files["path"].index(str(self.dir / "shop.c"))]
+
+        self.assertFalse(shop_file("stale"))
+        excerpts = shop_file("excerpts")
+        source = self.dir / "shop.c"
+        source.write_bytes(b"\xef\xbb\xbf" + source.read_bytes().replace(b"\n", b"\r\n"))
+        os.utime(source, (0, source.stat().st_mtime + 10))
+        self.assertEqual((shop_file("excerpts"), shop_file("stale")), (excerpts, True))
+        source.unlink()
+        self.assertIn("shop.c: No such file", shop_file("absence"))
+
+    def test_a_long_source_file_is_cut_to_the_lines_that_matter(self):
+        padding = "".join(f"// Padding, line {i}, of which the page has no need.\n" for i in range(30_000))
+        self.write("long.c", padding + (harness.PROGRAMS / "html" / "shop.c").read_text() + padding)
+        self.execute(self.build("long.c", way="run"), 2, 20)
+        self.page("report.html", "report")
+        self.assertIn("// The costliest line.", (self.dir / "report.html").read_text())
+        self.assertLess((self.dir / "report.html").stat().st_size, 200_000)
+
+    def test_a_failing_graphviz_costs_only_its_layout(self):
+        self.record_shop(2, 20)
+        self.write("bin/dot", "#!/bin/sh\necho graph 1; echo broken >&2; exit 1\n").chmod(0o755)
+        result = self.hprof("-o", "report.html", env={"PATH": self.dir / "bin"})
+        self.assertNotIn("broken", result.stderr)
+        sketch = page_data(self.dir / "report.html")["sketch"]
+        self.assertIsNone(sketch["graphviz"])
+        self.assertTrue(sketch["arcs"])
+
+    def test_report_in_a_browser(self):
+        require_browser()
+        harness.require("dot")
+        self.record_shop()
+        self.page("report.html", "report")
+        self.page("no-graphviz.html", "report", "--no-source", env={"PATH": ""})
+        self.browse("report.js")
+
+    @harness.full_only
+    def test_other_kinds_of_profile_in_a_browser(self):
+        require_browser()
+        self.record_shop(2, 20, options=["--wall"])
+        self.page("waiting.html", "report")
+        self.page("by-waiting.html", "report", "--event=waiting")
+        self.page("focus.html", "report", "--focus=restock")
+        self.page("by-file.html", "report", "--group-by=file")
+        for rank in range(2):
+            self.hprof("run", "--raw", "./shop", 2, 40 + 120 * rank, env={"PMI_RANK": rank, "PMI_SIZE": 2})
+        self.page("ranks.html", "report", *self.dir.glob("gmon.out.*"))
+        self.execute(self.build("shop.c", way="glibc", output="classic"))
+        self.page("classic.html", "report", "classic")
+        self.write("empty.c", "int main(void) { __builtin_abort(); }\n")
+        self.execute(self.build("empty.c", way="run"), status=None)
+        self.page("crash.html", "report")
+        self.write("idle.c", "int main(void) {}\n")
+        self.execute(self.build("idle.c", way="glibc"))
+        self.page("empty.html", "report", "idle")
+        self.browse("kinds.js")
+
+    @harness.full_only
+    def test_diff_scale_and_table_in_a_browser(self):
+        require_browser()
+        self.record_shop(40, 200, output="slow.out", options=["--repeat=3"])
+        self.record_shop(10, 16, output="fast.out", options=["--repeat=3"])
+        self.write("cut.out", (self.dir / "fast.out").read_bytes()[:700])
+        self.page("diff.html", "diff", "slow.out", "fast.out")
+        expectations = ["-e", "calls(weigh) < 1000", "-e", "calls(price) == 4", "--column=calls(weigh)"]
+        self.page("table.html", "table", "--baseline=slow.out", *expectations, "slow.out", "fast.out", "cut.out")
+        self.page("scale.html", "scale", "--sizes=100,200,400,800", "--predict=1e5", "--", "./shop", "{n}", 4)
+        self.browse("commands.js")
+
+    def test_outside_text_stays_text(self):
+        folder = self.dir / os.fsdecode(AWKWARD.replace(b"\n", b" "))
+        folder.mkdir(parents=True)
+        source = folder / "<b>&'.c"
+        body = b"for (volatile long i = 0; i < 10000000; i++) {} /* " + AWKWARD.replace(b"\n", b"\r") + b" */"
+        source.write_bytes(b"void plain(void);\nint main(void) { plain(); " + body + b" }\n")
+        self.write("plain.c", "void plain(void) { for (volatile long i = 0; i < 10000000; i++) {} }\n")
+        self.command("gcc", "-pg", "-c", "plain.c")
+        program = self.build(source, "plain.o", way="run", output="<i>&'")
+        self.command("objcopy", "--redefine-sym", "plain=" + os.fsdecode(AWKWARD[1:]), program)
+        profile = folder / "gmon.out"
+        self.hprof("run", "-o", profile, program, os.fsdecode(AWKWARD))
+
+        self.page("report.html", "report", profile)
+        self.page("diff.html", "diff", profile, profile)
+        self.page("table.html", "table", profile, self.write(folder / "cut.out", profile.read_bytes()[:100]))
+        self.page("scale.html", "scale", "--sizes=1,2,3", "--", program, "{n}", os.fsdecode(AWKWARD))
+        expected = ["html", "head", "meta", "meta", "meta", "link", "title", "style", "body", "script", "script", "pre"]
+        for name in ("report", "diff", "table", "scale"):
+            self.assertEqual(tags_of(self.dir / f"{name}.html"), expected)
+            self.assertNotRegex((self.dir / f"{name}.html").read_text("utf-8"), r"[\x00-\x08\x0b-\x1f]|\\u001b")
+        require_browser()
+        self.browse("text.js")
+
+    @harness.full_only
+    def test_twenty_thousand_functions(self):
+        self.write("many.c", html_case.many_functions(20_000))
+        self.hprof("run", "-F", 20_000, self.build("many.c", way="run"), 600)
+        data = self.page("many.html", "report")
+        self.assertGreater(len(data["functions"]["name"]), 20_000)
+        # Frames without room are merged, and their time is kept.
+        self.assertLessEqual(sum(row >= 0 for row in data["tree"]["row"]), 50_000)
+        self.assertAlmostEqual(sum(data["tree"]["self"]), data["run"]["whole"], delta=len(data["tree"]["self"]))
+        require_browser()
+        self.browse("many.js")
+
+    @harness.full_only
+    def test_duktape_fits_in_two_megabytes(self):
+        source = Path("/usr/share/duktape/duktape.c")
+        if not source.exists():
+            raise unittest.SkipTest("duktape-dev is not installed")
+        # Its #line directives name files that are not installed, which would leave the page without source.
+        lines = source.read_bytes().splitlines(keepends=True)
+        self.write("duktape.c", b"".join(line for line in lines if not line.startswith(b"#line")))
+        program = self.build("runtime/javascript.c", "duktape.c", flags=[f"-I{source.parent}", "-lm"], way="run")
+        self.execute(program, 20)
+        data = self.page("report.html", "report")
+        self.assertGreater(sum(len(text) for file in data["files"]["excerpts"] for text in file.get("text", [])), 100_000)
+        self.assertLess((self.dir / "report.html").stat().st_size, 2_000_000)
