@@ -150,8 +150,10 @@ class Pages(html_case.Case):
 
     @harness.full_only
     def test_twenty_thousand_functions(self):
-        self.write("many.c", html_case.many_functions(20_000))
-        self.hprof("run", "-F", 20_000, self.build("many.c", way="run"), 600)
+        unit = Path(self.build("html/many.c", way="run", flags=["-c"])).read_bytes()
+        copies = [self.write(f"u{i}.o", unit.replace(b"u00_", b"u%02d_" % i)) for i in range(40)]
+        program = self.build(self.write("many.c", "int main(void) {}\n"), *copies, way="run", output="linked")
+        self.hprof("run", "-F", 10_000, program)
         data = self.page("many.html", "report")
         self.assertGreater(len(data["functions"]["name"]), 20_000)
         # Frames without room are merged, and their time is kept.

@@ -7,12 +7,12 @@ pageTest("every function can be reached, and few are drawn", "many.html", async 
     await assertFewElements();
     await page.click("#flat th :text-is('Function')");
     await page.click("#flat th :text-is('Function')");
-    assert.ok((await names(page)).includes("f19999"));
+    assert.ok((await names(page)).includes("u39_599"));
     await page.click("button:text-is('Invert')");
-    await page.fill("input", "f12345");
-    await page.click("#flat .name:text-is('f12345')");
-    assert.match(await page.innerText("#inspector"), /F\(12345\)/);
-    assert.equal(await page.textContent(".node[aria-current=true] .title"), "f12345");
+    await page.fill("input", "u23_456");
+    await page.click("#flat .name:text-is('u23_456')");
+    assert.match(await page.innerText("#inspector"), /ALL\(DEFINE\)/);
+    assert.equal(await page.textContent(".node[aria-current=true] .title"), "u23_456");
     await page.fill("input", "");
     await page.click(".frame >> nth=0");
     await page.click("#flat .name >> nth=0");
