@@ -17,6 +17,7 @@ sys.dont_write_bytecode = True
 
 import analyzer
 import intervals
+import pages
 import runtime
 from harness import HERE, Bench
 from workloads import WORKLOADS
@@ -25,6 +26,7 @@ PARTS: dict[str, Callable[[Bench], None]] = {
     **{name: workload.run for name, workload in WORKLOADS.items()},
     "runtime": runtime.run,
     "analyzer": analyzer.run,
+    "pages": pages.run,
     "gprof": analyzer.beside_gprof,
     "intervals": intervals.run,
 }
