@@ -126,13 +126,13 @@ static bool parse_number(struct parser *parser, struct shape *shape)
 {
     static const struct {
         const char *word;
-        long double times, over;
+        double times, over;
         struct shape shape;
     } units[] = {
         {"%", 1, 100, {.is_percent = true}},
-        {"s", 1e9L, 1, {.seconds = 1}},
-        {"ms", 1e6L, 1, {.seconds = 1}},
-        {"us", 1e3L, 1, {.seconds = 1}},
+        {"s", 1e9, 1, {.seconds = 1}},
+        {"ms", 1e6, 1, {.seconds = 1}},
+        {"us", 1e3, 1, {.seconds = 1}},
         {"ns", 1, 1, {.seconds = 1}},
         {"x", 1, 1, {0}},
         {"", 1, 1, {0}},

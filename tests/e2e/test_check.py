@@ -132,7 +132,7 @@ class Times(Graded):
 
     def test_the_report_gives_amdahls_limit(self):
         self.record(self.build(harness.ROOT / "examples" / "1-call-graph" / "lab.c"))
-        top = max((row for row in self.profile()["functions"] if not row["library"]), key=lambda row: row["self_seconds"])
+        top = max(self.profile()["functions"], key=lambda row: row["self_seconds"])
         line = next(line for line in self.hprof().stdout.splitlines() if "Amdahl" in line)
         self.assertIn(f"fixing {top['name']} ", line)
         gain = float(line.split("x speedup")[0].split()[-1])
@@ -242,7 +242,8 @@ class Files(Graded):
         self.assertEqual([suite.get(name) for name in ("tests", "skipped")], ["4", "0"])
         self.assertEqual({suite[0].get("name"), results["tests"][0]["name"]}, {'<b>"Größe" & more'})
         rows = list(csv.DictReader(io.StringIO((self.dir / "out.csv").read_text())))
-        self.assertEqual([(row["verdict"], row["left"]) for row in rows[:3]], [("passed", "1201"), ("failed", "1"), ("error", "")])
+        self.assertEqual([(row["verdict"], row["left"]) for row in rows[:3]],
+                         [("passed", "1201"), ("failed", "1"), ("error", "")])
 
         for arguments, status in [(["absent.out", "-f", "lab.txt"], 1), (["-e", "calls(leaf"], 2)]:
             self.results("-e", "calls(leaf) > 0", status=0)
@@ -278,8 +279,9 @@ class Table(Graded):
             ("cut.out", "damaged", "", "0"), ("stump.out", "damaged", "", "0"), ("absent.out", "unreadable", "", "0"),
             ("crash.out", "unfinished", "", "0"), ("'=1+1.out", "ok", "1201", "3"), ("slow.out", "ok", "1201", "0")])
         self.assertEqual([row["speedup"] for row in rows[:4]], [""] * 4)
-        self.assertEqual((rows[5]["speedup"], rows[5]["top_function"], rows[4]["calls"]), ("1", "busy", rows[5]["calls"]))
-        self.assertAlmostEqual(float(rows[4]["speedup"]), float(rows[5]["cpu_seconds"]) / float(rows[4]["cpu_seconds"]), 3)
+        fast, slow = rows[4:]
+        self.assertEqual((slow["speedup"], slow["top_function"], slow["calls"]), ("1", "busy", fast["calls"]))
+        self.assertAlmostEqual(float(fast["speedup"]), float(slow["cpu_seconds"]) / float(fast["cpu_seconds"]), 3)
 
         submissions = json.loads(self.hprof(*words, "--format=json").stdout)["submissions"]
         self.assertEqual([(row["profile"], row["runs"]) for row in submissions], list(zip(names, [None] * 4 + [5, 1])))
