@@ -189,11 +189,7 @@ static struct reading read_whole(const struct submission *submission, enum measu
         return within(per_run_time(submission->folded, &submission->folded->whole));
     if (kind == MEASURE_ELAPSED)
         return within(per_run_elapsed(submission->folded));
-    uint64_t threads = 0;
-    ARRAY_EACH (process, profile->processes)
-        threads = profile_count_sum(threads,
-                                    process->thread_count - (process->follows_exec && process->thread_count));
-    return exactly(count_per_run(profile, threads));
+    return exactly(count_per_run(profile, profile_thread_count(profile)));
 }
 
 static struct reading read_measure(const struct measure *measure, const struct submission *submission)

@@ -289,3 +289,13 @@ static inline uint64_t profile_count_sum(uint64_t a, uint64_t b)
 {
     return a > UINT64_MAX - b ? UINT64_MAX : a + b;
 }
+
+// Of all runs. A process that calls exec has an entry for each program, but still only one main thread.
+static inline uint64_t profile_thread_count(const struct profile *profile)
+{
+    uint64_t threads = 0;
+    ARRAY_EACH (process, profile->processes)
+        threads = profile_count_sum(threads,
+                                    process->thread_count - (process->follows_exec && process->thread_count));
+    return threads;
+}

@@ -12,14 +12,6 @@ static size_t count_execs(const struct profile *profile)
     return count;
 }
 
-uint64_t section_thread_count(const struct profile *profile)
-{
-    uint64_t threads = 0;
-    ARRAY_EACH (process, profile->processes)
-        threads += process->thread_count - (process->follows_exec && process->thread_count);
-    return threads;
-}
-
 static size_t count_ranks(const struct profile *profile)
 {
     size_t count = 0;
@@ -39,7 +31,7 @@ static void describe_run(const struct profile *profile, FILE *out)
         fputs(" in the executable", out);
     } else {
         size_t execs = count_execs(profile), processes = profile->processes.count - execs;
-        uint64_t threads = section_thread_count(profile);
+        uint64_t threads = profile_thread_count(profile);
         fprintf(out, ", %s elapsed, ", word_duration(profile->elapsed_ns).text);
         size_t runs = profile->runs.count, ranks = count_ranks(profile);
         if (runs > 1)

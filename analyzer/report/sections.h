@@ -7,7 +7,6 @@
 void section_header(const struct view *view, FILE *out);
 // The header's sentence on an abnormal ending, or "". The caller frees it.
 char *section_ending_text(const struct view *view);
-uint64_t section_thread_count(const struct profile *profile);
 void section_processes(const struct view *view, FILE *out);
 void section_threads(const struct view *view, FILE *out);
 void section_ranks(const struct view *view, size_t limit, bool all, FILE *out);

@@ -71,7 +71,7 @@ void part_run(const struct view *view, json *data)
     json_add(run, "elapsed", page_whole(profile->elapsed_ns));
     json_add(run, "whole", page_whole(view->whole.ns));
     json_add(run, "runs", json_object_new_uint64(profile->runs.count));
-    json_add(run, "threads", json_object_new_uint64(section_thread_count(profile)));
+    json_add(run, "threads", json_object_new_uint64(profile_thread_count(profile)));
     json_add(run, "ranks", json_object_new_uint64(profile->rank_count));
     json *warnings = json_object_new_array();
     ARRAY_EACH (warning, profile->warnings)
