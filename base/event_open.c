@@ -65,6 +65,7 @@ size_t event_core_kinds(struct event_core_kind kinds[EVENT_CORE_KIND_LIMIT])
 
 static long open_once(struct event_target target, struct perf_event_attr *attr)
 {
+    attr->exclude_callchain_kernel |= attr->exclude_kernel;
     attr->exclude_hv = attr->exclude_kernel || attr->exclude_user;
     return SYS(perf_event_open, attr, target.tid, target.cpu, -1, PERF_FLAG_FD_CLOEXEC);
 }

@@ -76,9 +76,9 @@ static void push_user_frames(struct attachment *attachment, struct task_process 
 }
 
 static void take_sample(struct attachment *attachment, struct task task, struct source *source,
-                        uint64_t time_ns, const uint64_t *words)
+                        const struct ring_identity *identity, const uint64_t *words)
 {
-    struct gmon_moment moment = {.cpu = (int32_t)*words++, .time_ns = time_ns};
+    struct gmon_moment moment = {.cpu = (int32_t)identity->cpu, .time_ns = identity->time_ns};
     moment.period = source->period ?: *words++;
     fold_reset(&attachment->stack);
     push_user_frames(attachment, task.process, push_kernel_frames(attachment, words), source->stack_bytes);
@@ -152,7 +152,7 @@ void records_take(void *context, const struct perf_event_header *header, const s
     switch (header->type) {
     case PERF_RECORD_SAMPLE:
         if (opened && !source->refusal && (task = task_of(attachment, identity, opened->owner)).process)
-            take_sample(attachment, task, source, identity->time_ns, body);
+            take_sample(attachment, task, source, identity, body);
         break;
     case PERF_RECORD_SWITCH:
     case PERF_RECORD_SWITCH_CPU_WIDE:

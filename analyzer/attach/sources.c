@@ -71,7 +71,7 @@ static struct perf_event_attr describe(const struct attachment *attachment, cons
     struct perf_event_attr attr = {
         .sample_period = source->period ?: attachment->frequency,
         .freq = !source->period,
-        .sample_type = PERF_SAMPLE_CPU | (source->period ? 0 : PERF_SAMPLE_PERIOD) | PERF_SAMPLE_CALLCHAIN |
+        .sample_type = (source->period ? 0 : PERF_SAMPLE_PERIOD) | PERF_SAMPLE_CALLCHAIN |
                        PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER,
         .read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING,
         .inherit = tid > 0 && !id_list_has(&target->tids, tid),

@@ -58,7 +58,7 @@ static void print_board(const struct board *board, const char *subject, const st
 // Returns whether all the refreshes that were asked for are printed, or nobody reads them.
 static bool print_refreshes(struct top_source *source, struct board *board, const struct settings *settings)
 {
-    while (top_source_wait(source, -1) && !source->watch.was_interrupted) {
+    while (top_source_wait(source, -1)) {
         struct profile *profile;
         if (!top_source_refresh(source, &profile))
             continue;

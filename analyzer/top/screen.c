@@ -234,7 +234,8 @@ static void converse(struct display *display, int keyboard, size_t refreshes)
             if (obey(display, key))
                 rebuild(display, 0);
         struct pollfd line = {.fd = keyboard};
-        display->quits |= display->source->watch.was_interrupted || poll(&line, 1, 0) > 0; // It has hung up.
+        display->quits |= (display->has_ended && display->source->watch.was_interrupted) ||
+                          poll(&line, 1, 0) > 0; // It has hung up.
     }
     page_free(&display->page);
     free(display->trail.items);

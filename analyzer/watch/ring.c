@@ -63,7 +63,7 @@ long rings_open_event(const struct rings *rings, const struct event *event, stru
     while (rings->rings.items[index].cpu != target.cpu)
         index++;
     use_our_clock(attr);
-    attr->sample_type |= PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID;
+    attr->sample_type |= PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_CPU;
     attr->sample_id_all = 1;
     long fd = event_open(event, target, attr);
     if (fd < 0 || (ioctl((int)fd, PERF_EVENT_IOC_SET_OUTPUT, rings->fds.items[index]) == 0 &&

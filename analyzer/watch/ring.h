@@ -22,6 +22,7 @@ struct ring_identity {
     uint32_t pid, tid;
     uint64_t time_ns; // CLOCK_MONOTONIC.
     uint64_t id;      // Of the event that was opened, also for its inherited copies.
+    uint32_t cpu, reserved;
 };
 
 // Makes each as large as is permitted, up to `most_bytes`, a power of two.

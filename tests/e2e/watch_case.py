@@ -1,0 +1,55 @@
+"""What the tests of stat, attaching and top share. They watch only processes that they have started."""
+import json
+import os
+import time
+from pathlib import Path
+
+import harness
+from runtime_case import RuntimeCase
+
+
+def cpu_seconds(pid):
+    """Of all the live threads of a process, by the scheduler's own account."""
+    return sum(int(path.read_text().split()[0]) for path in Path(f"/proc/{pid}/task").glob("*/schedstat")) / 1e9
+
+
+def paranoia():
+    return int(Path("/proc/sys/kernel/perf_event_paranoid").read_text())
+
+
+class WatchCase(harness.Case):
+    unprivileged = RuntimeCase.unprivileged
+    copy_tree = RuntimeCase.copy_tree
+
+    def work(self, **options):
+        return self.build("watch/work.c", **{"hooks": (), "way": "run", "flags": ["-ldl"], **options})
+
+    def without_perf(self):
+        return self.build("runtime/without_perf.c", hooks=(), way="run")
+
+    def running(self, *command, **options):
+        """Starts the workload, and waits until it is ready."""
+        process = self.start(command, **options)
+        self.assertEqual(process.stdout.readline(), "ready\n")
+        return process
+
+    def require_event(self, name="task-clock"):
+        (event,) = json.loads(self.hprof("list", "--format=json", name).stdout)["events"]
+        if not event["works"]:
+            self.skipTest(f"{name}: {event['reason']}")
+
+    def require_whole_cpus(self):
+        self.require_event("task-clock:k")
+        if os.geteuid() != 0 and paranoia() > 0:
+            self.skipTest("watching whole CPUs is not permitted")
+
+    def wait_until(self, condition, what):
+        deadline = time.monotonic() + 60
+        while not (result := condition()):
+            self.assertLess(time.monotonic(), deadline, f"no {what() if callable(what) else what}")
+            time.sleep(0.01)
+        return result
+
+    def let_compute(self, process, seconds):
+        goal = cpu_seconds(process.pid) + seconds
+        self.wait_until(lambda: cpu_seconds(process.pid) >= goal, "progress")
