@@ -106,14 +106,15 @@ static void put_entry(const struct printer *printer, const struct annotation_ent
 static void put_title(const struct view *view, const struct view_row *row, FILE *out)
 {
     const struct profile_function *function = row->function;
+    const struct profile_event *event = view->profile->ranking;
     AUTO_FREE char *place = words_row_place(view, row);
     AUTO_FREE char *calls = concat(", ", word_plural(function->calls, "call").text,
                                    function->calls_exact ? NULL : " besides inlined ones", NULL);
-    AUTO_FREE char *title =
-        xasprintf("%s%s%s%s: %s%s (%s) with its callees%s", function->name, *place ? " (" : "", place,
-                  *place ? ")" : "", view->profile->estimated ? "~" : "",
-                  word_amount(view, view_amount(view, &row->total)).text,
-                  word_percent(view_share(view, &row->total)).text, function->counted ? calls : "");
+    AUTO_FREE char *title = xasprintf(
+        "%s%s%s%s: %s%s%s%s (%s) with its callees%s", function->name, *place ? " (" : "", place,
+        *place ? ")" : "", view->profile->estimated ? "~" : "",
+        word_amount(view, view_amount(view, &row->total)).text, event ? " " : "", event ? event->name : "",
+        word_percent(view_share(view, &row->total)).text, function->counted ? calls : "");
     words_put_title(out, title);
 }
 

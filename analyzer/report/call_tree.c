@@ -58,9 +58,9 @@ static void put_node(const struct printer *printer, const struct view_node *node
 
 void section_tree(const struct view *view, bool inverted, bool all, FILE *out)
 {
-    struct view_tree tree = view_tree_create(
-        view, (struct view_tree_options){
-                  .inverted = inverted, .name_libraries = true, .min_percent = view->options.min_percent});
+    struct view_tree_options shape = {
+        .inverted = inverted, .name_libraries = true, .min_percent = view->options.min_percent};
+    struct view_tree tree = view_tree_create(view, shape);
     AUTO_FREE bool *goes_on = xcalloc(tree.depth + 1, sizeof *goes_on);
     struct printer printer = {view,    tree, terminal_of(out), all, strlen("calls"), words_room(out),
                               goes_on, out};
@@ -79,8 +79,8 @@ void section_tree(const struct view *view, bool inverted, bool all, FILE *out)
     }
     AUTO_FREE char *least =
         xasprintf("; branches under %g%% are not shown: --all", view->options.min_percent);
-    AUTO_FREE char *legend = concat("calls: blank if not known for this path",
-                                    view->options.min_percent > 0 ? least : NULL, NULL);
+    AUTO_FREE char *legend =
+        concat("calls: blank if not known for this path", view->options.min_percent > 0 ? least : NULL, NULL);
     words_put_wrapped(out, "  ", legend);
     view_tree_free(&tree);
 }

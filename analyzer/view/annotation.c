@@ -142,13 +142,15 @@ static void charge(const struct annotator *annotator, struct annotation *annotat
     profile_cost_add(&entry->total, &line->total);
     if (!entry->calls.count)
         entry->calls.first = annotation->calls.count;
+    // Only the addresses of one instruction or line can repeat a callee.
+    size_t first = entry->calls.first, end = annotation->calls.count;
     for (uint32_t i = 0; i < line->calls.count; i++) {
         const struct listing_call *call = &annotator->listing.calls.items[line->calls.first + i];
-        struct listing_call *known = NULL;
-        for (uint32_t j = 0; !known && line->address && j < entry->calls.count; j++)
-            if (annotation->calls.items[entry->calls.first + j].callee == call->callee)
-                known = &annotation->calls.items[entry->calls.first + j];
-        if (known) {
+        size_t same = first;
+        while (same < end && annotation->calls.items[same].callee != call->callee)
+            same++;
+        if (same < end) {
+            struct listing_call *known = &annotation->calls.items[same];
             profile_cost_add(&known->total, &call->total);
             known->calls = profile_count_sum(known->calls, call->calls);
             known->counted |= call->counted;
@@ -210,7 +212,7 @@ static void add_file(struct annotator *annotator, struct annotation *annotation,
     if (!is_home || annotation->entries.count)
         add_heading(annotation, file);
     for (uint64_t line = first; line <= last; line++) {
-        if (line > source->count && costs->next == end)
+        if (line > source->count && costs->next >= end)
             break;
         if (line > source->count)
             line = costs->lines.items[costs->next]->line;

@@ -146,9 +146,11 @@ static void find_paths(struct guess *guess, uint32_t id)
             add_path(guess, guess->paths.items[j], arc);
         }
     }
-    if (!busiest)
-        ARRAY_PUSH(guess->paths, (struct path){0, 1});
-    else if (guess->paths.count == first)
+    if (!busiest) {
+        function->paths = (struct view_range){0, 1};
+        return;
+    }
+    if (guess->paths.count == first)
         add_path(guess, guess->paths.items[guess->functions[busiest->caller].paths.first], busiest);
 
     function->paths = (struct view_range){first, guess->paths.count - first};
@@ -189,6 +191,7 @@ struct profile_node *guess_stacks(const struct profile *profile, size_t *count)
     index_profile(&guess);
     rank_and_sum(&guess);
     ARRAY_PUSH(guess.nodes, profile->nodes.items[0]);
+    ARRAY_PUSH(guess.paths, (struct path){0, 1}); // That of every function without callers.
     ARRAY_EACH (id, guess.order)
         if (functions[*id].total_ns > 0) {
             find_paths(&guess, *id);

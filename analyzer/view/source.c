@@ -44,7 +44,7 @@ void view_read_sources(struct view *view)
         struct text_file file = {0};
         struct error ignored;
         bool is_stale;
-        if (view_read_source(view, line->file, module, &file, &is_stale, &ignored) &&
+        if (view_read_source(view, line->file, module, &file, &is_stale, &ignored) && line->line &&
             line->line <= file.count) {
             line->text = squeezed(file.lines[line->line - 1]);
             line->is_stale = is_stale;

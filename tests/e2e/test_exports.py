@@ -3,26 +3,29 @@ import base64
 import collections
 import csv
 import gzip
-import html
 import io
 import json
 import os
 import re
 import shutil
 from pathlib import Path
+from urllib.parse import unquote
 from xml.etree import ElementTree
 
 import harness
-from tour_case import SOURCE, TourCase
+from tour_case import SOURCE, TourCase, whole
 
 OWN = ("main", "left", "right", "shared", "even", "odd", "sort", "compare", "worker")
 SVG = "{http://www.w3.org/2000/svg}"
 UNITS = {"ns": 1e-9, "us": 1e-6, "µs": 1e-6, "ms": 1e-3, "s": 1}
 EXPORTS = ("csv", "svg", "dot", "folded", "callgrind", "pprof", "speedscope")
-
-
-def whole(profile):
-    return sum(row["self_seconds"] for row in profile["functions"])
+SPEEDSCOPE_LOADER = """
+speedscope.loadFileFromBase64("%s", "%s");
+setInterval(() => {
+    const rows = [...document.querySelectorAll("tr:has(td)")].map((row) => [...row.cells].map((cell) => cell.textContent));
+    if (rows.length) console.log("table=" + encodeURIComponent(JSON.stringify(rows)));
+}, 100);
+"""
 
 
 def sums(stacks):
@@ -83,17 +86,21 @@ class Consumers(harness.Case):
         harness.require("speedscope", "chromium")
         page = Path(shutil.which("speedscope")).resolve().parents[1] / "dist" / "release" / "index.html"
         content = base64.b64encode(path.read_bytes()).decode()
-        loader = self.write("load.js", f'speedscope.loadFileFromBase64("{path.name}", "{content}")')
-        flags = "--headless --no-sandbox --use-angle=swiftshader --enable-unsafe-swiftshader --window-size=1000,4000"
-        flags += " --disable-background-networking --virtual-time-budget=5000 --user-data-dir=browser --dump-dom"
-        shown = self.command("chromium", *flags.split(), f"{page.as_uri()}#localProfilePath={loader}&view=sandwich")
-        table = {}
-        for row in re.findall(r"<tr.*?</tr>", shown.stdout, re.S):
-            cells = [html.unescape(re.sub(r"<[^>]*>", "", cell)) for cell in re.findall(r"<td.*?</td>", row, re.S)]
-            if cells:
-                total, own = (re.match(r"([\d.]+)(\S+)", cell) for cell in cells[:2])
-                table[cells[2]] = float(own[1]) * UNITS[own[2]], float(total[1]) * UNITS[total[2]]
-        return table
+        loader = self.write("load.js", SPEEDSCOPE_LOADER % (path.name, content))
+        flags = "--headless --no-sandbox --use-angle=swiftshader --enable-unsafe-swiftshader --window-size=1000,3000"
+        flags += " --disable-background-networking --user-data-dir=browser --enable-logging=stderr"
+        address = f"{page.as_uri()}#localProfilePath={loader}&view=sandwich"
+        browser = self.start(["timeout", "100", "chromium", *flags.split(), address])
+        logged = next((found for line in browser.stderr if (found := re.search(r"table=([^\s\"]+)", line))), None)
+        self.assertTrue(logged, "speedscope showed no table")
+        browser.terminate()
+        browser.communicate()
+
+        def seconds(cell):
+            value, unit = re.match(r"([\d.]+)(\S+)", cell).groups()
+            return float(value) * UNITS[unit]
+
+        return {name: (seconds(own), seconds(total)) for total, own, name in json.loads(unquote(logged[1]))}
 
 
 class Exports(TourCase, Consumers):
@@ -221,6 +228,51 @@ class Exports(TourCase, Consumers):
         self.assert_same(sum(own.values()), whole(truth), within=1e-6)
         for format in ("svg", "dot", "callgrind"):
             self.assertIn("estimated from call counts", self.hprof(f"--format={format}", program).stdout)
+
+
+class Events(Consumers):
+    PROGRAM = """#include <stdlib.h>
+#include <time.h>
+#include <unistd.h>
+volatile long n;
+void touch(void) { char *p = malloc(4000 * 4096); for (int i = 0; i < 4000; i++) p[i * 4096] = 1; }
+void spin(void) { for (clock_t end = clock() + 40000; n++ % 99999 || clock() < end;); }
+void nap(void) { usleep(50000); }
+int main(void) { touch(); spin(); nap(); }
+"""
+
+    def record(self, *options):
+        self.write("events.c", self.PROGRAM)
+        self.hprof("run", *options, self.build("events.c", opt="-O0", way="run"))
+
+    def test_every_format_follows_the_event(self):
+        self.record("-e", "page-faults")
+        faults = (self.profile().function("touch").get("events") or {}).get("page-faults")
+        if faults is None:
+            self.skipTest("page faults cannot be sampled here")
+
+        def output(*options):
+            return self.hprof(*options, "--event=page-faults").stdout
+
+        self.assertEqual(round(sums(read_folded(output("--format=folded")))[0]["touch"] * 1e6), faults)
+        self.assertEqual(round(sums(read_speedscope(output("--format=speedscope")))[0]["touch"] * 1e9), faults)
+        first = next(csv.DictReader(io.StringIO(output("--format=csv"))))
+        self.assertEqual((first["name"], int(first["self_page-faults"])), ("touch", faults))
+        for options in (["--format=svg"], ["--format=dot"], ["annotate"]):
+            self.assertRegex(output(*options), r"[\d,]+ page-faults")
+        self.assertRegex(output("--top-down", "--expand"), rf" {faults:,} +1 .*touch\n")
+        output("-o", "r.callgrind"), output("-o", "r.pprof")
+        self.assertEqual(self.callgrind_annotate("r.callgrind", "--show=PageFaults")["touch"], faults)
+        self.assertEqual(self.pprof("r.pprof")["touch"][0], faults)
+
+    def test_waiting_and_cpus(self):
+        self.record("--wall", "--timeline")
+        _, total = sums(read_speedscope(self.hprof("--format=speedscope", "--event=wall").stdout))
+        self.assertAlmostEqual(total["nap"], self.profile("--event=wall").function("nap")["total_seconds"], delta=1e-6)
+        self.assertGreater(total["nap"], 0.025)
+        by_cpu = self.profile("--group-by=cpu")
+        self.assertAlmostEqual(whole(by_cpu), whole(self.profile()), delta=1e-6)
+        self.assertIn(by_cpu["functions"][0]["name"], [f"CPU {cpu}" for cpu in os.sched_getaffinity(0)])
 
 
 class Hostile(Consumers):

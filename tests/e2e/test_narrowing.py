@@ -9,17 +9,13 @@ import struct
 import termios
 
 import harness
-from tour_case import SOURCE, TourCase, line_of
+from tour_case import SOURCE, TourCase, line_of, whole
 
 ESCAPE = r"\x1b\[\d+m"
 
 
 def total(profile, name):
     return profile.function(name)["total_seconds"]
-
-
-def whole(profile):
-    return sum(row["self_seconds"] for row in profile["functions"])
 
 
 class Selection(TourCase):

@@ -9,6 +9,10 @@ def line_of(comment):
     return next(n for n, text in enumerate(SOURCE.read_text().splitlines(), 1) if text.endswith("// " + comment))
 
 
+def whole(profile):
+    return sum(row["self_seconds"] for row in profile["functions"])
+
+
 class TourCase(harness.Case):
     @classmethod
     def setUpClass(cls):

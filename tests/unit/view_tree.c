@@ -44,7 +44,7 @@ static bool has_path(const struct view *view, uint32_t call, const struct view_t
                      bool inverted)
 {
     const struct profile_node *calls = view->profile->nodes.items;
-    uint32_t path[MOST_DEPTH], depth = tree->nodes.items[index].depth;
+    uint32_t path[MOST_DEPTH] = {0}, depth = tree->nodes.items[index].depth;
     for (uint32_t i = 0; index; index = tree->nodes.items[index].parent, i++)
         path[inverted ? depth - 1 - i : i] = id_of(view, &tree->nodes.items[index]);
     for (uint32_t i = 0; i < depth; i++, call = calls[call].parent)

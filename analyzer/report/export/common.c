@@ -65,9 +65,10 @@ char *export_caption(const struct view *view)
 {
     const struct profile *profile = view->profile;
     AUTO_FREE char *selection = words_selection(view);
-    const char *what = profile->ranking   ? profile->ranking->name
-                       : profile->is_wall ? "running or waiting"
-                                          : "CPU";
+    const char *what = profile->ranking                               ? profile->ranking->name
+                       : profile->is_wall                             ? "running or waiting"
+                       : profile->overhead_ns > profile->cpu_ns / 200 ? "CPU without the profiler's"
+                                                                      : "CPU";
     return xasprintf("%s: %s %s%s%s%s", export_program(view),
                      word_amount(view, view_amount(view, &view->whole)).text, what, *selection ? " in " : "",
                      selection, profile->estimated ? "; totals (~) are estimated from call counts" : "");
