@@ -212,10 +212,12 @@ static void add_file(struct annotator *annotator, struct annotation *annotation,
     if (!is_home || annotation->entries.count)
         add_heading(annotation, file);
     for (uint64_t line = first; line <= last; line++) {
-        if (line > source->count && costs->next >= end)
-            break;
-        if (line > source->count)
+        // Past the end of the text, only the lines with costs are worth showing.
+        if (line > source->count) {
+            if (costs->next == end)
+                break;
             line = costs->lines.items[costs->next]->line;
+        }
         add_line(annotation, source, file, line);
         while (costs->next < end && costs->lines.items[costs->next]->line == line)
             charge(annotator, annotation, costs->lines.items[costs->next++]);
