@@ -101,6 +101,12 @@ static int compare_calls(const void *left, const void *right)
     return COMPARE(a->module, b->module) ?: COMPARE(a->offset, b->offset) ?: COMPARE(a->arc, b->arc);
 }
 
+// The arc to fetch from memory now, so that it is there when its turn comes.
+static uint32_t arc_ahead(const struct call *call, const struct call *end)
+{
+    return call[MIN(end - call - 1, 4)].arc;
+}
+
 // Arcs come in the order of a hash table. In the order of addresses, each look-up in a large program finds
 // its symbols, lines and code still in the cache.
 void calls_add_process(struct builder *builder)
@@ -117,6 +123,7 @@ void calls_add_process(struct builder *builder)
     AUTO_FREE struct place *callees = xcalloc(builder->process->arc_count + 1, sizeof *callees);
     size_t left = 0;
     ARRAY_EACH (call, calls) {
+        __builtin_prefetch(&arcs[arc_ahead(call, calls.items + calls.count)]);
         const struct gmon_arc *arc = &arcs[call->arc];
         if (is_entry_arc(arc)) {
             pair_map_intern(&entered, add_entry_calls(builder, arc), 0, 0);
@@ -127,10 +134,14 @@ void calls_add_process(struct builder *builder)
     }
     calls.count = left;
     ARRAY_SORT(calls, compare_calls);
-    ARRAY_EACH (call, calls)
-        if (pair_map_find(&entered, place_function(builder, callees[call->arc]), 0) == PAIR_MAP_ABSENT)
-            calls_add(builder, builder->modules[call->module], call->offset, callees[call->arc],
-                      arcs[call->arc].count);
+    ARRAY_EACH (call, calls) {
+        uint32_t ahead = arc_ahead(call, calls.items + calls.count);
+        __builtin_prefetch(&arcs[ahead].count);
+        __builtin_prefetch(&callees[ahead]);
+        struct place callee = callees[call->arc];
+        if (!entered.count || pair_map_find(&entered, place_function(builder, callee), 0) == PAIR_MAP_ABSENT)
+            calls_add(builder, builder->modules[call->module], call->offset, callee, arcs[call->arc].count);
+    }
     pair_map_free(&entered);
     free(calls.items);
 }

@@ -7,18 +7,14 @@ static void sort(void *items, size_t count, size_t size, int (*compare)(const vo
         qsort(items, count, size, compare);
 }
 
-static int by_own_time(const void *left, const void *right)
-{
-    const struct view_row *a = left, *b = right;
-    if (a->own.ns != b->own.ns)
-        return COMPARE(b->own.ns, a->own.ns);
-    if (a->total.ns != b->total.ns)
-        return COMPARE(b->total.ns, a->total.ns);
-    if (a->function->calls != b->function->calls)
-        return COMPARE(b->function->calls, a->function->calls);
-    int order = strcmp(a->function->name, b->function->name);
-    return order ? order : COMPARE(a->id, b->id);
-}
+// What decides a row's place. Rows themselves are too large, and too far from their functions, to sort
+// quickly.
+struct standing {
+    double key, own_ns, total_ns;
+    uint64_t calls;
+    const char *name;
+    uint32_t id;
+};
 
 // Rows without the figure come last.
 static double key_of(const struct view *view, const struct view_row *row)
@@ -41,10 +37,11 @@ static double key_of(const struct view *view, const struct view_row *row)
 static int by_chosen_order(const void *left, const void *right, void *context)
 {
     const struct view *view = context;
-    const struct view_row *a = left, *b = right;
-    int order = view->options.narrowing.order == VIEW_BY_NAME ? strcmp(a->function->name, b->function->name)
-                                                              : COMPARE(key_of(view, b), key_of(view, a));
-    return order ? order : by_own_time(a, b);
+    const struct standing *a = left, *b = right;
+    int order =
+        view->options.narrowing.order == VIEW_BY_NAME ? strcmp(a->name, b->name) : COMPARE(b->key, a->key);
+    order = order ?: COMPARE(b->own_ns, a->own_ns) ?: COMPARE(b->total_ns, a->total_ns) ?: COMPARE(b->calls, a->calls);
+    return order ?: strcmp(a->name, b->name) ?: COMPARE(a->id, b->id);
 }
 
 // Among equal totals the one with less time of its own is the caller, and comes first.
@@ -62,19 +59,17 @@ static int compare_arc_costs(const struct view_arc *a, const struct view_arc *b)
     return a->total_ns != b->total_ns ? COMPARE(a->total_ns, b->total_ns) : COMPARE(a->calls, b->calls);
 }
 
-static int by_caller(const void *left, const void *right)
+static int among_callees(const void *left, const void *right)
 {
     const struct view_arc *a = left, *b = right;
-    int order = a->caller != b->caller ? COMPARE(a->caller, b->caller) : compare_arc_costs(b, a);
-    return order ? order : COMPARE(a->callee, b->callee);
+    return compare_arc_costs(b, a) ?: COMPARE(a->callee, b->callee);
 }
 
-static int by_callee(const void *left, const void *right)
+static int among_callers(const void *left, const void *right, void *context)
 {
-    const struct view_arc *a = *(const struct view_arc *const *)left,
-                          *b = *(const struct view_arc *const *)right;
-    int order = a->callee != b->callee ? COMPARE(a->callee, b->callee) : compare_arc_costs(a, b);
-    return order ? order : COMPARE(a->caller, b->caller);
+    const struct view_arc *arcs = context, *a = &arcs[*(const uint32_t *)left],
+                          *b = &arcs[*(const uint32_t *)right];
+    return compare_arc_costs(a, b) ?: COMPARE(a->caller, b->caller);
 }
 
 static int by_line_cost(const void *left, const void *right, void *view)
@@ -93,14 +88,20 @@ static void order_rows(struct view *view, const bool *is_kept)
     AUTO_FREE bool *has_arc = xcalloc(id_count, sizeof *has_arc);
     ARRAY_EACH (arc, view->arcs)
         has_arc[arc->caller] = has_arc[arc->callee] = true;
-    view->rows.count = 0;
+    AUTO_FREE struct standing *order = xcalloc(id_count, sizeof *order);
+    AUTO_FREE struct view_row *by_id = view->rows.items;
+    size_t count = 0;
     for (size_t id = 0; id < id_count; id++) {
-        const struct view_row *row = &view->rows.items[id];
+        const struct view_row *row = &by_id[id];
         if (has_arc[id] || !profile_cost_is_empty(&row->total) || (is_kept[id] && row->function->counted))
-            view->rows.items[view->rows.count++] = *row;
+            order[count++] = (struct standing){key_of(view, row),    row->own.ns,         row->total.ns,
+                                               row->function->calls, row->function->name, id};
     }
-    if (view->rows.count)
-        qsort_r(view->rows.items, view->rows.count, sizeof *view->rows.items, by_chosen_order, view);
+    qsort_r(order, count, sizeof *order, by_chosen_order, view);
+    view->rows.items = xcalloc(count, sizeof *by_id);
+    view->rows.count = view->rows.capacity = count;
+    for (size_t i = 0; i < count; i++)
+        view->rows.items[i] = by_id[order[i].id];
 
     view->row_of_function = memset(xcalloc(id_count, sizeof(uint32_t)), 0xff, id_count * sizeof(uint32_t));
     for (uint32_t i = 0; i < view->rows.count; i++)
@@ -120,10 +121,19 @@ static void order_by_total(struct view *view)
     }
 }
 
-static void extend(struct view_range *range, uint32_t position)
+// The arcs, grouped by one of their ends.
+static struct adjacency group_arcs(const struct view *view, bool by_caller)
 {
-    if (!range->count++)
-        range->first = position;
+    AUTO_FREE struct edge *edges = xcalloc(view->arcs.count, sizeof *edges);
+    for (size_t i = 0; i < view->arcs.count; i++)
+        edges[i].from = by_caller ? view->arcs.items[i].caller : view->arcs.items[i].callee;
+    return adjacency_of(edges, view->arcs.count, view->rows.count);
+}
+
+static struct view_range range_of(const struct adjacency *groups, uint32_t row)
+{
+    return (struct view_range){.first = groups->first[row],
+                               .count = groups->first[row + 1] - groups->first[row]};
 }
 
 static void order_arcs(struct view *view)
@@ -132,19 +142,26 @@ static void order_arcs(struct view *view)
         arc->caller = view->row_of_function[arc->caller];
         arc->callee = view->row_of_function[arc->callee];
     }
-    sort(view->arcs.items, view->arcs.count, sizeof *view->arcs.items, by_caller);
+    struct adjacency groups = group_arcs(view, true);
+    AUTO_FREE struct view_arc *unsorted = view->arcs.items;
+    struct view_arc *arcs = view->arcs.items = xcalloc(view->arcs.count, sizeof *arcs);
+    view->arcs.capacity = view->arcs.count;
+    for (size_t i = 0; i < view->arcs.count; i++)
+        arcs[i] = unsorted[groups.edge[i]];
+    for (uint32_t row = 0; row < view->rows.count; row++) {
+        struct view_range range = view->rows.items[row].callees = range_of(&groups, row);
+        sort(arcs + range.first, range.count, sizeof *arcs, among_callees);
+    }
+    adjacency_free(&groups);
 
-    AUTO_FREE struct view_arc **order = xcalloc(view->arcs.count, sizeof(void *));
-    for (uint32_t i = 0; i < view->arcs.count; i++) {
-        order[i] = &view->arcs.items[i];
-        extend(&view->rows.items[order[i]->caller].callees, i);
+    groups = group_arcs(view, false);
+    for (uint32_t row = 0; row < view->rows.count; row++) {
+        struct view_range range = view->rows.items[row].callers = range_of(&groups, row);
+        qsort_r(groups.edge + range.first, range.count, sizeof *groups.edge, among_callers, arcs);
     }
-    sort(order, view->arcs.count, sizeof(void *), by_callee);
-    view->arcs_by_callee = xcalloc(view->arcs.count, sizeof(uint32_t));
-    for (uint32_t i = 0; i < view->arcs.count; i++) {
-        view->arcs_by_callee[i] = order[i] - view->arcs.items;
-        extend(&view->rows.items[order[i]->callee].callers, i);
-    }
+    view->arcs_by_callee = groups.edge;
+    groups.edge = NULL;
+    adjacency_free(&groups);
 }
 
 static void mark_rows(struct view *view)
