@@ -17,14 +17,14 @@ static bool read_operands(const struct arguments *arguments, struct profile_requ
                           struct error *err)
 {
     size_t count = arguments->operand_count, first = count == 2 ? 1 : arguments->before_dashes;
-    if (first == 0 || first == count)
-        return error_usage(err, "diff needs two profiles, as in: hprof diff before.out after.out\n"
-                                "For several files on a side, write: hprof diff BEFORE... -- AFTER...");
     const char *const *paths = (const char *const *)arguments->operands;
     for (int side = 0; side < DIFF_SIDES; side++)
         requests[side] = (struct profile_request){.paths = side == DIFF_BEFORE ? paths : paths + first,
                                                   .path_count = side == DIFF_BEFORE ? first : count - first,
                                                   .no_inlines = option_value(arguments, "no-inlines")};
+    if (first == 0 || first == count)
+        return error_usage(err, "diff needs two profiles, as in: hprof diff before.out after.out\n"
+                                "For several files on a side, write: hprof diff BEFORE... -- AFTER...");
     return true;
 }
 

@@ -25,33 +25,39 @@ static void set_time(struct growth_point *point, const struct view *view, const 
     point->error = hypot(fmax(time.sampling_error, sqrt(time.scatter.variance)), assumed);
 }
 
+static void set_points(struct scale_row *row, size_t size, const struct view *view,
+                       const struct view_row *seen)
+{
+    row->has_namesake |= seen->has_namesake;
+    if (seen->function->counted) {
+        row->function = seen->function;
+        row->calls.points[size].value = per_run(view->profile, (double)seen->function->calls);
+    }
+    set_time(&row->time.points[size], view, &seen->own);
+    set_time(&row->total.points[size], view, &seen->total);
+}
+
 static void gather_rows(struct scale *scale)
 {
     match_list functions = {0};
+    AUTO_FREE uint32_t **found = xcalloc(scale->size_count, sizeof *found);
+    for (size_t i = 0; i < scale->size_count; i++)
+        found[i] = match_view(&functions, scale->views[i]);
+    scale->rows.count = scale->rows.capacity = functions.count;
+    scale->rows.items = xcalloc(functions.count, sizeof *scale->rows.items);
+    for (size_t i = 0; i < functions.count; i++)
+        scale->rows.items[i] = (struct scale_row){.function = functions.items[i],
+                                                  .calls = blank_series(scale, NAN),
+                                                  .time = blank_series(scale, 0),
+                                                  .total = blank_series(scale, 0)};
+    free(functions.items);
     for (size_t i = 0; i < scale->size_count; i++) {
         const struct view *view = scale->views[i];
-        AUTO_FREE uint32_t *found = match_view(&functions, view);
-        while (scale->rows.count < functions.count)
-            ARRAY_PUSH(scale->rows, (struct scale_row){.function = functions.items[scale->rows.count],
-                                                       .calls = blank_series(scale, NAN),
-                                                       .time = blank_series(scale, 0),
-                                                       .total = blank_series(scale, 0)});
-        for (const struct view_row *seen = view->rows.items; seen < view->rows.items + view->rows.count;
-             seen++) {
-            if (found[seen - view->rows.items] == PROFILE_NONE)
-                continue;
-            struct scale_row *row = &scale->rows.items[found[seen - view->rows.items]];
-            row->has_namesake |= seen->has_namesake;
-            if (seen->function->counted) {
-                row->function = seen->function;
-                row->calls.points[i].value = per_run(view->profile, (double)seen->function->calls);
-            }
-            set_time(&row->time.points[i], view, &seen->own);
-            set_time(&row->total.points[i], view, &seen->total);
-        }
-        set_time(&scale->whole.points[i], view, &view->whole);
+        for (size_t row = 0; row < view->rows.count; row++)
+            if (found[i][row] != PROFILE_NONE)
+                set_points(&scale->rows.items[found[i][row]], i, view, &view->rows.items[row]);
+        free(found[i]);
     }
-    free(functions.items);
 }
 
 static void fit_series(const struct scale *scale, struct scale_series *series, enum growth_model expected)
@@ -125,7 +131,10 @@ struct scale *scale_create(const double *sizes, const struct view *const *views,
                             .predict_size = predict_size,
                             .dominant = PROFILE_NONE,
                             .contender = PROFILE_NONE};
-    scale->whole = blank_series(scale, 0);
+    struct scale_series whole = blank_series(scale, 0);
+    for (size_t i = 0; i < count; i++)
+        set_time(&whole.points[i], views[i], &views[i]->whole);
+    scale->whole = whole;
     gather_rows(scale);
     ARRAY_EACH (row, scale->rows)
         fit_row(scale, row);

@@ -8,6 +8,7 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <inttypes.h>
 #include <stdarg.h>
 #include <sys/stat.h>
 
@@ -107,6 +108,11 @@ bool series_run(struct series *series, char **command, struct series_run *out, s
     AUTO_FREE char *path = concat(series->folder, "/gmon.out", NULL);
     struct run_identity identity = {.id = run_random_id(), .path = path};
     *out = (struct series_run){0};
+    // --delay counts from the start of each run.
+    if (getenv(RUN_START_VARIABLE)) {
+        AUTO_FREE char *now = xasprintf("%" PRIu64, sys_clock_ns(CLOCK_MONOTONIC));
+        setenv(RUN_START_VARIABLE, now, 1);
+    }
     if (!preload_join_run(&identity, err) ||
         !replay_begin_run(&series->replay, &series->supervisor->input, err))
         return false;

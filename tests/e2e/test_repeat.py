@@ -82,6 +82,11 @@ class Repeat(Series):
                 self.assertRegex(self.run_series("--repeat 9", "third", action, status=status).stderr, f"run 3 .*{words}")
                 self.assertEqual(self.profile().calls("step"), 3)
 
+    @harness.full_only
+    def test_a_delay_counts_from_the_start_of_each_run(self):
+        self.hprof("run", "--raw", "-r", "3", "--delay", "500", "sh", "-c", '"$0" brief; sleep 0.5', self.program)
+        self.assertEqual([row["calls"] for row in self.profile().rows("larger") if row["calls"]], [])
+
     def test_a_steady_status_other_than_zero_is_no_fault(self):
         self.run_series("--repeat 3", "third", "fails", "first", status=9)
         self.assertEqual(self.profile().calls("step"), 3)
