@@ -130,8 +130,7 @@ static int add_threads(struct attachment *attachment, const struct event_core_ki
                        struct error *err)
 {
     const struct target *target = attachment->watch->target;
-    id_list tids = target_threads(target);
-    AUTO_FREE int *owned = tids.items;
+    AUTO_IDS tids = target_threads(target);
     int added = 0;
     ARRAY_EACH (tid, tids) {
         int pid = proc_process_of(*tid);
@@ -158,8 +157,7 @@ static int add_threads(struct attachment *attachment, const struct event_core_ki
 static bool open_rings(struct attachment *attachment, struct error *err)
 {
     const id_list *named = &attachment->watch->target->cpus;
-    id_list online = target_online_cpus();
-    AUTO_FREE int *owned = online.items;
+    AUTO_IDS online = target_online_cpus();
     const id_list *cpus = named->count ? named : &online;
     size_t bytes = RING_BYTES;
     while (bytes * cpus->count > ALL_RINGS_BYTES)

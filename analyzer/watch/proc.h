@@ -5,6 +5,13 @@
 
 typedef ARRAY(int) id_list;
 
+static inline void id_list_free(id_list *list)
+{
+    free(list->items);
+}
+
+#define AUTO_IDS __attribute__((cleanup(id_list_free))) id_list
+
 bool id_list_has(const id_list *list, int id);
 
 // What a task has used since it began.

@@ -61,8 +61,7 @@ bool target_check(const struct target *target, struct error *err)
         if (!proc_is_alive(*tid, false))
             return error_set(err, "thread %d is not running; list a process's threads with: ps -T -p PID",
                              *tid);
-    id_list online = target_online_cpus();
-    AUTO_FREE int *owned = online.items;
+    AUTO_IDS online = target_online_cpus();
     ARRAY_EACH (cpu, target->cpus)
         if (!id_list_has(&online, *cpu))
             return error_set(err, "CPU %d is not online; lscpu lists those that are", *cpu);
