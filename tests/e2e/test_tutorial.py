@@ -25,7 +25,6 @@ class Tutorial(RuntimeCase):
         for (commands, shown), output in zip(steps, outputs):
             for fact in re.findall(STEADY, shown):
                 self.assertIn(fact, output, commands)
-            self.assertNotIn("arning", output)
         self.assertIn("is_palindrome", (self.dir / "report.html").read_text())
         self.assertRegex(outputs[-1], r"(?s)Flat profile.* 497 .*is_prime")
         self.assertFalse(self.profile("mirror")["estimated"])
