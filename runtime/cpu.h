@@ -6,6 +6,7 @@
 //   CPU_LINK               where a call leaves the return address, or -1 for the stack
 //   CPU_SIGRETURN          the code that a signal handler returns to
 //   CPU_SIGNAL_CONTEXT     the offset of the interrupted context from sp, in that code
+//   CPU_PERF_MASK          perf_event's bits for sp, fp, pc and the kept register; CPU_PERF_ORDER lists them
 //   CPU_REWRITES_CALLS     whether hot calls of hooks are rewritten; see rewrite/stubs.h
 //   cpu_register           a register of a context
 //   cpu_follows_call       whether the 8 bytes before an address can end in a call

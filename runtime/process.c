@@ -1,5 +1,6 @@
 #include "runtime/process.h"
 #include "base/sys.h"
+#include "runtime/clock/batch.h"
 #include "runtime/complain.h"
 #include "runtime/control/control.h"
 #include "runtime/guest.h"
@@ -192,6 +193,7 @@ static void after_fork_in_child(void)
     clocks_start_burst();
     regions_forget();
     events_forget();
+    batch_after_fork();
     threads_after_fork(store_after_fork());
     start_elapsed_time();
     if (checkpoint_watcher_is_urgent())

@@ -1,5 +1,6 @@
 #include "runtime/sampler.h"
 #include "base/sys.h"
+#include "runtime/clock/batch.h"
 #include "runtime/control/control.h"
 #include "runtime/cpu.h"
 #include "runtime/guest.h"
@@ -36,6 +37,19 @@ static void take_stack(struct thread *thread, struct delivery *delivery)
     delivery->has_stack = true;
 }
 
+static void keep(struct thread *thread, const struct sample *sample)
+{
+    if (!queue_put(&thread->queue, &thread->stack, sample)) {
+        if (sample->source == SOURCE_CLOCK)
+            weight_add(&thread->record.tally.aside[ASIDE_LOST], sample->weight);
+        thread->record.tally.lost_samples++;
+    }
+    if (lock_try(&store.lock, thread->tid)) {
+        store_collect_samples(thread);
+        lock_release(&store.lock);
+    }
+}
+
 static void record_stack(struct thread *thread, struct delivery *delivery, uint32_t source,
                          struct weight weight)
 {
@@ -45,15 +59,7 @@ static void record_stack(struct thread *thread, struct delivery *delivery, uint3
         SYS(getcpu, &sample.cpu);
     }
     take_stack(thread, delivery);
-    if (!queue_put(&thread->queue, &thread->stack, &sample)) {
-        if (source == SOURCE_CLOCK)
-            weight_add(&thread->record.tally.aside[ASIDE_LOST], weight);
-        thread->record.tally.lost_samples++;
-    }
-    if (lock_try(&store.lock, thread->tid)) {
-        store_collect_samples(thread);
-        lock_release(&store.lock);
-    }
+    keep(thread, &sample);
 }
 
 static bool is_own_code(uintptr_t address)
@@ -80,7 +86,8 @@ static void record_sample(struct thread *thread, struct delivery *delivery, stru
     tally->system_samples += weight.system_ns > 0;
     if (process.paused)
         weight_add(&tally->aside[ASIDE_PAUSED], weight);
-    else if (is_own_code(cpu_register(delivery->context, CPU_PC)) || is_own_destructor(thread, delivery))
+    else if (is_own_code(cpu_register(delivery->context, CPU_PC)) || thread->regions.is_busy ||
+             is_own_destructor(thread, delivery))
         weight_add(&tally->aside[ASIDE_OWN], weight);
     else
         record_stack(thread, delivery, SOURCE_CLOCK, weight);
@@ -97,10 +104,35 @@ static void record_events(struct thread *thread, struct delivery *delivery)
             record_stack(thread, delivery, i, (struct weight){.user_ns = counts[i]});
 }
 
+// False if the stack is too deep for copies, which also end at the first page that was never touched.
+static bool record_copy(const struct batch_sample *copied)
+{
+    struct thread *thread = this_thread;
+    struct tally *tally = &thread->record.tally;
+    struct sample sample = {{.user_ns = clocks_period_ns()}, copied->time_ns, copied->cpu, SOURCE_CLOCK};
+    // Work on the private stack is timed, not sampled.
+    if (copied->stack.registers[CPU_SP] - (uintptr_t)thread->private_stack <= sizeof thread->private_stack)
+        return true;
+    tally->samples++;
+    tally->user_ns_by_clock[GMON_CLOCK_TASK] += sample.weight.user_ns;
+    bool is_on_signal_stack =
+        copied->stack.registers[CPU_SP] - (uintptr_t)thread->signal_stack < sizeof thread->signal_stack;
+    if (is_on_signal_stack || is_own_code(copied->stack.registers[CPU_PC])) {
+        weight_add(&tally->aside[ASIDE_OWN], sample.weight);
+        return true;
+    }
+    bool fits = walk_copy(&copied->stack, &thread->stack) ||
+                copied->stack.registers[CPU_SP] + copied->stack.size >= thread->bounds.high;
+    keep(thread, &sample);
+    return fits;
+}
+
 static void receive(void *argument)
 {
     struct delivery *delivery = argument;
     struct thread *thread = this_thread;
+    if (thread->clocks.batch.head && !batch_read(&thread->clocks.batch, record_copy))
+        clocks_end_batches(&thread->clocks);
     if (process.paused)
         control_end_delay_if_due();
     if (events_count)

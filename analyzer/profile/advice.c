@@ -139,8 +139,8 @@ static void advise_on_rate(struct builder *builder)
                      (double)profile->samples / seconds, profile->frequency,
                      profile->clock == GMON_CLOCK_TIMER
                          ? "without perf_event, the timer fires at most once per kernel tick"
-                         : "time in the kernel is sampled once per tick, and samples merge where taking them "
-                           "costs too much");
+                         : "this machine cannot keep up, or much of the time was in the kernel, which is "
+                           "sampled once per tick");
 }
 
 static void note_gaps(struct builder *builder)

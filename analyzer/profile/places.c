@@ -17,9 +17,14 @@ static bool names_a_part(const char *symbol)
 
 static bool names_a_hook(const char *symbol)
 {
-    static const char *const hooks[] = {
-        "mcount",        "mcount_internal",      "mcount_private", "fentry__", "cyg_profile_func_enter",
-        "gnu_mcount_nc", "cyg_profile_func_exit"};
+    static const char *const hooks[] = {"mcount",
+                                        "mcount_internal",
+                                        "mcount_private",
+                                        "fentry__",
+                                        "cyg_profile_func_enter",
+                                        "gnu_mcount_nc",
+                                        "cyg_profile_func_exit",
+                                        "dl_mcount_wrapper_check"};
     symbol += strspn(symbol, "_");
     size_t length = strcspn(symbol, "@");
     for (size_t i = 0; i < sizeof hooks / sizeof *hooks; i++)

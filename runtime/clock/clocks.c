@@ -1,5 +1,6 @@
 #include "runtime/clock/clocks.h"
 #include "base/sys.h"
+#include "runtime/clock/batch.h"
 #include "runtime/process.h"
 
 // Periods are a little off round numbers, so as not to keep step with the program or the kernel's tick.
@@ -23,7 +24,7 @@ bool clocks_are_hurried(void)
     return process.frequency || burst_samples_left > 0;
 }
 
-static uint64_t wanted_period_ns(void)
+uint64_t clocks_period_ns(void)
 {
     if (process.frequency)
         return process.settings.frequency ? NS_PER_SECOND / process.frequency : process.settings.period;
@@ -49,7 +50,8 @@ static void open_event(struct clocks *clocks, enum gmon_clock best)
 {
     struct perf_clock old = clocks->perf;
     clocks->perf.source = GMON_CLOCK_NONE;
-    if (perf_clock_open(&clocks->perf, best, wanted_period_ns(), clocks->tid, process.settings.signal))
+    uint64_t period_ns = clocks->batch.head ? BATCH_SAMPLES * clocks_period_ns() + 1009 : clocks_period_ns();
+    if (perf_clock_open(&clocks->perf, best, period_ns, clocks->tid, process.settings.signal))
         clocks->perf_fds |= UINT64_C(1) << clocks->perf.ring.fd % 64;
     if (old.source != GMON_CLOCK_NONE) {
         perf_clock_close(&old);
@@ -58,14 +60,25 @@ static void open_event(struct clocks *clocks, enum gmon_clock best)
     clocks->perf_due_ns = clocks->ticked_user_ns = clocks->counted_user_ns = 0;
 }
 
+static bool wants_batches(void)
+{
+    enum run_clock wanted = process.settings.clock;
+    return clocks_period_ns() <= BATCH_LONGEST_PERIOD_NS &&
+           (wanted == RUN_CLOCK_BEST || wanted == RUN_CLOCK_TASK) && batch_is_allowed();
+}
+
 void clocks_start(struct clocks *clocks, int tid)
 {
     clocks->tid = tid;
-    if (process.frequency || (burst_samples_left > 0 && --burst_threads_left >= 0))
+    if (wants_batches() && batch_open(&clocks->batch, clocks_period_ns(), tid))
+        open_event(clocks, GMON_CLOCK_TASK);
+    else if (process.frequency || (burst_samples_left > 0 && --burst_threads_left >= 0))
         open_event(clocks, best_wanted());
     else
         clocks->perf_due_ns = sys_clock_ns(CLOCK_THREAD_CPUTIME_ID) + SHORT_THREAD_NS;
-    uint64_t period_ns = wanted_period_ns();
+    if (clocks->perf.source == GMON_CLOCK_NONE)
+        ring_close(&clocks->batch);
+    uint64_t period_ns = clocks_period_ns();
     timer_clock_start(&clocks->timer, period_ns > STEADY_PERIOD_NS ? period_ns : 0, tid,
                       process.settings.signal);
     clocks->perf_fds |= events_open(clocks->events, tid);
@@ -75,7 +88,14 @@ void clocks_stop(struct clocks *clocks)
 {
     timer_clock_stop(&clocks->timer);
     perf_clock_close(&clocks->perf);
+    ring_close(&clocks->batch);
     events_close(clocks->events);
+}
+
+void clocks_end_batches(struct clocks *clocks)
+{
+    ring_close(&clocks->batch);
+    open_event(clocks, GMON_CLOCK_TASK);
 }
 
 bool clocks_sent(const struct clocks *clocks, const siginfo_t *info)
@@ -134,12 +154,14 @@ enum gmon_clock clocks_read(struct clocks *clocks, const siginfo_t *info, uint64
     if (source == GMON_CLOCK_NONE || cpu_ns < clocks->perf_valid_ns)
         return source;
     weight->user_ns = clocks->perf.period_ns * periods_passed(&clocks->perf);
+    if (clocks->batch.head)
+        weight->user_ns = 0;
     if (!weight->user_ns)
         return source;
     clocks->counted_user_ns += weight->user_ns;
     if (burst_samples_left > 0)
         burst_samples_left--;
-    if (clocks->perf.period_ns != wanted_period_ns())
+    if (clocks->perf.period_ns != clocks_period_ns())
         open_event(clocks, source);
     return source;
 }

@@ -12,6 +12,7 @@ struct clocks {
     int tid;
     struct timer_clock timer;
     struct perf_clock perf;
+    struct ring batch; // If it is open, it gives the user time, and `perf` only says when to read it.
     struct event_rings *events; // They start and stop with the clocks.
     uint64_t perf_fds;          // A bit for each number, modulo 64, that a signal of ours can carry.
     uint64_t perf_due_ns;       // The thread's CPU time at which to open the event; 0 for never.
@@ -28,5 +29,8 @@ bool clocks_sent(const struct clocks *clocks, const siginfo_t *info);
 // Returns the clock that sent a signal, and its weight. `cpu_ns` is the thread's CPU time.
 enum gmon_clock clocks_read(struct clocks *clocks, const siginfo_t *info, uint64_t cpu_ns,
                             struct weight *weight);
+// Goes on with a signal for each sample.
+void clocks_end_batches(struct clocks *clocks);
+uint64_t clocks_period_ns(void);
 // Whether the user, or the burst, asked for more samples than are cheap.
 bool clocks_are_hurried(void);

@@ -42,6 +42,18 @@ static uint64_t word_at(const struct ring *ring, uint64_t at)
     return *(const uint64_t *)((const char *)ring->head + half + (at & (half - 1)));
 }
 
+struct perf_event_header ring_note_record(uint64_t first_word, uint64_t third_word, struct ring_news *news)
+{
+    union {
+        uint64_t word;
+        struct perf_event_header header;
+    } record = {first_word};
+    news->samples += record.header.type == PERF_RECORD_SAMPLE;
+    news->lost_samples += record.header.type == PERF_RECORD_LOST ? third_word : 0;
+    news->throttles += record.header.type == PERF_RECORD_THROTTLE;
+    return record.header;
+}
+
 struct ring_news ring_read(struct ring *ring)
 {
     struct ring_news news = {0};
@@ -52,18 +64,11 @@ struct ring_news ring_read(struct ring *ring)
     if (at == end)
         return news;
     while (at < end) {
-        union {
-            uint64_t word;
-            struct perf_event_header header;
-        } record = {word_at(ring, at)};
-        if (record.header.type == PERF_RECORD_SAMPLE) {
+        struct perf_event_header header = ring_note_record(word_at(ring, at), word_at(ring, at + 16), &news);
+        if (header.type == PERF_RECORD_SAMPLE)
             now =
                 (struct ring_reading){word_at(ring, at + 8), word_at(ring, at + 16), word_at(ring, at + 24)};
-            news.samples++;
-        }
-        news.lost_samples += record.header.type == PERF_RECORD_LOST ? word_at(ring, at + 16) : 0;
-        news.throttles += record.header.type == PERF_RECORD_THROTTLE;
-        at = record.header.size ? at + record.header.size : end;
+        at = header.size ? at + header.size : end;
     }
     __atomic_store_n(&ring->head->data_tail, end, __ATOMIC_RELEASE);
     news.gain = (struct ring_reading){less_or_zero(now.count, ring->last.count),

@@ -29,6 +29,8 @@ void ring_ask_for_records(struct perf_event_attr *attr);
 // Closes `fd`. Returns 0 or -errno.
 long ring_attach(struct ring *ring, long fd, const struct perf_event_attr *attr, int tid, int signal);
 void ring_close(struct ring *ring);
+// Counts one record, and returns its header.
+struct perf_event_header ring_note_record(uint64_t first_word, uint64_t third_word, struct ring_news *news);
 // What was recorded since the last call.
 struct ring_news ring_read(struct ring *ring);
 

@@ -36,6 +36,14 @@ static uint32_t number_of(const char *name, size_t size)
     }
 }
 
+static uint64_t read_clock(struct regions *regions)
+{
+    regions->is_busy = true;
+    uint64_t now_ns = process_active_ns();
+    regions->is_busy = false;
+    return now_ns;
+}
+
 void regions_begin(struct regions *regions, const char *name, size_t size)
 {
     size_t depth = regions->depth;
@@ -44,7 +52,7 @@ void regions_begin(struct regions *regions, const char *name, size_t size)
         table[number].entries++;
     if (depth < REGION_DEPTH) {
         regions->open[depth].number = number;
-        regions->open[depth].since_ns = process_active_ns();
+        regions->open[depth].since_ns = read_clock(regions);
     }
     atomic_store_explicit(&regions->depth, depth + 1, memory_order_release);
 }
@@ -65,7 +73,7 @@ bool regions_end(struct regions *regions)
     if (!depth--)
         return false;
     uint32_t number = depth < REGION_DEPTH ? regions->open[depth].number : 0;
-    uint64_t ns = depth < REGION_DEPTH ? open_ns(regions, depth, process_active_ns()) : 0;
+    uint64_t ns = depth < REGION_DEPTH ? open_ns(regions, depth, read_clock(regions)) : 0;
     atomic_store_explicit(&regions->depth, depth, memory_order_release);
     table[number].elapsed_ns += ns;
     return true;
@@ -75,6 +83,11 @@ void regions_push_frames(const struct regions *regions, struct fold *stack)
 {
     for (size_t i = smaller(regions->depth, REGION_DEPTH); i--;)
         fold_push(stack, FRAME_REGION | regions->open[i].number);
+}
+
+bool regions_exist(void)
+{
+    return last_number;
 }
 
 static size_t row_count(void)

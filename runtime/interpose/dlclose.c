@@ -1,5 +1,6 @@
 // Counts are kept by run-time address, so they are resolved before dlclose lets addresses be reused.
 // dlopen is left alone: its search depends on who calls it.
+#include "runtime/clock/batch.h"
 #include "runtime/guest.h"
 #include "runtime/interpose/real.h"
 #include "runtime/modules.h"
@@ -17,6 +18,7 @@ static void swap_closing(struct buffer *places)
 
 static void before_closing(void *places)
 {
+    batch_forbid();
     if (!lock_take(&store.lock, PATIENCE_MS))
         return;
     for (struct thread *thread = threads_first(); thread; thread = thread->next)

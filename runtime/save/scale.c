@@ -4,6 +4,9 @@
 
 enum { SAMPLES_TO_STAND_ALONE = 32, MISSED_BY_CHANCE_NS = 12000000 };
 
+// With a shorter period than this, the kernel's timer can miss most of its turns, evenly.
+enum { OVERRUN_PERIOD_NS = 55000 };
+
 struct group {
     uint64_t key;
     uint64_t budget_ns; // CPU time, less what was timed as the profiler's own.
@@ -76,7 +79,8 @@ static struct scale find_scale(const struct group *group)
     uint64_t chance_ns = proportion(sampled_ns, 4, square_root(group->samples));
     if (sampled_ns)
         chance_ns += group->threads * MISSED_BY_CHANCE_NS;
-    uint64_t credible_ns = group->by_cycles_ns ? 5 * sampled_ns : sampled_ns + sampled_ns / 4;
+    bool is_thinned = group->by_task_clock_ns && group->by_task_clock_ns < group->samples * OVERRUN_PERIOD_NS;
+    uint64_t credible_ns = group->by_cycles_ns || is_thinned ? 5 * sampled_ns : sampled_ns + sampled_ns / 4;
     uint64_t total_ns = smaller(group->budget_ns, credible_ns + chance_ns);
     uint64_t system_ns = system_time(group, total_ns);
     return (struct scale){group->sampled, {total_ns - system_ns, system_ns}};

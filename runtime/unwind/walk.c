@@ -14,6 +14,7 @@ struct walk {
     bool learned;
     int signal_frames;
     struct stack_bounds stack;
+    const struct stack_copy *copy; // If not NULL, it stands in for the stack.
     uintptr_t probed_page;
     struct place places[PLACES]; // Met in this walk.
     size_t place_count;
@@ -67,8 +68,19 @@ static inline bool can_read(struct walk *walk, uintptr_t address)
     return true;
 }
 
+static bool load_from_copy(const struct stack_copy *copy, uintptr_t address, uintptr_t *value)
+{
+    uintptr_t offset = address - copy->registers[CPU_SP];
+    if (offset % sizeof *value || offset >= copy->size)
+        return false;
+    *value = copy->words[(copy->first + offset / sizeof *value) & copy->mask];
+    return true;
+}
+
 static inline bool load(struct walk *walk, uintptr_t address, uintptr_t *value)
 {
+    if (walk->copy)
+        return load_from_copy(walk->copy, address, value);
     if (address % sizeof *value || !can_read(walk, address))
         return false;
     *value = *(const uintptr_t *)address;
@@ -102,11 +114,16 @@ static void restore(struct walk *walk, const ucontext_t *context)
 static enum step leave_signal_handler(struct walk *walk)
 {
     uintptr_t context = walk->registers[CPU_SP] + CPU_SIGNAL_CONTEXT;
-    size_t registers_end = offsetof(ucontext_t, uc_mcontext) + (CPU_REGISTERS + 2) * sizeof(uintptr_t);
-    if (!is_known(walk, CPU_SP) || context % sizeof context || ++walk->signal_frames > MOST_SIGNAL_FRAMES ||
-        !can_read(walk, context) || !can_read(walk, context + registers_end))
+    union {
+        ucontext_t context;
+        uintptr_t words[offsetof(ucontext_t, uc_mcontext) / sizeof(uintptr_t) + CPU_REGISTERS + 2];
+    } saved = {.words = {0}};
+    if (!is_known(walk, CPU_SP) || ++walk->signal_frames > MOST_SIGNAL_FRAMES)
         return STEP_FAILED;
-    restore(walk, (const ucontext_t *)context);
+    for (size_t i = 0; i < sizeof saved.words / sizeof *saved.words; i++)
+        if (!load(walk, context + i * sizeof context, &saved.words[i]))
+            return STEP_FAILED;
+    restore(walk, &saved.context);
     return STEP_TAKEN;
 }
 
@@ -127,9 +144,15 @@ static enum step follow_rule(struct walk *walk, const struct rule *rule)
 {
     uintptr_t values[RECIPE_COUNT] = {0};
     uint64_t known = 0;
-    for (int i = 0; i < RECIPE_COUNT; i++)
-        if (cook(walk, &rule->recipes[i], &values[i]))
-            known |= UINT64_C(1) << recipe_registers[i];
+    for (int i = 0; i < RECIPE_COUNT; i++) {
+        bool is_cooked = cook(walk, &rule->recipes[i], &values[i]);
+        // In an epilogue, a register that has been popped is said to lie below sp, where a copy has nothing.
+        if (!is_cooked && walk->copy && walk->interrupted && i >= RECIPE_FP) {
+            values[i] = walk->registers[recipe_registers[i]];
+            is_cooked = true;
+        }
+        known |= (uint64_t)is_cooked << recipe_registers[i];
+    }
     if (!(known >> CPU_PC & known >> CPU_SP & 1))
         return STEP_FAILED;
     // Only an interrupted frame can be empty, or be caught switching stacks.
@@ -288,4 +311,15 @@ bool walk_from(struct walk_point *point, struct stack_bounds *bounds, struct fol
     *point = (struct walk_point){walk.registers[CPU_PC], walk.registers[CPU_SP],
                                  is_known(&walk, CPU_FP) ? walk.registers[CPU_FP] : 0};
     return false;
+}
+
+bool walk_copy(const struct stack_copy *copy, struct fold *stack)
+{
+    struct walk walk = {.known = copy->known, .interrupted = true, .copy = copy};
+    memcpy(walk.registers, copy->registers, sizeof walk.registers);
+    fold_reset(stack);
+    bool is_whole = walk_frames(&walk, stack) == STEP_OUTERMOST;
+    if (!is_whole)
+        fold_push(stack, FRAME_GAP);
+    return is_whole;
 }

@@ -1,5 +1,6 @@
 // walk.h: takes the stack of an interrupted context. Signal-safe, and safe on a stack full of nonsense.
 #pragma once
+#include "runtime/cpu.h"
 #include "runtime/unwind/fold.h"
 
 #include <stdbool.h>
@@ -26,3 +27,15 @@ struct walk_point {
 
 // As walk_stack, but returns whether the stack is whole. If not, *point is the frame where the walk stopped.
 bool walk_from(struct walk_point *point, struct stack_bounds *bounds, struct fold *stack);
+
+// Some registers, and the stack from sp upwards, as the kernel copied them into a circular buffer.
+struct stack_copy {
+    uintptr_t registers[CPU_REGISTERS];
+    uint64_t known; // A bit for each register.
+    const uint64_t *words;
+    size_t first, mask; // In words.
+    size_t size;        // In bytes.
+};
+
+// As walk_stack, but returns whether the stack is whole.
+bool walk_copy(const struct stack_copy *copy, struct fold *stack);

@@ -5,6 +5,8 @@
 
 enum { CPU_KEPT = 3, CPU_FP = 6, CPU_SP = 7, CPU_PC = 16, CPU_REGISTERS = 17, CPU_LINK = -1 };
 enum { CPU_SIGNAL_CONTEXT = 0, CPU_REWRITES_CALLS = true };
+enum { CPU_PERF_MASK = 1 << 1 | 7 << 6 };
+#define CPU_PERF_ORDER CPU_KEPT, CPU_FP, CPU_SP, CPU_PC
 #define CPU_SIGRETURN "\x48\xc7\xc0\x0f\x00\x00\x00\x0f\x05" // mov $15, %rax; syscall
 
 static inline uintptr_t cpu_register(const ucontext_t *context, int number)

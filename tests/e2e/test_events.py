@@ -104,12 +104,17 @@ class Events(EventsCase):
 class Rates(EventsCase):
     def test_fifty_kilohertz(self):
         self.require_clock("task-clock")
-        profile = self.run_pages("-F", "50000", "--clock=task-clock", "--timeline")
-        samples = [found for found in SAMPLE.findall(self.hprof("script").stdout) if " compute+" in found[6]]
-        periods = sorted(int(found[4]) for found in samples)
-        self.assertGreater(len(periods), 500)
-        self.assertLessEqual(periods[len(periods) // 2], 20000)
-        self.assertEqual(profile["lost_samples"], 0)
+        program = self.compile("../events/pages.c", way="env")
+        # The second stack is deeper than the kernel's copies of it.
+        for frame_size in 1, 100000:
+            profile = self.record(program, 100, frame_size, env={"HPROF_FREQUENCY": 50000, "HPROF_TIMELINE": 1})
+            samples = [found for found in SAMPLE.findall(self.hprof("script").stdout) if " compute+" in found[6]]
+            # A virtual machine's timer may not keep up, but the report must then say so.
+            reached = profile["samples"] / (profile["cpu_seconds"] - profile["overhead_seconds"])
+            self.assertEqual(reached < 30000, "not 50000" in " ".join(profile["warnings"]))
+            self.assertGreater(len(samples), 300)
+            self.assertLessEqual(sorted(int(found[4]) for found in samples)[len(samples) // 2], 40000)
+            self.assertGreater(sum(" _start+" in found[6] for found in samples), 0.99 * len(samples))
 
     def test_a_rate_that_the_timer_cannot_reach_is_reported(self):
         profile = self.run_pages("-c", "50000", "--clock=timer")

@@ -1,6 +1,7 @@
 // One function takes 50,000 page faults and another computes.
 #include "../runtime/workload.h"
 
+#include <alloca.h>
 #include <sys/mman.h>
 
 enum { PAGES = 50000 };
@@ -33,5 +34,7 @@ int main(int argc, char **argv)
     madvise(memory, PAGES * page_size, MADV_NOHUGEPAGE);
     read_mapped_file();
     touch(memory, page_size);
+    void *room = alloca(argc > 2 ? atoi(argv[2]) : 1);
+    HIDE(room);
     compute(argc > 1 ? atoi(argv[1]) : 200);
 }
