@@ -145,8 +145,9 @@ class Pages(html_case.Case):
         for name in ("report", "diff", "table", "scale"):
             self.assertEqual(tags_of(self.dir / f"{name}.html"), expected)
             self.assertNotRegex((self.dir / f"{name}.html").read_text("utf-8"), r"[\x00-\x08\x0b-\x1f]|\\u001b")
-        require_browser()
-        self.browse("text.js")
+        if harness.FULL:
+            require_browser()
+            self.browse("text.js")
 
     @harness.full_only
     def test_twenty_thousand_functions(self):

@@ -3,7 +3,7 @@ import { choice, choose, searchTest, watch } from "./address.js";
 import { button, fill, html, span } from "./dom.js";
 import { withTip } from "./tooltip.js";
 import { weightUnder } from "./tree.js";
-import { percent } from "./words.js";
+import { percent, plural } from "./words.js";
 
 const NARROWEST_FRAME = 0.002; // Of the graph's width.
 const NARROWEST_LABEL = 0.04;
@@ -136,6 +136,8 @@ export function flameGraph({ keys, frames, root, selected, look, tip, tools, leg
      */
     function frameElement({ frame, left, width, level }, focus) {
         const { tone, heat, notes } = look(frame);
+        const skipped = level ? 0 : focus.depth - MOST_ANCESTORS;
+        if (skipped > 0) notes.push(`(${plural(skipped, "level")} not shown below)`);
         const attributes = {
             type: "button",
             class: `frame ${tone} ${frame.depth < focus.depth ? "ancestor" : ""}`,

@@ -159,12 +159,16 @@ export function sourceView(profile, func) {
     );
     const stale = file.stale && notice("The source is newer than the build,", "so lines may have moved.");
     function scroll() {
-        const most = largest(lines, ({ total }) => total);
+        const which = func.own > func.total / 3 ? "own" : "total";
+        const most = largest(lines, (each) => each[which]);
         const top = rows.get(anchors[0])?.offsetTop ?? 0;
         const above = rows.get(anchors[0] - 1)?.offsetTop ?? top;
-        const hot = rows.get(lines.find(({ total }) => total === most)?.line ?? 0)?.offsetTop ?? top;
+        const hot = rows.get(lines.find((each) => each[which] === most)?.line ?? 0)?.offsetTop ?? top;
+        const line = heading.offsetHeight;
         box.scrollTop =
-            hot - top < box.clientHeight - 110 ? above - heading.offsetHeight : hot - box.clientHeight / 2;
+            hot - top < box.clientHeight - 110
+                ? above - line
+                : hot - line * Math.floor(box.clientHeight / line / 3);
     }
     return { element: html("div", { class: "listing" }, stale, box), scroll };
 }

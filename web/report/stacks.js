@@ -45,6 +45,16 @@ function callsOfFrame(profile, frame) {
 
 /**
  * @param {Profile} profile
+ * @param {StackFrame} frame
+ */
+function callsNote(profile, frame) {
+    const [calls, arc] = [callsOfFrame(profile, frame), arcInto(frame)];
+    if (calls) return [plural(calls, "call")];
+    return arc?.calls && arc.calls > 1 && !arc.callee.inlined ? [`part of ${plural(arc.calls, "call")}`] : [];
+}
+
+/**
+ * @param {Profile} profile
  * @param {Measure} measure
  * @param {StackFrame} frame
  */
@@ -110,12 +120,8 @@ export function flameCard(profile) {
         selected: () => profile.selected()?.key ?? "",
         look(frame) {
             const { format, frames, own, most } = measure();
-            const calls = callsOfFrame(profile, frame);
             const share = (profile.run.estimated ? "~" : "") + percent(frame.total / frames[0].total);
-            const notes = [
-                frame.parent ? share : format(frame.total),
-                ...(calls ? [plural(calls, "call")] : []),
-            ];
+            const notes = [frame.parent ? share : format(frame.total), ...callsNote(profile, frame)];
             return { ...functionLook(frame.owner, own[frame.owner?.index ?? -1] / most), notes };
         },
         tip: (frame) => frameTip(profile, measure(), frame),

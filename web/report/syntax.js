@@ -5,7 +5,7 @@ const KEYWORD =
     "if|else|for|while|do|switch|case|default|break|continue|return|goto|struct|class|enum|union|typedef|" +
     "template|namespace|using|static|const|try|catch|throw";
 const C_TOKEN = new RegExp(
-    String.raw`(//.*|/\*[^]*?(?:\*/|$))|("(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])')|\b(${KEYWORD})\b`,
+    String.raw`(//.*|/\*[^]*?(?:\*/|$))|("(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])')|(#\w+|\b(?:${KEYWORD})\b)`,
     "g",
 );
 const FORTRAN_TOKEN =
