@@ -106,6 +106,8 @@ static struct trial fit_line(const struct data *data, enum growth_model model, s
     double value = xy / xx, freedom = (double)data->count - 2;
     struct scatter scatter = {freedom ? fmax(yy - value * xy, 0) / freedom / xx : 0, freedom};
     double margin = noise_margin(data->is_exact ? 0 : 1 / sqrt(xx), scatter);
+    if (data->is_exact && !freedom)
+        margin = NAN; // Two counts always lie on a line.
     *slope = (struct interval){value, value - margin, value + margin};
     return assess(data, model, (struct growth_curve){.first = mean_y - value * mean_x, .second = value}, 2);
 }

@@ -33,7 +33,7 @@ struct growth_fit {
     enum growth_model model;
     unsigned rivals;          // A bit for each other model that the data cannot tell from it.
     bool is_poor;             // No model describes the points well, so the curve is a free power of n.
-    struct interval exponent; // The slope on log-log axes.
+    struct interval exponent; // The slope on log-log axes. Two counts give no limits.
     struct interval base;     // For GROWTH_EXPONENTIAL: the factor for each step of 1 in n.
     struct growth_curve curves[GROWTH_NONE + 1]; // For each model, and last for a free power of n.
 };

@@ -112,9 +112,9 @@ static bool *choose_rows(const struct diff *diff, bool all)
     size_t changed = 0, unchanged = 0;
     for (size_t i = 0; i < diff->rows.count; i++) {
         const struct diff_row *row = &diff->rows.items[i];
-        bool matters = false;
+        bool matters = false, has_limits = row->own.ratio.low > 0 && isfinite(row->own.ratio.high);
         for (int side = 0; side < DIFF_SIDES; side++)
-            matters |= row->own.ns[side] > 0.005 * diff->whole.ns[side];
+            matters |= row->own.ns[side] > (has_limits ? 0.005 : 0.1) * diff->whole.ns[side];
         shown[i] =
             all || (has_news(row) ? changed++ < MOST_CHANGED : matters && unchanged++ < MOST_UNCHANGED);
     }

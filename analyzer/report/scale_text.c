@@ -70,6 +70,8 @@ static void put_fit(const struct growth_fit *fit, FILE *out)
     struct word text = {""};
     if (fit->model == GROWTH_EXPONENTIAL)
         snprintf(text.text, sizeof text.text, "%.3f^n", number.value);
+    else if (isnan(margin) && !isnan(number.value))
+        snprintf(text.text, sizeof text.text, "%.2f", number.value);
     else if (margin < 9.995)
         snprintf(text.text, sizeof text.text, "%.2f ±%.2f", fabs(number.value) < 0.005 ? 0 : number.value,
                  margin);
