@@ -38,66 +38,91 @@ static void put_hot_share(const struct view *view, const struct profile_cost *co
             word_share(view, cost, is_estimate).text, terminal_style(terminal, STYLE_PLAIN));
 }
 
-static int calls_width(const struct view *view, size_t limit)
+struct columns {
+    int bar, calls; // Widths; 0 if absent.
+    bool has_total_share, has_per_call;
+};
+
+static char *heading_of(const struct view *view, struct columns columns)
 {
-    size_t width = strlen("inlined"), shown = 0;
-    ARRAY_EACH (row, view->rows)
-        if (!row->hidden && shown++ < limit)
-            width = MAX(width, strlen(word_count(row->function->calls).text));
-    return (int)width;
+    bool estimated = view->profile->estimated;
+    const char *libraries = !view->options.fold ? "" : estimated ? " ~libraries" : "  libraries";
+    return xasprintf("%*s share        self%s  %7s %s%*s %s", columns.bar, "", libraries,
+                     estimated ? "~total" : "total", columns.has_total_share ? "share     " : "",
+                     columns.calls, columns.calls ? "calls" : "", columns.has_per_call ? " per call  " : " ");
 }
 
-static void put_calls(const struct view_row *row, int width, FILE *out)
+static bool is_crowded(const struct view *view, struct columns columns, int name_width, FILE *out)
+{
+    AUTO_FREE char *heading = heading_of(view, columns);
+    return terminal_of(out).width && words_width(heading) + name_width > words_room(out);
+}
+
+// A narrow terminal loses the columns that follow from the others before it loses the names.
+static struct columns choose_columns(const struct view *view, size_t limit, bool all, FILE *out)
+{
+    enum { BAR = 8, SHORT_BAR = 3, ENOUGH_FOR_NAME = 20 };
+    bool has_calls = !view_groups(&view->options.narrowing);
+    struct columns columns = {terminal_of(out).width ? BAR : 0, has_calls ? strlen("inlined") : 0, true,
+                              has_calls};
+    int name_width = 0;
+    size_t shown = 0;
+    ARRAY_EACH (row, view->rows) {
+        if (row->hidden || shown++ >= limit)
+            continue;
+        name_width = MAX(name_width, words_width(row->function->name));
+        if (has_calls)
+            columns.calls = MAX(columns.calls, (int)strlen(word_count(row->function->calls).text));
+    }
+    if (is_crowded(view, columns, MAX(name_width, ENOUGH_FOR_NAME), out))
+        columns.bar = SHORT_BAR;
+    name_width = MIN(name_width, ENOUGH_FOR_NAME);
+    columns.has_total_share = all || !is_crowded(view, columns, name_width, out);
+    columns.has_per_call &= all || !is_crowded(view, columns, name_width, out);
+    return columns;
+}
+
+static void put_calls(const struct view_row *row, struct columns columns, FILE *out)
 {
     const struct profile_function *function = row->function;
-    if (!function->counted) {
-        fprintf(out, " %*s %8s  ", width, function->was_inlined ? "inlined" : "", "");
-        return;
-    }
+    if (function->counted)
+        fprintf(out, "%*s%c", columns.calls, word_count(function->calls).text,
+                function->calls_exact ? ' ' : '+');
+    else
+        fprintf(out, "%*s ", columns.calls, function->was_inlined ? "inlined" : "");
     // Time per call would be too high where some calls are missing from the count.
     bool has_average = function->calls_exact && row->total.ns > 0;
-    fprintf(out, " %*s%c%8s  ", width, word_count(function->calls).text, function->calls_exact ? ' ' : '+',
-            has_average ? word_duration(row->total.ns / (double)function->calls).text : "");
+    if (columns.has_per_call)
+        fprintf(out, "%8s ", has_average ? word_duration(row->total.ns / (double)function->calls).text : "");
+    fputc(' ', out);
 }
 
-static int bar_width(FILE *out)
-{
-    int width = terminal_of(out).width;
-    return !width ? 0 : width < REPORT_WIDTH ? 3 : 8;
-}
-
-static void put_row(const struct view *view, const struct view_row *row, int width, FILE *out)
+static void put_row(const struct view *view, const struct view_row *row, struct columns columns, FILE *out)
 {
     bool estimated = view->profile->estimated, has_library = row->own.ns > row->self.ns;
-    terminal_put_bar(terminal_of(out), view_percent(view, row->own.ns), bar_width(out), out);
+    terminal_put_bar(terminal_of(out), view_percent(view, row->own.ns), columns.bar, out);
     put_hot_share(view, &row->own, estimated && has_library, out);
     fprintf(out, " %7s", word_duration(row->self.ns).text);
     if (view->options.fold)
         fprintf(out, " %10s", has_library ? word_duration(row->own.ns - row->self.ns).text : "");
-    fprintf(out, "  %7s %s", word_duration(row->total.ns).text,
-            word_share(view, &row->total, estimated).text);
-    if (view_groups(&view->options.narrowing))
-        fputc(' ', out);
-    else
-        put_calls(row, width, out);
+    fprintf(out, "  %7s ", word_duration(row->total.ns).text);
+    if (columns.has_total_share)
+        fprintf(out, "%s ", word_share(view, &row->total, estimated).text);
+    put_calls(row, columns, out);
 }
 
 size_t section_flat_table(const struct view *view, size_t limit, bool all, FILE *out)
 {
-    int width = calls_width(view, limit);
-    bool estimated = view->profile->estimated;
-    const char *libraries = !view->options.fold ? "" : estimated ? " ~libraries" : "  libraries";
-    int column = fprintf(out, "%*s share        self%s  %7s share     ", bar_width(out), "", libraries,
-                         estimated ? "~total" : "total");
-    if (!view_groups(&view->options.narrowing))
-        column += fprintf(out, "%*s  per call  ", width, "calls");
-    fprintf(out, "%s\n", word_unit(view).text);
+    struct columns columns = choose_columns(view, limit, all, out);
+    AUTO_FREE char *heading = heading_of(view, columns);
+    int column = words_width(heading);
+    fprintf(out, "%s%s\n", heading, word_unit(view).text);
 
     size_t shown = 0;
     ARRAY_EACH (row, view->rows) {
         if (row->hidden || shown == limit)
             continue;
-        put_row(view, row, width, out);
+        put_row(view, row, columns, out);
         section_put_function(view, row, column, all, out);
         shown++;
     }

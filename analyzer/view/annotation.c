@@ -207,6 +207,10 @@ static void add_file(struct annotator *annotator, struct annotation *annotation,
         last = MAX(last, costs->lines.items[end]->line);
     }
     const struct text_file *source = source_of(annotator, annotation, file);
+    if (source->bytes && last > source->count && !annotation->is_stale) {
+        annotation->is_stale = true;
+        add_note(annotation, lbasename(file), " has fewer lines than the source that was compiled.");
+    }
     if (is_home)
         last = last_line_of(source, function->line, last);
     if (!is_home || annotation->entries.count)

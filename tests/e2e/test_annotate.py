@@ -121,6 +121,8 @@ class Annotate(TourCase):
         os.utime(self.write("spin.c", "int x;\n"), (later, later))
         self.assertTrue(self.functions("main")[0]["stale"])
         self.assertIn("spin.c is newer than the build", self.hprof("annotate", "main").stdout)
+        os.utime(self.dir / "spin.c", (0, 0))
+        self.assertIn("spin.c has fewer lines", self.hprof("annotate", "main").stdout)
         (self.dir / "spin.c").unlink()
         self.assertRegex(self.hprof("annotate", "step").stdout, r"(?s)source cannot be shown.*% .* 5\n")
         program.path.unlink()

@@ -171,6 +171,7 @@ class Terminal(TourCase):
                 shown = re.sub(ESCAPE, "", self.on_terminal(*command, program, columns=columns))
                 self.assertEqual([line for line in shown.splitlines() if len(line) > columns], [])
                 self.assertIn("_name_end" if columns < 200 else name, shown)
+        self.assertRegex(re.sub(ESCAPE, "", self.on_terminal(program)), r"% ±.* 4 .*\.\.\.\w*long_name_end\n")
         self.assertIn(name, self.on_terminal("--all", program))
 
     def test_binary_output_is_kept_off_a_terminal(self):
