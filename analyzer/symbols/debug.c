@@ -87,7 +87,7 @@ static int compare_ranges(const void *left, const void *right)
 
 static void link_ranges(range_array *ranges)
 {
-    SORT(*ranges, compare_ranges);
+    ARRAY_SORT(*ranges, compare_ranges);
     for (size_t i = 1; i < ranges->count; i++) {
         uint32_t outer = i - 1;
         while (outer != NONE && ranges->items[outer].end <= ranges->items[i].end)

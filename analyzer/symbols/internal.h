@@ -94,9 +94,6 @@ static inline uint64_t key_of(const void *pointer)
     return (uintptr_t)pointer;
 }
 
-#define SORT(array, compare) \
-    ((array).count ? qsort((array).items, (array).count, sizeof *(array).items, compare) : (void)0)
-
 // module.c
 struct code_section *module_section_at(const struct module *module, uint64_t address);
 

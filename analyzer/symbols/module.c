@@ -99,7 +99,7 @@ static void find_code(struct module *module)
             info->code_end = MAX(info->code_end, end);
         }
     }
-    SORT(module->sections, compare_sections);
+    ARRAY_SORT(module->sections, compare_sections);
     info->code_start = module->sections.count ? module->sections.items[0].start : 0;
 }
 

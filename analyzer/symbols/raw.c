@@ -97,7 +97,7 @@ static struct raw_view *view_of(struct module *module)
     if (!module->raw) {
         module->raw = xcalloc(1, sizeof *module->raw);
         read_table(module, module->raw);
-        SORT(module->raw->landmarks, compare_landmarks);
+        ARRAY_SORT(module->raw->landmarks, compare_landmarks);
     }
     return module->raw;
 }

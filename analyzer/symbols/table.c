@@ -68,7 +68,7 @@ void table_settle(struct module *module)
         return;
     table->is_settled = true;
     table->is_thumb = xcalloc(table->candidates.count, sizeof *table->is_thumb);
-    SORT(table->candidates, compare_candidates);
+    ARRAY_SORT(table->candidates, compare_candidates);
     uint64_t limit = 0;
     for (size_t i = 0; i < table->candidates.count;)
         i = settle_one(table, &table->candidates.items[i], &limit) - table->candidates.items;
