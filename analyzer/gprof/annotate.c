@@ -53,8 +53,7 @@ static void join_symbols_of_a_line(struct listing *listing)
 static struct listing *gather_listings(const struct gprof_table *table)
 {
     struct listing *listings = xcalloc(table->sources.count + 1, sizeof *listings);
-    GPROF_EACH_SYMBOL(symbol, table)
-    {
+    GPROF_EACH_SYMBOL (symbol, table) {
         if (symbol->source == GPROF_NONE || !gprof_is_chosen(table, symbol, SCOPE_SOURCE))
             continue;
         ARRAY_PUSH(listings[symbol->source].lines, (struct code_line){symbol, symbol->calls, false});

@@ -32,10 +32,10 @@ void gprof_print_counts(struct gprof_printer *printer, struct gprof_table *table
 {
     AUTO_FREE struct row *rows = xcalloc(table->symbol_count + 1, sizeof *rows);
     size_t count = 0;
-    GPROF_EACH_SYMBOL(symbol, table)
-    if (gprof_is_chosen(table, symbol, SCOPE_COUNTS))
-        rows[count++] = (struct row){
-            symbol, symbol->source == GPROF_NONE ? NULL : table->sources.items[symbol->source].path};
+    GPROF_EACH_SYMBOL (symbol, table)
+        if (gprof_is_chosen(table, symbol, SCOPE_COUNTS))
+            rows[count++] = (struct row){
+                symbol, symbol->source == GPROF_NONE ? NULL : table->sources.items[symbol->source].path};
     qsort(rows, count, sizeof *rows, compare_rows);
 
     gprof_start_report(printer);

@@ -16,9 +16,9 @@ static struct prefix per_call_prefix(const struct gprof_table *table)
     if (table->options->traditional)
         return (struct prefix){'m', 1e3};
     double longest = 0;
-    GPROF_EACH_SYMBOL(symbol, table)
-    if (symbol->calls)
-        longest = MAX(longest, (symbol->ticks + symbol->child_ticks) / symbol->calls);
+    GPROF_EACH_SYMBOL (symbol, table)
+        if (symbol->calls)
+            longest = MAX(longest, (symbol->ticks + symbol->child_ticks) / symbol->calls);
     for (size_t i = 0; i < sizeof prefixes / sizeof *prefixes; i++) {
         double scaled = longest / table->rate * prefixes[i].factor;
         if (scaled >= 1 && scaled < 1000)
@@ -85,10 +85,10 @@ void gprof_print_flat(struct gprof_printer *printer, struct gprof_table *table)
 {
     AUTO_FREE struct gprof_symbol **rows = xcalloc(table->symbol_count + 1, sizeof *rows);
     size_t count = 0;
-    GPROF_EACH_SYMBOL(symbol, table)
-    if (gprof_is_chosen(table, symbol, SCOPE_FLAT) &&
-        (symbol->ticks != 0 || symbol->calls || table->options->show_unused))
-        rows[count++] = symbol;
+    GPROF_EACH_SYMBOL (symbol, table)
+        if (gprof_is_chosen(table, symbol, SCOPE_FLAT) &&
+            (symbol->ticks != 0 || symbol->calls || table->options->show_unused))
+            rows[count++] = symbol;
     qsort(rows, count, sizeof *rows, compare_rows);
 
     struct prefix prefix = per_call_prefix(table);

@@ -70,8 +70,7 @@ static void inherit_from_callers(struct gprof_table *table, struct gprof_members
 {
     struct gprof_symbol *whole = gprof_whole(table, members.items[0]);
     for (size_t i = 0; i < members.count; i++) {
-        GPROF_EACH_ARC(arc, table, incoming, members.items[i])
-        {
+        GPROF_EACH_ARC (arc, table, incoming, members.items[i]) {
             if (gprof_is_inner(table, arc))
                 continue;
             const struct gprof_symbol *caller = &table->symbols.items[arc->caller];
@@ -154,31 +153,45 @@ void gprof_estimate_times(struct gprof_table *table)
         struct gprof_members members = gprof_members_of(table, component);
         AUTO_FREE uint32_t *sorted = members_by_address(members);
         for (size_t i = 0; i < members.count; i++)
-            GPROF_EACH_ARC(arc, table, outgoing, sorted[i])
-        charge_caller(table, arc);
+            GPROF_EACH_ARC (arc, table, outgoing, sorted[i])
+                charge_caller(table, arc);
     }
 }
 
+// Copied out, since -l makes too many symbols for the cache.
+struct standing {
+    double total;
+    const char *name;
+    uint64_t calls;
+    uint32_t symbol;
+    bool is_reserved;
+};
+
 static int compare_ranks(const void *left, const void *right)
 {
-    const struct gprof_symbol *a = *(void *const *)left, *b = *(void *const *)right;
-    double a_total = a->shown_self + a->shown_child, b_total = b->shown_self + b->shown_child;
-    if (a_total != b_total)
-        return COMPARE(b_total, a_total);
+    const struct standing *a = left, *b = right;
+    if (a->total != b->total)
+        return COMPARE(b->total, a->total);
     if (!a->name || !b->name)
-        return !b->name - !a->name ?: COMPARE(a, b);
-    return (a->name[0] == '_') - (b->name[0] == '_') ?: COMPARE(b->calls, a->calls)
-           ?: strcmp(a->name, b->name)               ?: COMPARE(a, b);
+        return !b->name - !a->name ?: COMPARE(a->symbol, b->symbol);
+    int order = a->is_reserved - b->is_reserved ?: COMPARE(b->calls, a->calls);
+    return order ?: (a->name == b->name ? 0 : strcmp(a->name, b->name)) ?: COMPARE(a->symbol, b->symbol);
 }
 
 struct gprof_symbol **gprof_rank(struct gprof_table *table)
 {
     size_t count = table->symbols.count;
+    AUTO_FREE struct standing *standings = xcalloc(count + 1, sizeof *standings);
+    for (size_t i = 0; i < count; i++) {
+        const struct gprof_symbol *symbol = &table->symbols.items[i];
+        standings[i] = (struct standing){symbol->shown_self + symbol->shown_child, symbol->name,
+                                         symbol->calls, i, symbol->name && symbol->name[0] == '_'};
+    }
+    qsort(standings, count, sizeof *standings, compare_ranks);
     struct gprof_symbol **order = xcalloc(count + 1, sizeof *order);
-    for (size_t i = 0; i < count; i++)
-        order[i] = &table->symbols.items[i];
-    qsort(order, count, sizeof *order, compare_ranks);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
+        order[i] = &table->symbols.items[standings[i].symbol];
         order[i]->rank = i + 1;
+    }
     return order;
 }

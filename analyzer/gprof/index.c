@@ -37,9 +37,9 @@ void gprof_print_index(struct gprof_printer *printer, struct gprof_table *table)
 {
     AUTO_FREE struct gprof_symbol **items = xcalloc(table->symbols.count + 1, sizeof *items);
     size_t count = 0;
-    GPROF_EACH_SYMBOL(symbol, table)
-    if (symbol->calls || symbol->ticks != 0 || table->options->show_unused)
-        items[count++] = symbol;
+    GPROF_EACH_SYMBOL (symbol, table)
+        if (symbol->calls || symbol->ticks != 0 || table->options->show_unused)
+            items[count++] = symbol;
     qsort(items, count, sizeof *items, compare_names);
     for (size_t i = table->symbol_count; i < table->symbols.count; i++)
         items[count++] = &table->symbols.items[i];

@@ -274,8 +274,7 @@ static void total_functions(struct measurer *measurer)
         if (functions[i] != GPROF_NONE && is_outermost[i])
             table->symbols.items[functions[i]].shown_child += measurer->frames[i].total;
 
-    GPROF_EACH_SYMBOL(symbol, table)
-    {
+    GPROF_EACH_SYMBOL (symbol, table) {
         double total = symbol->shown_child;
         symbol->shown_child = MAX(total - symbol->shown_self, 0);
         symbol->child_ticks = MAX(total - symbol->ticks, 0);

@@ -189,10 +189,10 @@ static void order_hubs(const struct orderer *orderer, const struct arc_list *by_
     struct arc_list touching = {0}, hot = {0};
     for (size_t i = 0; i < hub_count; i++) {
         hubs[i]->is_placed = true;
-        GPROF_EACH_ARC(arc, orderer->table, outgoing, hubs[i] - items)
-        take_arc(orderer, &touching, arc);
-        GPROF_EACH_ARC(arc, orderer->table, incoming, hubs[i] - items)
-        take_arc(orderer, &touching, arc);
+        GPROF_EACH_ARC (arc, orderer->table, outgoing, hubs[i] - items)
+            take_arc(orderer, &touching, arc);
+        GPROF_EACH_ARC (arc, orderer->table, incoming, hubs[i] - items)
+            take_arc(orderer, &touching, arc);
     }
     ARRAY_EACH (arc, touching.arcs) {
         if (items[(*arc)->caller].is_placed && items[(*arc)->callee].is_placed) {
@@ -256,9 +256,9 @@ static void print_files_without_symbols(const struct orderer *orderer)
     AUTO_FREE const char **listed = xcalloc(table->symbol_count + 1, sizeof *listed);
     AUTO_FREE const char **files = xcalloc(table->map.mappings.count + 1, sizeof *files);
     size_t listed_count = 0, file_count = 0;
-    GPROF_EACH_SYMBOL(symbol, table)
-    if (symbol->is_file)
-        listed[listed_count++] = symbol->name;
+    GPROF_EACH_SYMBOL (symbol, table)
+        if (symbol->is_file)
+            listed[listed_count++] = symbol->name;
     ARRAY_EACH (mapping, table->map.mappings)
         files[file_count++] = mapping->file;
     qsort(listed, listed_count, sizeof *listed, compare_strings);

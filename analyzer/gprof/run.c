@@ -172,10 +172,10 @@ static bool fill_tables(struct run *run, struct error *err)
 
 static void print_debugging(struct gprof_table *table)
 {
-    GPROF_EACH_SYMBOL(symbol, table)
-    fprintf(stderr, "symbol 0x%" PRIx64 " %s: %g ticks, %" PRIu64 " calls%s\n", symbol->address,
-            gprof_label(table, symbol), symbol->ticks, symbol->calls,
-            symbol->is_restored ? ", restored" : "");
+    GPROF_EACH_SYMBOL (symbol, table)
+        fprintf(stderr, "symbol 0x%" PRIx64 " %s: %g ticks, %" PRIu64 " calls%s\n", symbol->address,
+                gprof_label(table, symbol), symbol->ticks, symbol->calls,
+                symbol->is_restored ? ", restored" : "");
     ARRAY_EACH (arc, table->arcs)
         fprintf(stderr, "arc %s -> %s: %" PRIu64 " calls\n",
                 gprof_label(table, &table->symbols.items[arc->site]),

@@ -88,9 +88,9 @@ static void put_arc(struct writer *writer, const struct gprof_arc *arc, bool tag
 static void put_arcs(struct writer *writer, bool tagged)
 {
     for (size_t caller = 0; caller < writer->table->symbol_count; caller++)
-        GPROF_EACH_ARC(arc, writer->table, outgoing, caller)
-    if (arc < writer->table->arcs.items + writer->table->recorded_arc_count)
-        put_arc(writer, arc, tagged);
+        GPROF_EACH_ARC (arc, writer->table, outgoing, caller)
+            if (arc < writer->table->arcs.items + writer->table->recorded_arc_count)
+                put_arc(writer, arc, tagged);
 }
 
 static void put_blocks(struct writer *writer)
@@ -98,8 +98,7 @@ static void put_blocks(struct writer *writer)
     put(writer, GMON_TAG_BLOCKS, 1);
     size_t count_at = writer->out.size, count = 0;
     put(writer, 0, 4);
-    GPROF_EACH_SYMBOL(symbol, writer->table)
-    {
+    GPROF_EACH_SYMBOL (symbol, writer->table) {
         ARRAY_EACH (block, symbol->blocks) {
             uint64_t left = block->count;
             do {

@@ -167,7 +167,11 @@ static void exclude_the_profiler(const struct gprof_table *table, struct runs *e
 {
     static const char *const names[] = {"_gprof_mcount",     "mcount",    "_mcount", "__mcount",
                                         "__mcount_internal", "__mcleanup"};
-    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+    // Most programs hold none of them, which one pass over the symbols shows.
+    bool is_linked_in = false;
+    GPROF_EACH_SYMBOL (symbol, table)
+        is_linked_in |= strstr(symbol->name, "mcount") || strstr(symbol->name, "mcleanup");
+    for (size_t i = 0; is_linked_in && i < sizeof names / sizeof *names; i++) {
         if (!add_runs(table, names[i], strlen(names[i]), &excluded[SCOPE_FLAT]))
             continue;
         add_runs(table, names[i], strlen(names[i]), &excluded[SCOPE_GRAPH]);
