@@ -115,8 +115,10 @@ static void add_frame_symbols(struct measurer *measurer)
         measurer->parents[i] = parent_is_kept ? node->parent : measurer->parents[node->parent];
 
         // The C library's frames above main or a thread's routine would head every graph, and tell nothing.
+        // Nor is a named region a caller.
         bool only_starts_up = measurer->parents[i] == 0 && node->self.ns == 0 &&
-                              profile->functions.items[node->function].is_library;
+                              (profile->functions.items[node->function].is_library ||
+                               profile->functions.items[node->function].kind == PROFILE_REGION);
         frame->function = only_starts_up ? GPROF_NONE : symbol_of_function(measurer, node->function);
         if (frame->function != GPROF_NONE)
             frame->site = symbol_of_site(measurer, frame->function, node->file, node->line);

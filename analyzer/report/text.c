@@ -52,7 +52,9 @@ static void put_best_gain(const struct view *view, FILE *out)
         if (row->function->kind == PROFILE_NAMED && row->own.ns > (top ? top->own.ns : 0))
             top = row;
     // A selection is not the whole program, and a few samples give no figure worth a sentence.
-    if (!top || view->derived || view->profile->ranking || view_margin(view, &top->own) > MOST_MARGIN)
+    bool leaves_out_waiting = view->profile->waiting && !view->profile->is_wall;
+    if (!top || view->derived || view->profile->ranking || leaves_out_waiting ||
+        view_margin(view, &top->own) > MOST_MARGIN)
         return;
     double percent = view_percent(view, top->own.ns), gain = 100 / (100 - percent);
     AUTO_FREE char *name = words_cut_name(top->function->name, MOST_FOR_NAME);
@@ -102,8 +104,8 @@ void report_text(const struct view *view, struct report_options options, FILE *o
     section_events(view, options.all ? SIZE_MAX : FLAT_ROWS, out);
     if (!ranking)
         put_flat_profile(view, options.all, out);
-    section_regions(view, options.all ? SIZE_MAX : FLAT_ROWS, out);
     put_best_gain(view, out);
+    section_regions(view, options.all ? SIZE_MAX : FLAT_ROWS, out);
     const struct view_narrowing *narrowing = &view->options.narrowing;
     if (!view_groups(narrowing))
         put_lines(view, "Costliest lines", true, out);

@@ -41,7 +41,8 @@ static uint32_t *find_clients(const struct draft *draft)
     uint32_t *client = empty_slots(count);
     ARRAY(uint32_t) pending = {0};
     for (uint32_t function = 0; function < count; function++)
-        if (draft_keeps(draft, function)) {
+        if (draft_keeps(draft, function) &&
+            draft->profile->functions.items[function].kind != PROFILE_REGION) {
             client[function] = function;
             ARRAY_PUSH(pending, function);
         }

@@ -20,7 +20,9 @@ static uint32_t arc_into(struct draft *draft, const struct tree *tree, uint32_t 
     // A function that hands its own loop body to a library, as in OpenMP, is not recursive.
     if (!caller || (through_library && tree->row[caller] == tree->row[node]))
         return PROFILE_NONE;
-    if (profile_cost_is_empty(&tree->subtree[node]))
+    // A region stands above the stack, but calls nothing.
+    if (profile_cost_is_empty(&tree->subtree[node]) ||
+        draft->profile->functions.items[tree->row[caller]].kind == PROFILE_REGION)
         return PROFILE_NONE;
     uint32_t arc = draft_arc(draft, tree->row[caller], tree->row[node]);
     draft->view->arcs.items[arc].through_library |= through_library;

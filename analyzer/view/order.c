@@ -173,6 +173,8 @@ static void mark_rows(struct view *view)
         bool is_filler = row->graph_index <= view->options.min_rows && !row->function->is_library;
         bool is_busiest = view->options.narrowing.order == VIEW_BY_CALLS && i < view->options.min_rows;
         row->hidden = !is_filler && !is_busiest && view_share(view, &row->total) < view->options.min_percent;
+        // Regions have a table of their own.
+        row->hidden |= row->function->kind == PROFILE_REGION && view->options.min_percent > 0;
         uint32_t namesake = pair_map_intern(&row_by_name, (uintptr_t)row->function->name, 0, i);
         if (namesake != i)
             row->has_namesake = view->rows.items[namesake].has_namesake = true;

@@ -44,6 +44,8 @@ class Header(SteeringCase):
         self.assertGreaterEqual(solve["elapsed_seconds"], rest["elapsed_seconds"] + self.stopwatch()["wanted"])
         self.assert_contains(profile, "[region solve <all>]", "wanted")
         self.assertLess(solve["cpu_seconds"], profile["cpu_seconds"] - profile.function("unwanted")["total_seconds"])
+        self.assertEqual([arc for arc in self.profile("--fold", program)["arcs"] if "region " in arc["caller"]], [])
+        self.assertNotIn("[region", self.hprof("-b", program).stdout)
         self.assertRegex(self.hprof(program).stdout, r"entries +elapsed per entry  region\n.* solve <all>\n.* 3 .* rest\n")
 
 
@@ -84,7 +86,6 @@ class Linking(SteeringCase):
         profile = self.record(self.steer(), "too_many_regions")
         self.assertEqual(len(profile["regions"]), 1024)
         self.assertEqual(sum(region["entries"] for region in profile["regions"]), 1501)
-        self.assertIsNone(profile.arc("[region (too many names)]", "_start"))
 
 
 class Pausing(SteeringCase):
