@@ -186,5 +186,6 @@ void arcs_free(struct arc_chain *chain)
         pages_put(table, size_in_bytes(table->capacity));
     }
     slots_free(chain->slots);
-    *chain = (struct arc_chain){0};
+    chain->newest = NULL;
+    chain->slots = NULL;
 }

@@ -58,7 +58,9 @@ static void advise_on_losses(struct builder *builder)
                      builder->lost_calls);
     if (builder->lost_samples)
         builder_warn(builder,
-                     "%" PRIu64 " samples could not be recorded. The program may have run out of memory.",
+                     "%" PRIu64
+                     " samples could not be recorded, because a checkpoint took too long or memory "
+                     "ran out. Try a lower -F, or --checkpoint=0.",
                      builder->lost_samples);
     if (builder->process_flags & GMON_PROCESS_SHORTENED)
         builder_warn(builder,
