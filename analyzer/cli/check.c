@@ -5,6 +5,7 @@
 #include "analyzer/cli/report.h"
 #include "analyzer/report/grades.h"
 #include "analyzer/util/text.h"
+#include "gmon/files.h"
 
 static const struct option_spec own_options[] = {
     {0, "gradescope", "FILE", "also write Gradescope's results.json", .kind = VALUE_FILE},
@@ -22,6 +23,10 @@ static bool judge(const struct arguments *arguments, struct grading *grading, st
     if (!grading->expectations.count)
         return error_usage(
             err, "check needs an expectation, as in: hprof check gmon.out --expect 'total(f) < 10%%'");
+    // A profile that is missing must not be taken for a program, with gmon.out in its place.
+    if (grading->files.count && request.program == grading->files.items[0] &&
+        file_kind_of(request.program) != FILE_PROGRAM)
+        request = (struct profile_request){.paths = grading->files.items, .path_count = grading->files.count};
     struct submission submission = submission_load(request, grading->rules);
     *out = check_run(&grading->expectations, &submission, grading->baseline);
     submission_free(&submission);

@@ -83,12 +83,15 @@ static char *distinct_name(const struct profile *profile, id_list namesakes, uin
     const struct profile_function *function = &profile->functions.items[id];
     const char *file = function->file ? lbasename(function->file) : module_name(profile, function);
     const char *symbol = function->symbol ? function->symbol : function->name;
+    enum { LONGEST_PREFERRED = 60 };
+    char *signature = name_demangled(symbol);
     char *forms[] = {
         xasprintf("%s:%s", file, function->name),
-        name_demangled(symbol),
+        xstrdup(strlen(signature) <= LONGEST_PREFERRED ? signature : ""),
         xasprintf("%s:%" PRIu32 ":%s", file, function->line, function->name),
         xasprintf("%s:%s", module_name(profile, function), function->name),
         xasprintf("%s:%s", function->file ? function->file : file, function->name),
+        signature,
     };
     char *chosen = NULL;
     for (size_t i = 0; i < ARRAY_SIZE(forms); i++) {

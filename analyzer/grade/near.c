@@ -46,5 +46,9 @@ int near_distance(const char *typed, const char *name)
     if (edits <= allowed)
         return edits;
     bool is_part = MIN(a_length, b_length) >= 3 && (strstr(a, b) || strstr(b, a));
-    return is_part ? MOST_EDITS + gap : NEAR_FAR;
+    if (!is_part)
+        return NEAR_FAR;
+    // A name is most often typed without its class or name space.
+    bool is_end = b_length > a_length && strcmp(b + gap, a) == 0;
+    return MOST_EDITS + gap + (is_end ? 0 : LONGEST);
 }

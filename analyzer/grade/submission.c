@@ -36,20 +36,31 @@ static char *bad_ending(const struct profile_process *process, bool is_main, int
     }
 }
 
-// Each run and each rank has a main process: its first, followed through exec.
+static bool is_launcher(const struct profile *profile, const struct profile_process *process)
+{
+    return process->program != PROFILE_NONE && profile->modules.items[process->program].is_system;
+}
+
+// Each run and each rank has a main process: its first, followed through exec. If that is a shell or another
+// of the system's programs, the first of the user's counts too, since `./prog | tee log` hides its failure.
 static char *first_bad_ending(const struct profile *profile, int exit_status)
 {
-    struct pair_map first = {0}, last = {0};
+    struct pair_map first = {0}, first_own = {0}, last = {0};
+    const struct profile_process *processes = profile->processes.items;
     for (uint32_t i = profile->processes.count; i-- > 0;)
-        pair_map_intern(&last, profile->processes.items[i].run, profile->processes.items[i].pid, i);
+        pair_map_intern(&last, processes[i].run, processes[i].pid, i);
     char *problem = NULL;
     for (uint32_t i = 0; i < profile->processes.count && !problem; i++) {
-        const struct profile_process *process = &profile->processes.items[i];
-        uint32_t main = pair_map_intern(&first, process->run, (uint32_t)process->rank, i);
+        const struct profile_process *process = &processes[i];
+        uint32_t rank = (uint32_t)process->rank, main = pair_map_intern(&first, process->run, rank, i);
+        bool is_own = !is_launcher(profile, process);
+        uint32_t own = is_own ? pair_map_intern(&first_own, process->run, rank, i) : main;
+        bool is_main = processes[main].pid == process->pid || processes[own].pid == process->pid;
         if (process->ending != GMON_EXECUTED || pair_map_find(&last, process->run, process->pid) == i)
-            problem = bad_ending(process, profile->processes.items[main].pid == process->pid, exit_status);
+            problem = bad_ending(process, is_main, is_own || process->ending_code ? exit_status : 0);
     }
     pair_map_free(&first);
+    pair_map_free(&first_own);
     pair_map_free(&last);
     return problem;
 }
@@ -80,8 +91,8 @@ static char *problem_of(const struct profile *profile, int exit_status)
 static char *without_path(const char *message, const char *path)
 {
     size_t length = strlen(path);
-    if (strncmp(message, path, length) == 0 && strncmp(message + length, ": ", 2) == 0)
-        message += length + 2;
+    if (strncmp(message, path, length) == 0 && strspn(message + length, ": "))
+        message += length + strspn(message + length, ": ");
     AUTO_FREE char *lines = xstrdup(message);
     char *rest = lines;
     const char *cause = strsep(&rest, "\n");

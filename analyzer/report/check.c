@@ -102,7 +102,8 @@ void report_check_text(const struct check *check, FILE *out)
     AUTO_FREE char *summary = summary_of(check);
     words_put_wrapped(out, "", summary);
     if (check->counts[VERDICT_NOISY])
-        fputs("To narrow the 95% ranges, record more: hprof run --repeat 10, or a larger input.\n", out);
+        fputs("To narrow the 95% ranges, record more runs with hprof run --repeat, or use a larger input.\n",
+              out);
     ARRAY_EACH (note, check->notes)
         words_put_wrapped(out, "Note: ", *note);
 }

@@ -157,6 +157,13 @@ class Unsound(Graded):
         self.record(program, 100, "kill", options=["--checkpoint=0.02"], status=-9)
         self.expect({self.FEW: "SIGKILL"})
 
+    def test_a_shell_does_not_hide_a_failure_nor_gmon_out_a_missing_file(self):
+        self.subject()
+        self.record("sh", "-c", "./subject 0 fail | cat")
+        self.expect({self.FEW: "status 7"})
+        self.expect({self.FEW: "passed"}, "--exit-status=7")
+        self.assertRegex(self.check("absent.out", "-e", self.FEW, status=1)["problem"], "^absent.out: no such file")
+
     def test_one_bad_run_spoils_several_and_so_does_a_bad_baseline(self):
         program = self.subject()
         self.record(program, 0, "once", output="bad.out", status=1)

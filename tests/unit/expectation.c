@@ -140,6 +140,7 @@ static void near_names_are_slips_and_parts(void **state)
     assert_int_equal(near_distance("find_wrod", "find_word"), 1);
     assert_int_equal(near_distance("fnd_words", "find_word"), 2);
     assert_true(near_distance("step", "Grid::step") < near_distance("step", "physics::Grid::step"));
+    assert_true(near_distance("map", "std::map<>::map") < near_distance("map", "std::map<>::at"));
     assert_int_not_equal(near_distance("step", "physics::Grid::step"), NEAR_FAR);
     assert_int_equal(near_distance("fold_case", "find_word"), NEAR_FAR);
     assert_int_equal(near_distance("f", "g"), NEAR_FAR);
