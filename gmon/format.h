@@ -1,4 +1,4 @@
-// format.h: the constants of the profile file, which docs/format.md describes.
+// format.h: the constants of the profile file, which man/hprof.5 describes.
 #pragma once
 #include <stdint.h>
 

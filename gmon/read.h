@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "gmon/file.h"
 
-// A file past any of these is refused. docs/format.md gives the reasons.
+// A file past any of these is refused. man/hprof.5 lists them for users.
 enum {
     GMON_LIMIT_MIB = 1024,      // Of the file, and of all its chunks once inflated.
     GMON_LIMIT_INFLATION = 100, // A chunk's size over its stored size.

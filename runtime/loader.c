@@ -34,6 +34,7 @@ static struct elf_image image_at(const Elf64_Ehdr *header, uintptr_t bias)
 static bool copy_safely(void *to, const void *from, size_t size)
 {
     struct iovec target = {to, size}, source = {(void *)from, size};
+    memset(to, 0, size);
     long self = SYS(gettid);
     return SYS(process_vm_readv, self, &target, 1, &source, 1, 0) == (long)size;
 }
