@@ -140,11 +140,12 @@ static bool guess(struct walk *walk, struct rule rule)
 
 static bool step_without_table(struct walk *walk)
 {
-    const struct recipe lost = {.base = -1}, pushed = {CPU_SP, 1, {0}}, linked = {.base = CPU_LINK};
-    const struct rule no_frame = {.recipes = {[RECIPE_PC] = CPU_LINK < 0 ? pushed : linked,
-                                              [RECIPE_SP] = {CPU_SP, 0, {CPU_LINK < 0 ? 8 : 0}},
-                                              [RECIPE_FP] = {.base = CPU_FP},
-                                              [RECIPE_KEPT] = {.base = CPU_KEPT}}};
+    const struct recipe lost = {.base = -1}, pushed = {CPU_SP, 1, {0}};
+    const struct rule no_frame = {
+        .recipes = {[RECIPE_PC] = CPU_LINK < 0 ? pushed : (struct recipe){.base = CPU_LINK},
+                    [RECIPE_SP] = {CPU_SP, 0, {CPU_LINK < 0 ? 8 : 0}},
+                    [RECIPE_FP] = {.base = CPU_FP},
+                    [RECIPE_KEPT] = {.base = CPU_KEPT}}};
     const struct rule frame_pointer = {.recipes = {[RECIPE_PC] = {CPU_FP, 1, {8}},
                                                    [RECIPE_SP] = {CPU_FP, 0, {16}},
                                                    [RECIPE_FP] = {CPU_FP, 1, {0}},

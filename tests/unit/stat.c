@@ -122,10 +122,17 @@ static void ratios_relate_each_event_to_its_partner(void **state)
     AUTO_RESULT result =
         result_of("task-clock,cycles,instructions,branches,branch-misses,cache-references,cache-misses,LLC-"
                   "stores,LLC-store-misses,stalled-cycles-backend,LLC-load-misses");
-    ARRAY_PUSH(
-        result.runs,
-        (struct tally){1e9,
-                       .readings = {{2e9}, {6e9}, {9e9}, {1e9}, {2e7}, {400}, {100}, {50}, {5}, {3e9}, {8}}});
+    ARRAY_PUSH(result.runs, (struct tally){1e9, .readings = {{.value = 2e9},
+                                                             {.value = 6e9},
+                                                             {.value = 9e9},
+                                                             {.value = 1e9},
+                                                             {.value = 2e7},
+                                                             {.value = 400},
+                                                             {.value = 100},
+                                                             {.value = 50},
+                                                             {.value = 5},
+                                                             {.value = 3e9},
+                                                             {.value = 8}}});
     struct figures figures = stat_figures(&result);
     const double ratios[] = {2, 3, 1.5, 5e8, 2, 200, 25, 25, 10, 50, 4};
     for (size_t i = 0; i < ARRAY_SIZE(ratios); i++)
@@ -144,7 +151,8 @@ static void no_ratio_mixes_modes_or_uses_a_refused_event(void **state)
     (void)state;
     AUTO_RESULT result = result_of("cycles:k,instructions:u,branches,branch-misses");
     result.events.items[2].refusal = "refused";
-    ARRAY_PUSH(result.runs, (struct tally){1e9, .readings = {{100}, {200}, {0}, {5}}});
+    ARRAY_PUSH(result.runs,
+               (struct tally){1e9, .readings = {{.value = 100}, {.value = 200}, {0}, {.value = 5}}});
     struct figures figures = stat_figures(&result);
     assert_true(isnan(figures.instructions_per_cycle) && isnan(figures.ghz));
     assert_null(figures.events[3].ratio_unit);
