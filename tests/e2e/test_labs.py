@@ -49,7 +49,8 @@ class Labs(harness.Case):
         for source in ("int main(void) { return 0; }", "int main(void) { return 1; }", "not C"):
             self.assertEqual(self.grade(LABS[2], self.write("wrong.c", source), status=3)["score"], 0)
 
-    def test_handouts_fit_a_page(self):
+    def test_handouts_fit_a_page_and_solutions_apply(self):
         self.assertEqual(len(LABS), 5)
         for lab in LABS:
             self.assertLessEqual(len((lab / "README.md").read_text().splitlines()), 55, lab)
+            self.solve(lab)
