@@ -1,4 +1,5 @@
 """What gprof's layout does beyond GNU gprof: corrections, measured times, limits and untidy inputs."""
+import random
 import re
 import shutil
 
@@ -41,7 +42,8 @@ class Corrections(Case):
         listing = self.command("nm", "--synthetic", program).stdout
         address["stub"] = int(re.search(r"^(\w+) . clock@plt", listing, re.M)[1], 16) - 4
         self.write_profile(address, {"stub": 25})
-        self.assertEqual([*map(flat_rows, self.both("-p", program))], [{"clock@plt": (0.25, None)}, {"_init": (0.25, None)}])
+        ours, theirs = map(flat_rows, self.both("-p", program))
+        self.assertEqual((ours, theirs), ({"clock@plt": (0.25, None)}, {"_init": (0.25, None)}))
 
     def test_another_programs_file_gets_a_warning(self):
         ring, _ = self.classic()
@@ -174,6 +176,29 @@ class Scripts(Case):
                 drawn = self.command("gprof2dot", "-n0", "-e0", input=self.hprof(*flags, program).stdout)
                 self.assertEqual(drawn.stderr, "")
                 self.assertRegex(drawn.stdout, r'label="leaf\\n.*800×')
+
+
+class EveryFile(Case):
+    def test_hprofs_own_report_has_the_samples_of_every_layout(self):
+        rng = random.Random(4)
+        subject = cases.random_subject(self, rng, NATIVE)
+        for layout in ("gnu", "gnu0", "bsd", "4.4bsd"):
+            ranges = cases.random_ranges(rng, subject, layout.startswith("gnu"))
+            histograms = [cases.Histogram(low, high, rng.choices(range(9), k=bins)) for low, high, bins in ranges]
+            blocks = [(cases.random_address(rng, subject), 5)]
+            self.write("gmon.out", encode(NATIVE, histograms, cases.random_arcs(rng, subject, True), blocks, layout))
+            profile, samples = self.profile(subject.path), sum(sum(each.bins) for each in histograms)
+            self.assertEqual(profile["samples"], samples, layout)
+            self.assertAlmostEqual(profile["cpu_seconds"], samples / 100, msg=layout)
+            self.assertTrue(profile["arcs"], layout)
+
+    def test_blocks_may_be_big_endian(self):
+        target = cases.TARGETS["powerpc"]
+        harness.require(target.tool("gcc"))
+        self.command(target.tool("gcc"), "-g", harness.PROGRAMS / "gprof/ring.c")
+        leaf = next(at for at, _, name in cases.code_symbols(self.dir / "a.out", target) if name == "leaf")
+        self.write("gmon.out", encode(target, blocks=[(leaf + 4, 258)]))
+        self.assertRegex(self.hprof("-l", "-C").stdout, r"\(leaf:0x\w+\) 258 executions")
 
 
 class Limits(Case):

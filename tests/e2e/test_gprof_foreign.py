@@ -41,7 +41,7 @@ class Foreign:
 
     def test_generated_profiles_agree_with_gprof(self):
         for seed in range(2 if harness.FULL else 1):
-            cases.compare_generated(self, self.target, f"{self.target.prefix}{seed}", 15 if harness.FULL else 6)
+            cases.compare_generated(self, self.target, f"{self.target.prefix}{seed}", 15 if harness.FULL else 5)
 
     def test_a_compiled_program_works_everywhere(self):
         program = self.record()

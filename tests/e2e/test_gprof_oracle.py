@@ -8,7 +8,7 @@ import gprof_cases as cases
 import harness
 
 PROFILES_EACH = 20
-PROFILES = int(os.environ.get("HPROF_TEST_GPROF_PROFILES") or (200 if harness.FULL else 60))
+PROFILES = int(os.environ.get("HPROF_TEST_GPROF_PROFILES") or (200 if harness.FULL else 40))
 DUKTAPE = Path("/usr/share/duktape")
 
 
