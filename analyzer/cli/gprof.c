@@ -185,6 +185,8 @@ bool gprof_layout_wanted(int argc, char **argv)
     parser_start(&parser, argc, argv, "all");
     const char *format = NULL;
     bool has_own_flag = false;
+    for (int i = 1; i < argc; i++)
+        has_own_flag |= argv[i][0] == '@' && access(argv[i] + 1, R_OK) == 0;
     for (const struct flag *flag; parser_next(&parser, &flag) != -1;) {
         if (flag && flag->effect == SET_TEXT && flag->target == offsetof(struct invocation, format))
             format = optarg;

@@ -167,6 +167,12 @@ class Scripts(Case):
         self.assertEqual(flat_rows(self.command("sh", "-c", "gprof -b -p a.out - <gmon.out", env=env).stdout)["leaf"][1], 800)
         self.assertIn("run: No such file", self.command("sh", "-c", "gprof run", env=env, status=1).stderr)
 
+    def test_an_argument_file_selects_the_layout(self):
+        program, _ = self.classic()
+        self.execute(program)
+        self.write("operands", f"{program} gmon.out\n")
+        self.assertEqual(self.hprof("@operands").stdout, self.hprof("--format=gprof", program).stdout)
+
     def test_gprof2dot_reads_the_layout(self):
         harness.require("gprof2dot")
         for way in ("glibc", "env"):

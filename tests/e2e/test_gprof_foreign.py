@@ -49,8 +49,8 @@ class Foreign:
         self.check_gprof_layout(program)
         flags = cases.each_flag("ping", "twice", "ring.c")
         cases.compare_each_flag(self, self.target, program, flags if harness.FULL else flags[:1])
-        choices = re.search(r"choose (.*)", self.hprof("--format=none", program, status=2).stderr)[1]
-        for name in set(re.findall(r"\w+", choices)) - {"or"}:
+        choices = re.search(r"choose one of: (.*)", self.hprof("--format=none", program, status=2).stderr)[1]
+        for name in choices.split():
             with self.subTest(name):
                 self.hprof(f"--format={name}", "-o", f"report.{name}", program)
                 data = (self.dir / f"report.{name}").read_bytes()
