@@ -165,8 +165,10 @@ static struct source_function *intern_entry(struct module *module, Dwarf_Die *di
     else if (!symbol)
         return NULL;
     bool is_unique = entry->is_external && (entry->linkage_name || !entry->is_cpp);
+    // gcc spells all the lambdas of one function and signature alike, and so a template's instances for them.
+    bool needs_symbol = entry->linkage_name || strstr(source_name, "<lambda");
     struct source_function *function =
-        intern(module, entry->linkage_name && symbol ? identity_of(module, symbol) : source_name,
+        intern(module, needs_symbol && symbol ? identity_of(module, symbol) : source_name,
                is_unique ? 0 : place_of(module, entry->file, entry->line, entry->column));
     if (function->name)
         return function;

@@ -119,6 +119,15 @@ class Text(harness.Case):
         self.assertIn("std::_Rb_tree<>::", self.hprof("--expand", program).stdout)
         self.assertEqual(sorted(row["calls"] for row in self.profile(program).rows("scaled")), [1, 200])
 
+    def test_a_templates_instances_for_two_lambdas_stay_apart(self):
+        self.write("two.cc", "template <class F> __attribute__((noipa)) int apply(F f) { return f(); }\n"
+                             "int main() { auto a = [] { return 0; }; auto b = [] { return 1; };\n"
+                             "             return apply(a) + apply(b) - apply(b); }\n")
+        program = self.build("two.cc")
+        self.execute(program)
+        rows = [row for row in self.profile(program)["functions"] if row["name"].startswith("apply")]
+        self.assertEqual(sorted(row["calls"] for row in rows), [1, 2])
+
     def test_gprof2dot_draws_the_graph_with_its_cycles(self):
         harness.require("gprof2dot")
         for way in ("env", "glibc"):
