@@ -3,6 +3,7 @@
 #include "analyzer/record/locations.h"
 #include "analyzer/util/memory.h"
 #include "analyzer/util/output_file.h"
+#include "analyzer/util/text.h"
 #include "base/run_options.h"
 #include "base/snapshot.h"
 #include "gmon/encode.h"

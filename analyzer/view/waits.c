@@ -34,14 +34,16 @@ static void gather(const struct view *view, struct view_waits *result)
         if (ns <= 0)
             continue;
         const struct folded *fold = &folded[slice->node];
-        struct view_wait wait = {.thread = slice->thread, .node = fold->owner ? fold->owner : slice->node};
+        struct view_wait wait = {
+            .thread = slice->thread, .node = fold->owner ? fold->owner : slice->node, .ns = ns};
         if (fold->entry)
             wait.call = &profile->functions.items[profile->nodes.items[fold->entry].function];
         uint32_t index = pair_map_intern(&index_of, (uint64_t)wait.thread << 32 | wait.node,
                                          (uintptr_t)wait.call, result->waits.count);
-        if (index == result->waits.count)
+        if (index < result->waits.count)
+            result->waits.items[index].ns += ns;
+        else
             ARRAY_PUSH(result->waits, wait);
-        result->waits.items[index].ns += ns;
     }
     pair_map_free(&index_of);
 }

@@ -8,6 +8,7 @@
 #include "runtime/unwind/learn.h"
 #include "runtime/unwind/rule.h"
 
+#include <setjmp.h>
 #include <signal.h>
 
 enum { WORD = sizeof(uintptr_t), FARTHEST = 16 << 20, FARTHEST_ON_OTHER_STACK = 16 << 10, MOST_TRIES = 64 };
@@ -20,13 +21,13 @@ struct search {
     struct fold *stack;
 };
 
-static void *escape[5];
+static jmp_buf escape;
 static volatile bool may_fault;
 
 static void on_fault(int signal)
 {
     if (may_fault)
-        __builtin_longjmp(escape, 1);
+        _longjmp(escape, 1);
     __sigaction(signal, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
 }
 
@@ -91,7 +92,7 @@ static bool walk_whole(struct search *search)
 
 __attribute__((noinline)) static bool guarded(bool (*work)(struct search *), struct search *search)
 {
-    if (__builtin_setjmp(escape)) {
+    if (_setjmp(escape)) {
         may_fault = false;
         rules_give_up();
         return false;

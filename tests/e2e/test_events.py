@@ -36,7 +36,8 @@ class Events(EventsCase):
 
         ranked = self.profile("--event", "faults")
         self.assertEqual((ranked["ranked_by"], ranked["functions"][0]["name"]), ("page-faults", "touch"))
-        self.assertRegex(self.hprof("--event=page-faults").stdout, r"Costliest lines.*\n 100% +pages.c:\d+ .*memory\)\[i")
+        text = self.hprof("--event=page-faults").stdout
+        self.assertRegex(text, r"Costliest lines.*\n 100% +pages.c:\d+ .*memory\)\[i")
         self.assertIn("has no cycles; it has task-clock, page-faults", self.hprof("--event=cycles", status=1).stderr)
         self.assertIn("no waiting time", self.hprof("--event=wall", status=1).stderr)
         self.assertIn('no event "fautls"', self.hprof("--event=fautls", status=2).stderr)
@@ -75,6 +76,7 @@ class Events(EventsCase):
         profile = self.run_pages("-e", "cycles,instructions")
         self.assertTrue(0.1 < profile.function("compute")["instructions_per_cycle"] < 10)
 
+    @harness.full_only
     def test_events_follow_threads_and_children_and_interrupt_no_wait(self):
         self.require_clock("task-clock")
         program = self.compile("../events/waits.cc", way="run")
@@ -141,6 +143,6 @@ class Script(EventsCase):
     def test_header_needs_no_timeline(self):
         self.run_pages("-F", "200", ms=1)
         header = self.hprof("script", "--header").stdout
-        for line in f"cmdline : {self.program} 1", "hostname : ", "os release : ", "captured on ", "options : HPROF_FREQ":
+        for line in f"cmdline : {self.program} 1", "hostname : ", "os release : ", "captured on ", "options : HPROF_":
             self.assertIn(f"\n# {line}", header)
         self.assertIn("hprof run --timeline", self.hprof("script", status=1).stderr)

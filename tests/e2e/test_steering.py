@@ -32,13 +32,15 @@ class Header(SteeringCase):
         self.assert_calls(self.read(program, "first.out"), tick=6, unwanted=1)
         self.assert_calls(profile, tick=10, wanted=1)
         self.assert_absent(profile, "unwanted")
-        self.assertAlmostEqual(profile["cpu_seconds"], self.stopwatch()["wanted"], delta=0.005 + profile["overhead_seconds"])
+        slack = 0.005 + profile["overhead_seconds"]
+        self.assertAlmostEqual(profile["cpu_seconds"], self.stopwatch()["wanted"], delta=slack)
 
     def test_regions(self):
         program = self.steer()
         profile = self.record(program, "regions")
         regions = {region["name"]: region for region in profile["regions"]}
-        self.assertEqual({name: r["entries"] for name, r in regions.items()}, {"solve <all>": 1, "rest": 3, "never ended": 1})
+        entries = {name: region["entries"] for name, region in regions.items()}
+        self.assertEqual(entries, {"solve <all>": 1, "rest": 3, "never ended": 1})
         solve, rest = regions["solve <all>"], regions["rest"]
         self.assertGreaterEqual(rest["elapsed_seconds"], 0.03)
         self.assertGreaterEqual(solve["elapsed_seconds"], rest["elapsed_seconds"] + self.stopwatch()["wanted"])
@@ -46,7 +48,8 @@ class Header(SteeringCase):
         self.assertLess(solve["cpu_seconds"], profile["cpu_seconds"] - profile.function("unwanted")["total_seconds"])
         self.assertEqual([arc for arc in self.profile("--fold", program)["arcs"] if "region " in arc["caller"]], [])
         self.assertNotIn("[region", self.hprof("-b", program).stdout)
-        self.assertRegex(self.hprof(program).stdout, r"entries +elapsed per entry  region\n.* solve <all>\n.* 3 .* rest\n")
+        text = self.hprof(program).stdout
+        self.assertRegex(text, r"entries +elapsed per entry  region\n.* solve <all>\n.* 3 .* rest\n")
 
 
 class Linking(SteeringCase):
@@ -60,9 +63,11 @@ class Linking(SteeringCase):
         self.record(self.steer("-no-pie", way="run", hooks=()), "phases")
         self.assertEqual(self.done.stdout, "1 0 -1\n")
 
+    @harness.full_only
     def test_static_program_finds_the_header_through_hprof_env(self):
         self.assertEqual(self.record(self.compile("../events/steer.c", "-static"), "window").calls("tick"), 101)
 
+    @harness.full_only
     def test_scoped_region_in_cxx(self):
         source = self.write("steer.cc", f'#include "{harness.PROGRAMS}/events/steer.c"\n')
         profile = self.record(self.build(source, opt="-O0"), "regions")
@@ -71,8 +76,9 @@ class Linking(SteeringCase):
 
     def test_header_is_clean_in_old_dialects(self):
         source = self.write("empty.c", "#include <hprof.h>\nint main(void) { hprof_start(); return 0; }\n")
+        strict = "-pedantic", "-Wall", "-Wextra", "-Werror"
         for dialect in ["-std=c89"], ["-xc++", "-std=c++98"]:
-            self.command("gcc", *dialect, "-pedantic", "-Wall", "-Wextra", "-Werror", f"-I{INCLUDE}", "-fsyntax-only", source)
+            self.command("gcc", *dialect, *strict, f"-I{INCLUDE}", "-fsyntax-only", source)
 
     def test_fortran(self):
         for way in ("env", "run")[: 2 if harness.FULL else 1]:
@@ -82,6 +88,7 @@ class Linking(SteeringCase):
             self.assertEqual((profile.calls("tick"), profile.calls("[region nap]")), (1, 1))
             self.assertEqual(self.read(program, "copy.out").calls("tick"), 1)
 
+    @harness.full_only
     def test_regions_past_the_limits_are_harmless(self):
         profile = self.record(self.steer(), "too_many_regions")
         self.assertEqual(len(profile["regions"]), 1024)
@@ -93,9 +100,10 @@ class Pausing(SteeringCase):
         profile = self.record(self.steer(), "window", env={"HPROF_PAUSED": 1})
         self.assertEqual(profile.calls("tick"), 100)
 
+    @harness.full_only
     def test_a_delay_ends_while_the_program_sleeps(self):
         program = self.steer(way="run")
-        self.hprof("run", "--raw", "--delay=0.4s", program, "late")
+        self.hprof("run", "--raw", "--delay=0.8s", program, "late")
         self.assertEqual(self.read(program).calls("tick"), 10)
 
 
@@ -137,6 +145,7 @@ class Snapshots(SteeringCase):
         self.finish(self.server)
         self.assertIn("has ended", self.snapshot(status=1).stderr)
 
+    @harness.full_only
     def test_another_user_is_refused(self):
         if os.geteuid() != 0:
             self.skipTest("needs root, to be two users")

@@ -53,11 +53,14 @@ class Cases(WaitingCase):
         rest = profile.function("rest")
         whole = profile["wait_seconds"] + profile["cpu_seconds"] - profile["overhead_seconds"]
         self.assertAlmostEqual(whole, profile["elapsed_seconds"], delta=0.02 * whole + profile["overhead_seconds"])
-        self.assertAlmostEqual(rest["total_wall_percent"], 100 * (rest["total_wait_seconds"] + rest["total_seconds"]) / whole)
-        self.assertRegex(self.hprof(program).stdout, r"\d+% +\d+ ms  waiting in usleep, from rest \(waits.cc:\d+\) < duty")
+        in_rest = rest["total_wait_seconds"] + rest["total_seconds"]
+        self.assertAlmostEqual(rest["total_wall_percent"], 100 * in_rest / whole)
+        text = self.hprof(program).stdout
+        self.assertRegex(text, r"\d+% +\d+ ms  waiting in usleep, from rest \(waits.cc:\d+\) < duty")
         by_wall = self.profile("--event=wall", program).function("rest")
         self.assertAlmostEqual(by_wall["total_percent"], rest["total_wall_percent"])
 
+    @harness.full_only
     def test_forked_children_are_watched(self):
         profile = self.record_waits(self.compile("../events/waits.cc"), "in_child")
         self.assert_waited(profile, "doze", "in_child", "main")

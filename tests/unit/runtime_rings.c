@@ -83,7 +83,7 @@ static void two_kinds_of_core_add_up_and_are_not_taken_for_turns(void **state)
     assert_true(events_read(&rings, counts));
     assert_int_equal(counts[0], 500);
 
-    struct gmon_event rows[RUN_EVENT_LIMIT + 1];
+    struct gmon_event rows[RUN_EVENT_LIMIT + 1] = {0};
     assert_int_equal(events_describe(rows), 1);
     assert_int_equal(rows[0].enabled_ns, 1000);
     assert_int_equal(rows[0].running_ns, 1000);

@@ -98,7 +98,7 @@ DISTINCT void too_many_regions(void)
 DISTINCT void late(void)
 {
     ticks(1);
-    usleep(700000);
+    usleep(1200000);
     ticks(10);
 }
 
