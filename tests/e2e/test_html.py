@@ -128,9 +128,11 @@ class Pages(html_case.Case):
         folder = self.dir / os.fsdecode(AWKWARD.replace(b"\n", b" "))
         folder.mkdir(parents=True)
         source = folder / "<b>&'.c"
-        body = b"for (volatile long i = 0; i < 10000000; i++) {} /* " + AWKWARD.replace(b"\n", b"\r") + b" */"
-        source.write_bytes(b"void plain(void);\nint main(void) { plain(); " + body + b" }\n")
-        self.write("plain.c", "void plain(void) { for (volatile long i = 0; i < 10000000; i++) {} }\n")
+        body = b"for (volatile long i = 0; i < n; i++) {} /* " + AWKWARD.replace(b"\n", b"\r") + b" */"
+        # Long enough to be sampled, except in scale's many runs.
+        start = b"void plain(long);\nint main(int argc, char **argv) { long n = argc == 2 ? 1e8 : 1; plain(n); "
+        source.write_bytes(start + body + b" }\n")
+        self.write("plain.c", "void plain(long n) { for (volatile long i = 0; i < n; i++) {} }\n")
         self.command("gcc", "-pg", "-c", "plain.c")
         program = self.build(source, "plain.o", way="run", output="<i>&'")
         self.command("objcopy", "--redefine-sym", "plain=" + os.fsdecode(AWKWARD[1:]), program)

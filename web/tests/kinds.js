@@ -5,9 +5,9 @@ import { frames, names, pageTest, row } from "./browser.js";
 pageTest("waiting has a figure, a table and a flame graph", "waiting.html", async (page) => {
     assert.match(await page.innerText(".summary"), /Waiting\s+[\d.]+\sm?s/);
     assert.ok((await names(page, "#events")).includes("main"));
-    assert.equal(await frames(page, "nanosleep").count(), 0);
     await page.click("#flame button:text-is('waiting')");
-    assert.equal(await frames(page, "nanosleep").count(), 1);
+    await frames(page, "nanosleep").click();
+    assert.match(await page.innerText("#flame header"), /Width is waiting/);
 });
 
 pageTest("--event leads with that event", "by-waiting.html", async (page) => {

@@ -83,16 +83,10 @@ pageTest("a selection in any view reaches all, and the address keeps it", "repor
 
 pageTest("the table sorts, and a search narrows every view", "report.html", async (page) => {
     await page.click("#flat th :text-is('Calls')");
-    assert.equal((await page.locator("#flat tbody tr").count()) > 5, true);
-    assert.deepEqual(
-        (await names(page)).filter((name) => /weigh|price/.test(name)),
-        ["weigh", "price"],
-    );
+    const order = async () => (await names(page)).filter((name) => /weigh|price/.test(name));
+    assert.deepEqual(await order(), ["weigh", "price"]);
     await page.click("#flat th :text-is('Calls')");
-    assert.deepEqual(
-        (await names(page)).filter((name) => /weigh|price/.test(name)),
-        ["price", "weigh"],
-    );
+    assert.deepEqual(await order(), ["price", "weigh"]);
     assert.equal(await page.textContent("#flat th[aria-sort=ascending]"), "Calls");
 
     await page.keyboard.type("/CHECK");

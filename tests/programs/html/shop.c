@@ -20,7 +20,9 @@ static double thread_ms(void)
 
 static void weigh(void)
 {
-    sink++;
+    static long calls;
+    if (!calls++) // Enough to rank above start-up code.
+        BURN(12);
 }
 
 static void price(void)
