@@ -138,12 +138,19 @@ static bool save(const struct snapshot_request *request, const struct buffer *pr
 }
 
 // A short-lived child may end before it is asked.
-static bool ask_all(pid_t head, pid_array watchers, unsigned bits, struct buffer *profile, struct error *err)
+static bool ask_all(pid_t head, pid_array watchers, unsigned bits, bool warns, struct buffer *profile,
+                    struct error *err)
 {
     bool any = false;
     explain(head, ESRCH, err);
-    ARRAY_EACH (watcher, watchers)
-        any |= ask(head, *watcher, bits, profile, err);
+    size_t silent = 0;
+    ARRAY_EACH (watcher, watchers) {
+        bool has_answered = ask(head, *watcher, bits, profile, err);
+        silent += !has_answered && kill(*watcher, 0) == 0; // A short-lived child may end before it is asked.
+        any |= has_answered;
+    }
+    if (any && silent && warns)
+        text_warn("warning: %zu of %zu processes gave no answer: %s", silent, watchers.count, err->text);
     free(watchers.items);
     return any;
 }
@@ -164,7 +171,7 @@ bool snapshot_is_offered(pid_t pid)
 bool snapshot_fetch(pid_t pid, struct gmon_file **out, struct error *err)
 {
     struct buffer profile = {0};
-    bool ok = ask_all(pid, find_watchers(pid), SNAPSHOT_TAKE, &profile, err) &&
+    bool ok = ask_all(pid, find_watchers(pid), SNAPSHOT_TAKE, false, &profile, err) &&
               gmon_decode(profile.data, profile.size, (struct gmon_target){.pointer_size = 8}, out, err);
     buffer_free(&profile);
     return ok;
@@ -194,7 +201,7 @@ bool snapshot_take(const struct snapshot_request *request, struct error *err)
     unsigned bits = (request->path ? SNAPSHOT_TAKE : 0) | (request->stop ? SNAPSHOT_STOP : 0) |
                     (request->reset ? SNAPSHOT_RESET : 0) | (request->start ? SNAPSHOT_START : 0);
     struct buffer profile = {0};
-    bool ok = ask_all(request->pid, watchers, bits, &profile, err) &&
+    bool ok = ask_all(request->pid, watchers, bits, true, &profile, err) &&
               (!request->path || save(request, &profile, err));
     buffer_free(&profile);
     return ok;
