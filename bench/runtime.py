@@ -9,8 +9,8 @@ def sampling(bench: Bench) -> list[Target]:
     program = bench.link("deep", [Unit(HERE / "deep.c", ("-O2", "-g"))])
     targets = []
     for what, depth, limit in (("Slowdown of sampling alone", 0, 1.03), (f"The same, {DEPTH:,} calls deep", DEPTH, 1.05)):
-        command = [program, "600", str(depth)]
-        plain, sampled = bench.take_turns(command, [bench.hprof, "run", "--raw", *command])
+        command = [program, "400", str(depth)]
+        plain, sampled = bench.take_turns(command, [bench.hprof, "run", "--raw", *command], rounds=2 * bench.rounds)
         targets.append(Target(what, ratio(sampled, plain), limit, "{:.3f}"))
     return targets
 
@@ -18,7 +18,7 @@ def sampling(bench: Bench) -> list[Target]:
 def threads(bench: Bench) -> list[Target]:
     WORKLOADS["threads"].build(bench)
     commands = ([program, "60000", count] for count in "12" for program in ("./plain", "./linked"))
-    plain_one, one, plain_two, two = bench.take_turns(*commands)
+    plain_one, one, plain_two, two = bench.take_turns(*commands, rounds=2 * bench.rounds)
     # Two threads may share a core, which slows the plain build too.
     measured = ratio(two, plain_two) / ratio(one, plain_one)
     return [Target("Slowdown with two threads in one function, over that with one", measured, 1.0)]
