@@ -13,6 +13,7 @@ import { colourTokens, splitTokens } from "./syntax.js";
 /** @typedef {import("./model.js").Profile} Profile */
 
 const CONTEXT_LINES = 40; // Around each of the function's own, so that a long file costs no more to show.
+const MOST_PRINTED_LINES = 80;
 
 /**
  * @param {Line} line
@@ -107,6 +108,13 @@ function sourceRows(profile, func, file, anchors) {
     const byNumber = new Map(lines.map((line) => [line.line, line]));
     const hottest = largest(profile.lines, ({ own }) => own);
     const [start, end] = [anchors[0], closingLine(file, anchors[0], anchors[anchors.length - 1])];
+    // Of a long function, paper gets the first line and the surroundings of the costliest.
+    const costliest = [...func.lines].sort((a, b) => b.total - a.total).slice(0, 12);
+    /** @param {number} number */
+    const isPrinted = (number) =>
+        end - start < MOST_PRINTED_LINES
+            ? number >= start && number <= end
+            : number === start || costliest.some(({ line }) => Math.abs(line - number) <= 1);
     const rows = new Map();
     let next = 0;
     for (const { first, text } of file.excerpts) {
@@ -118,7 +126,7 @@ function sourceRows(profile, func, file, anchors) {
             const row = sourceRow(profile, func, number, colourTokens(pieces), byNumber.get(number), hottest);
             row.classList.toggle("after-gap", rows.size > 0 && !rows.has(number - 1));
             row.classList.toggle("inside", number >= start && number <= end);
-            row.classList.toggle("on-screen", number < start || number > end);
+            row.classList.toggle("on-screen", !isPrinted(number));
             rows.set(number, row);
         });
     }
