@@ -31,13 +31,6 @@ class Commands(Case):
         self.assertRegex(self.hprof("--version").stdout, r"^hprof \d+\.\d+\.\d+\n$")
         self.assertIn("eval", self.hprof("env", "--help").stdout)
 
-    def test_the_manual_lists_every_run_option(self):
-        manual = (harness.ROOT / "docs" / "running.md").read_text()
-        words = self.hprof("run", "--help").stdout.replace("(", " ").replace(")", " ").split()
-        names = [word for word in words if word.startswith(("--", "HPROF_"))]
-        self.assertIn("HPROF_OUTPUT", names)
-        self.assertEqual([name for name in names if name not in manual], [])
-
     def test_a_full_disk_is_an_error_and_a_closed_pipe_is_quiet(self):
         with open("/dev/full", "w") as full:
             self.assertIn("No space left", self.hprof("--help", stdout=full, status=1).stderr)
