@@ -56,39 +56,79 @@ static void put_search(struct writer *writer, int kind, const struct slot_group 
 #define SAVE "\x4c\x89\x54\x24\xf8\x4c\x89\x5c\x24\xf0"    // mov %r10, -8(%rsp); mov %r11, -16(%rsp)
 #define RESTORE "\x4c\x8b\x54\x24\xf8\x4c\x8b\x5c\x24\xf0" // mov -8(%rsp), %r10; mov -16(%rsp), %r11
 
-// The longest form fills the 96 bytes that there are.
+// Short branches to one place that is yet to be written.
+struct branches {
+    uint8_t *ends[3];
+    size_t count;
+};
+
+enum { IF_NO_CARRY = 0x73, IF_EQUAL = 0x74, IF_UNEQUAL = 0x75 };
+
+static void put_branch(struct writer *writer, uint8_t condition, struct branches *branches)
+{
+    put(writer, (uint8_t[]){condition, 0}, 2);
+    branches->ends[branches->count++] = writer->next;
+}
+
+static void land(const struct writer *writer, struct branches *branches)
+{
+    while (branches->count) {
+        uint8_t *end = branches->ends[--branches->count];
+        end[-1] = (uint8_t)(writer->next - end);
+    }
+}
+
+// Counts the call in its slot, or takes one of `misses` with the carry flag clear.
+static void put_count(struct writer *writer, int kind, const struct slot_group *group,
+                      struct branches *misses)
+{
+    size_t slot = group->first * sizeof(struct slot);
+    // Compilers merge the hook calls of inlined functions whose code is alike.
+    if (kind == CALLS_ENTER) {
+        PUT(writer, "\x49\xba"); // movabs $function, %r10
+        put(writer, &group->function, sizeof group->function);
+        PUT(writer, "\x49\x31\xfa"); // xor %rdi, %r10
+        put_branch(writer, IF_UNEQUAL, misses);
+    }
+    put_search(writer, kind, group);
+    // A coroutine's first frame may return to address 0, which every blank slot would match.
+    PUT(writer, "\x4d\x85\xd2"); // test %r10, %r10
+    put_branch(writer, IF_EQUAL, misses);
+    PUT_WITH(writer, "\x4d\x33\x93", slot + offsetof(struct slot, site)); // xor site(%r11), %r10
+    put_branch(writer, IF_UNEQUAL, misses);
+    PUT_WITH(writer, "\x49\xff\x83", slot + offsetof(struct slot, count)); // incq count(%r11)
+}
+
+// The longest form takes 94 of the 96 bytes that there are.
 void cpu_write_stub(struct stub *draft, uintptr_t address, const atomic_bool *enabled)
 {
     struct writer *writer = &(struct writer){draft->code, address - (uintptr_t)draft->code};
     int kind = draft->call.kind & ~CALLS_WITH_SCRATCH;
     bool saves = kind == draft->call.kind;
-    size_t slot = draft->group->first * sizeof(struct slot);
-    const char *general = kind == CALLS_MCOUNT  ? mcount_for_stub
-                          : kind == CALLS_ENTER ? enter_for_stub
-                                                : fentry_for_stub;
+    struct branches if_off = {0}, misses = {0};
+    draft->general = kind == CALLS_MCOUNT  ? mcount_for_stub
+                     : kind == CALLS_ENTER ? enter_for_stub
+                                           : fentry_for_stub;
     memset(draft->code, 0xcc, sizeof draft->code);
 
     PUT_AIMED(writer, "\x80\x3d", (uintptr_t)enabled - 1); // cmpb $0, enabled(%rip)
-    PUT(writer, "\x00\x74\x00");                           // je done
-    uint8_t *after_first_branch = writer->next;
+    PUT(writer, "\x00");
+    put_branch(writer, IF_EQUAL, &if_off);
     if (saves)
         PUT(writer, SAVE);
-    put_search(writer, kind, draft->group);
-    PUT_WITH(writer, "\x4d\x39\x93", slot + offsetof(struct slot, site)); // cmp %r10, site(%r11)
-    PUT(writer, "\x75\x00");                                              // jne miss
-    uint8_t *after_second_branch = writer->next;
-    PUT_WITH(writer, "\x49\xff\x83", slot + offsetof(struct slot, count)); // incq count(%r11)
-    if (saves)
+    put_count(writer, kind, draft->group, &misses);
+    if (saves) {
+        PUT(writer, "\xf9"); // stc
+        land(writer, &misses);
         PUT(writer, RESTORE);
+        put_branch(writer, IF_NO_CARRY, &misses);
+    }
     uint8_t *done = writer->next;
-    after_first_branch[-1] = (uint8_t)(done - after_first_branch);
+    land(writer, &if_off);
     PUT_AIMED(writer, "\xe9", draft->call.hook); // done: jmp hook
 
-    after_second_branch[-1] = (uint8_t)(writer->next - after_second_branch);
-    if (saves)
-        PUT(writer, RESTORE);
-    draft->general = general;
-    PUT_AIMED(writer, "\xff\x15", address + offsetof(struct stub, general)); // miss: call *general(%rip)
+    land(writer, &misses);
+    PUT_AIMED(writer, "\xff\x15", address + offsetof(struct stub, general)); // call *general(%rip)
     put(writer, (uint8_t[]){0xeb, (uint8_t)(done - (writer->next + 2))}, 2); // jmp done
 }
 

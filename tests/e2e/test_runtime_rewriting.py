@@ -81,6 +81,37 @@ class Rewriting(RuntimeCase):
         profile = self.record(self.build("sites.c", way=self.way, opt="-O0"))
         self.assertEqual(profile.callers("leaf"), {"main": 1500 * 20000})
 
+    def test_one_hook_call_that_serves_two_functions(self):
+        # Written out, since compilers merge the calls of two inlined functions only now and then.
+        self.write("merged.c", """
+            void __cyg_profile_func_enter(void *function, void *site);
+            int up(int n) { return n + 1; }
+            int down(int n) { return n - 1; }
+            int main(void) {
+                for (volatile int i = 0; i < 30000; i++)
+                    __cyg_profile_func_enter(i % 3 ? up : down, __builtin_return_address(0));
+            }""")
+        program = self.build("merged.c", way="pkg-config", hooks=[])
+        self.assert_calls(self.record(program), up=20000, down=10000)
+
+    def test_a_frame_that_returns_to_address_0(self):
+        self.write("rootless.c", """
+            #include <setjmp.h>
+            static jmp_buf back;
+            static _Alignas(16) char stack[1 << 16];
+            __attribute__((noinline)) void entry(void) { longjmp(back, 1); }
+            int main(void) {
+                for (volatile int i = 0; i < 20000; i++) {
+                    if (setjmp(back))
+                        continue;
+                    if (i % 4)
+                        entry();
+                    __asm__ volatile("mov %0, %%rsp; push $0; jmp entry" : : "r"(stack + sizeof stack));
+                }
+            }""")
+        program = self.build("rootless.c", flags=["-U_FORTIFY_SOURCE"], way=self.way)
+        self.assert_calls(self.record(program), entry=20000)
+
     def test_a_library_that_is_loaded_again(self):
         for name in ("first", "other"):
             self.write(f"{name}.c", f"""
