@@ -114,16 +114,15 @@ static void restore(struct walk *walk, const ucontext_t *context)
 static enum step leave_signal_handler(struct walk *walk)
 {
     uintptr_t context = walk->registers[CPU_SP] + CPU_SIGNAL_CONTEXT;
-    union {
-        ucontext_t context;
-        uintptr_t words[offsetof(ucontext_t, uc_mcontext) / sizeof(uintptr_t) + CPU_REGISTERS + 2];
-    } saved = {.words = {0}};
+    uintptr_t words[offsetof(ucontext_t, uc_mcontext) / sizeof(uintptr_t) + CPU_REGISTERS + 2];
     if (!is_known(walk, CPU_SP) || ++walk->signal_frames > MOST_SIGNAL_FRAMES)
         return STEP_FAILED;
-    for (size_t i = 0; i < sizeof saved.words / sizeof *saved.words; i++)
-        if (!load(walk, context + i * sizeof context, &saved.words[i]))
+    for (size_t i = 0; i < sizeof words / sizeof *words; i++)
+        if (!load(walk, context + i * sizeof context, &words[i]))
             return STEP_FAILED;
-    restore(walk, &saved.context);
+    // Copied, since the compiler assumes that a store of a word leaves a context's fields alone.
+    ucontext_t saved;
+    restore(walk, memcpy(&saved, words, sizeof words));
     return STEP_TAKEN;
 }
 
