@@ -167,14 +167,12 @@ uint32_t builder_queued(struct builder *builder)
     return placeholder(builder, &builder->queued, PROFILE_QUEUED, "[waiting for a CPU]");
 }
 
-// Numbers each file and line, so that a frame fits into half a key.
-static uint32_t position_of(struct builder *builder, struct frame frame)
+// Numbers each file, so that a frame fits into half a key. Within a function an address implies the file.
+static uint64_t position_of(struct builder *builder, struct frame frame)
 {
-    // Within a function the address implies the file. No line has the number that marks these keys.
-    if (frame.address)
-        return pair_map_intern(&builder->positions, frame.address, (uint64_t)frame.line << 32 | UINT32_MAX,
-                               builder->positions.count);
-    return pair_map_intern(&builder->positions, (uintptr_t)frame.file, frame.line, builder->positions.count);
+    uint64_t place = frame.address ?: (uintptr_t)frame.file, kind = frame.address ? UINT64_MAX : 0;
+    return (uint64_t)pair_map_intern(&builder->positions, place, kind, builder->positions.count) << 32 |
+           frame.line;
 }
 
 uint32_t builder_node(struct builder *builder, uint32_t parent, struct frame frame)

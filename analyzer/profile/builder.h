@@ -22,8 +22,9 @@ struct place {
     const struct symbol *symbol; // Or NULL.
     struct span frames;
     uint32_t module;
-    bool is_part; // In a piece that the compiler split off its function.
-    bool is_hook; // In a counting hook, or in the stub that leads to one.
+    uint32_t plain_callee; // A function that a call from here is known to reach without jumps, plus 1; or 0.
+    bool is_part;          // In a piece that the compiler split off its function.
+    bool is_hook;          // In a counting hook, or in the stub that leads to one.
 };
 
 // A module's code, beside its entry in the profile.

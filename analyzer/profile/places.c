@@ -126,15 +126,21 @@ static struct place unknown_place(struct builder *builder)
     return builder->unknown_place;
 }
 
-struct place place_at(struct builder *builder, uint32_t module, uint64_t address)
+uint32_t place_number(struct builder *builder, uint32_t module, uint64_t address)
 {
-    if (module == PROFILE_NONE)
-        return unknown_place(builder);
     struct image *image = &builder->images.items[module];
     image->is_used = true;
     uint32_t index = pair_map_intern(&image->place_of_address, address, 0, builder->places.count);
     if (index == builder->places.count)
         ARRAY_PUSH(builder->places, find_place(builder, module, address));
+    return index;
+}
+
+struct place place_at(struct builder *builder, uint32_t module, uint64_t address)
+{
+    if (module == PROFILE_NONE)
+        return unknown_place(builder);
+    uint32_t index = place_number(builder, module, address);
     return builder->places.items[index];
 }
 

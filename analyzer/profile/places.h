@@ -4,6 +4,8 @@
 
 // `module` is the profile's, or PROFILE_NONE. Look a return address up one byte earlier.
 struct place place_at(struct builder *builder, uint32_t module, uint64_t address);
+uint32_t place_number(struct builder *builder, uint32_t module,
+                      uint64_t address); // In the builder's `places`.
 // The same for an address of the process being read, less `back` bytes.
 struct place place_of(struct builder *builder, struct gmon_address address, unsigned back);
 // Empties the cache of places, and all that refers to it. Functions stay.

@@ -188,9 +188,21 @@ struct span tail_calls_between(struct builder *builder, uint32_t module, uint64_
 {
     if (module == PROFILE_NONE || callee.module == PROFILE_NONE)
         return (struct span){0};
-    uint32_t index = pair_map_intern(&builder->images.items[module].tail_call_at, return_address,
-                                     place_function(builder, callee), builder->tail_calls.count);
-    if (index == builder->tail_calls.count)
-        ARRAY_PUSH(builder->tail_calls, find_tail_calls(builder, module, return_address, callee));
-    return builder->tail_calls.items[index];
+    // Most sites call one function, directly. Their place remembers that, and keeps the map small.
+    uint32_t site = place_number(builder, module, return_address - 1),
+             function = place_function(builder, callee);
+    if (builder->places.items[site].plain_callee == function + 1)
+        return (struct span){0};
+    struct pair_map *known = &builder->images.items[module].tail_call_at;
+    uint32_t index = pair_map_find(known, return_address, function);
+    if (index != PAIR_MAP_ABSENT)
+        return builder->tail_calls.items[index];
+    struct span hidden = find_tail_calls(builder, module, return_address, callee);
+    if (hidden.count == 0 && !builder->places.items[site].plain_callee) {
+        builder->places.items[site].plain_callee = function + 1;
+    } else {
+        pair_map_intern(known, return_address, function, builder->tail_calls.count);
+        ARRAY_PUSH(builder->tail_calls, hidden);
+    }
+    return hidden;
 }
