@@ -86,7 +86,7 @@ static void take_sample(struct attachment *attachment, struct task task, struct 
     task_thread(task)->left_ns = 0; // In case the record of its return was lost.
     if (source->role == ROLE_WAITING)
         task_thread(task)->left_node = moment.node;
-    else
+    else if (identity->time_ns >= attachment->tasks.start_ns)
         charge(attachment, task, source, moment);
 }
 
@@ -94,6 +94,8 @@ static void end_wait(struct attachment *attachment, struct task task, uint64_t t
 {
     struct task_thread *thread = task_thread(task);
     struct source *queued = &attachment->sources[attachment->source_count - 1], *waiting = queued - 1;
+    if (thread->left_ns)
+        thread->left_ns = MAX(thread->left_ns, attachment->tasks.start_ns);
     if (thread->left_ns && thread->left_ns < time_ns && !waiting->refusal)
         charge(attachment, task, thread->was_preempted ? queued : waiting,
                (struct gmon_moment){.cpu = -1,

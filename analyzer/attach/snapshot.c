@@ -57,7 +57,7 @@ static void add_nodes(struct draft *draft)
 {
     const struct task_process *from = draft->from;
     struct gmon_process *to = draft->to;
-    ARRAY_PUSH(draft->modules, (struct gmon_module){.path = xstrdup("")});
+    ARRAY_PUSH(draft->modules, (struct gmon_module){0});
     ARRAY_EACH (mapping, from->space.mappings)
         if (mapping->image && mapping->image == from->space.executable) {
             image_load(mapping, from->space.pid);
@@ -211,7 +211,7 @@ static void swap_paths(const struct images *images, char **others, struct gmon_f
         const struct image *image = images->all.items[i];
         for (struct gmon_process *process = file->processes;
              others[i] && process < file->processes + file->process_count; process++)
-            for (struct gmon_module *module = process->modules;
+            for (struct gmon_module *module = process->modules + 1;
                  module < process->modules + process->module_count; module++) {
                 bool is_swapped = strcmp(module->path, others[i]) == 0;
                 if (is_swapped || strcmp(module->path, image->path) == 0) {

@@ -181,6 +181,7 @@ bool sources_open(struct attachment *attachment, struct error *err)
     for (int scan = 0, added = 1; scan < MOST_SCANS && added; scan++)
         if ((added = add_threads(attachment, kinds, kind_count, err)) < 0)
             return false;
+    tasks_start(&attachment->tasks, sys_clock_ns(CLOCK_MONOTONIC));
     if (attachment->clock->refusal)
         return error_set(err, "%s", attachment->clock->refusal);
     return attachment->opened.count || error_set(err, "it has just ended");

@@ -69,15 +69,11 @@ struct task tasks_add_named(struct tasks *tasks, int pid, int tid)
         if (!is_readable && process->command.size) // A thread of the kernel has neither.
             return (struct task){0};
         process->is_named = true;
-        process->cpu.is_known = follows_clocks(tasks) && id_list_has(&tasks->target->pids, pid) &&
-                                proc_process_cpu(pid, &process->cpu.before_ns);
     }
     struct task known = find(tasks, tid, ID_OF_THREAD);
     if (known.process)
         return known;
-    struct task_thread thread = {.tid = tid, .name = proc_name(tid), .start_ns = tasks->start_ns};
-    thread.cpu.is_known = follows_clocks(tasks) && proc_thread_cpu(tid, &thread.cpu.before_ns);
-    return add_thread(tasks, process, thread);
+    return add_thread(tasks, process, (struct task_thread){.tid = tid, .name = proc_name(tid)});
 }
 
 // Of a process that was named only through some threads, the others are left out.
@@ -150,7 +146,7 @@ void tasks_exit(struct tasks *tasks, struct task_ids ids, uint64_t time_ns)
 void tasks_exec(struct tasks *tasks, int pid, uint64_t time_ns)
 {
     struct task_process *old = tasks_process(tasks, pid);
-    if (old ? old->start_ns >= time_ns || !old->space.mappings.count : !watches_all(tasks, pid))
+    if (old ? !old->space.mappings.count : !watches_all(tasks, pid))
         return;
     struct task_process *process = add_process(tasks, (struct space){.pid = pid}, time_ns);
     add_thread(tasks, process, (struct task_thread){.tid = pid, .start_ns = time_ns});
@@ -217,6 +213,23 @@ void tasks_charge(struct task task, uint32_t node, int32_t event, uint64_t amoun
     // A program's arguments are not yet in place when its exec is reported.
     if (!process->command.data)
         process->command = proc_read(process->space.pid, "cmdline");
+}
+
+void tasks_start(struct tasks *tasks, uint64_t now_ns)
+{
+    tasks->start_ns = now_ns;
+    ARRAY_EACH (each, tasks->processes) {
+        struct task_process *process = *each;
+        process->start_ns = now_ns;
+        process->cpu.is_known = follows_clocks(tasks) &&
+                                id_list_has(&tasks->target->pids, process->space.pid) &&
+                                proc_process_cpu(process->space.pid, &process->cpu.before_ns);
+        ARRAY_EACH (thread, process->threads) {
+            thread->start_ns = now_ns;
+            thread->cpu.is_known =
+                follows_clocks(tasks) && proc_thread_cpu(thread->tid, &thread->cpu.before_ns);
+        }
+    }
 }
 
 void tasks_read_clocks(struct tasks *tasks, bool threads)

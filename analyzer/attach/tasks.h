@@ -77,6 +77,8 @@ static inline struct task_thread *task_thread(struct task task)
 
 // Adds a thread that was named, or whose process was. Its process is NULL if its memory map cannot be read.
 struct task tasks_add_named(struct tasks *tasks, int pid, int tid);
+// Opening many events takes a while, so the profile and the accounts begin only now.
+void tasks_start(struct tasks *tasks, uint64_t now_ns);
 // Adds the thread if it is new, unless the target leaves it out.
 struct task tasks_meet(struct tasks *tasks, int pid, int tid, uint64_t time_ns);
 struct task_process *tasks_process(const struct tasks *tasks, int pid); // Or NULL.

@@ -6,6 +6,7 @@
 #include "analyzer/util/text.h"
 
 #include <errno.h>
+#include <sys/ioctl.h>
 
 enum { RING_BYTES = 512 << 10 };
 
@@ -57,7 +58,7 @@ static long open_counter(struct counters *counters, struct counter counter, stru
         attr.comm = attr.task = 0;
     uint64_t id = 0;
     long fd = reports ? rings_open_event(&counters->rings, &event->event, where, &attr, &id)
-                      : event_open(&event->event, where, &attr);
+                      : open_event_sparingly(&event->event, where, &attr);
     if (fd < 0)
         return fd;
     // A clock counts time in the kernel all the same.
@@ -153,6 +154,9 @@ struct counters *counters_open(const struct target *target, bool per_thread, str
                    PAIR_MAP_ABSENT);
         free(cpus.items);
     }
+    // Opening many takes a while, and the elapsed time starts only now.
+    ARRAY_EACH (counter, counters->open)
+        ioctl(counter->fd, PERF_EVENT_IOC_RESET, 0);
     return counters;
 }
 

@@ -6,7 +6,7 @@
 #include <sys/mman.h>
 #include <time.h>
 
-enum { LEAST_BYTES = 128 << 10, RECORD_LIMIT = 1 << 16 };
+enum { LEAST_BYTES = 128 << 10, RECORD_LIMIT = 1 << 16, SPARE_FILES = 64 };
 
 static size_t page_size(void)
 {
@@ -56,6 +56,15 @@ bool rings_open(struct rings *rings, const id_list *cpus, size_t most_bytes, str
                      "no memory may be locked for perf's buffers; end other profilers, or raise ulimit -l");
 }
 
+long open_event_sparingly(const struct event *event, struct event_target target, struct perf_event_attr *attr)
+{
+    long fd = event_open(event, target, attr), limit = sysconf(_SC_OPEN_MAX);
+    if (fd < 0 || fd < limit - MIN(limit / 4, SPARE_FILES))
+        return fd;
+    close((int)fd);
+    return -EMFILE;
+}
+
 long rings_open_event(const struct rings *rings, const struct event *event, struct event_target target,
                       struct perf_event_attr *attr, uint64_t *id)
 {
@@ -65,7 +74,7 @@ long rings_open_event(const struct rings *rings, const struct event *event, stru
     use_our_clock(attr);
     attr->sample_type |= PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_CPU;
     attr->sample_id_all = 1;
-    long fd = event_open(event, target, attr);
+    long fd = open_event_sparingly(event, target, attr);
     if (fd < 0 || (ioctl((int)fd, PERF_EVENT_IOC_SET_OUTPUT, rings->fds.items[index]) == 0 &&
                    ioctl((int)fd, PERF_EVENT_IOC_ID, id) == 0))
         return fd;

@@ -25,6 +25,10 @@ struct ring_identity {
     uint32_t cpu, reserved;
 };
 
+// As event_open, but leaves some descriptors for reading /proc and writing the result.
+long open_event_sparingly(const struct event *event, struct event_target target,
+                          struct perf_event_attr *attr);
+
 // Makes each as large as is permitted, up to `most_bytes`, a power of two.
 MUST_CHECK bool rings_open(struct rings *rings, const id_list *cpus, size_t most_bytes, struct error *err);
 // Opens an event that writes into the ring of target.cpu. Returns as event_open does, and sets *id.

@@ -84,6 +84,17 @@ class Attach(AttachCase):
             self.assertLess(row["cpu_seconds"], 1.1 * row["elapsed_seconds"])
         self.assertIn("latecomer", [row["name"] for row in profile["threads"]])
 
+    def test_many_threads_whose_main_thread_has_ended_and_too_few_descriptors(self):
+        process = self.running(self.work(), "crowd", 200)
+        process.stdout.readline()
+        profile = self.sample(process)
+        self.assertGreaterEqual(len(profile["threads"]), 201)
+        self.assertGreater(profile.function("spinner")["total_percent"], 80)
+        limited = ["sh", "-c", 'ulimit -n 100; exec "$@"', "sh", harness.HPROF]
+        self.assertIn("ulimit -n", self.command(*limited, "run", "-p", process.pid, "-d", 0.1, status=125).stderr)
+        counts = self.command(*limited, "stat", "-e", "task-clock", "-p", process.pid, "--duration", 0.3).stderr
+        self.assertRegex(counts, r"(?s) [1-9][\d.]* ms +task-clock.*taken from /proc")
+
     def test_one_thread(self):
         process = self.running(self.work(), "pair")
         spinner = int(process.stdout.readline())
@@ -121,7 +132,7 @@ class Attach(AttachCase):
     def test_faults_and_time_go_to_their_own_functions(self):
         process = self.running(self.work(), "await", 4000, stdin=subprocess.PIPE)
         recorder = self.attach("-p", process.pid, "-e", "task-clock,page-faults,cs:u", "-c", 100000)
-        self.assertIn("cs:u was not recorded", " ".join(self.detach(recorder)["warnings"]))
+        self.assertRegex(" ".join(self.detach(recorder)["warnings"]), "cs:u was not recorded.*Stay attached for longer")
         recorder = self.attach("-p", process.pid, "-e", "page-faults", "-c", 100)
         process.stdin.write("\n")
         process.stdin.flush()

@@ -30,10 +30,14 @@ INSIDE void spin(unsigned long steps)
         sink += i;
 }
 
+// By the clock, since two copies of one loop need not run equally fast.
+#define SPIN_FOR(ms)                                    \
+    for (double end = cpu_ms() + (ms); cpu_ms() < end;) \
+    spin(20000)
+
 APART static void compute(double ms)
 {
-    for (double end = cpu_ms() + ms; cpu_ms() < end;)
-        spin(50000);
+    SPIN_FOR(ms);
 }
 
 APART static void touch(size_t pages)
@@ -49,13 +53,12 @@ APART static void touch(size_t pages)
 
 APART static void heavy(void)
 {
-    spin(300000);
+    SPIN_FOR(0.87);
 }
 
 APART static void light(void)
 {
-    spin(100000);
-    sink++;
+    SPIN_FOR(0.29);
 }
 
 APART static void both(void)
@@ -115,6 +118,12 @@ static void *latecomer(void *unused)
     return unused;
 }
 
+static void *sleeper(void *unused)
+{
+    pause();
+    return unused;
+}
+
 static void run_thread(void *(*routine)(void *), size_t argument)
 {
     pthread_t thread;
@@ -143,7 +152,7 @@ static void change(const char *program, const char *library)
     run_thread(latecomer, 0);
     ((void (*)(void))dlsym(dlopen(library, RTLD_NOW), "plugin_work"))();
     if (fork() == 0) {
-        for (double end = cpu_ms() + 60; cpu_ms() < end;)
+        while (cpu_ms() < 60)
             heavy();
         _exit(0);
     }
@@ -169,9 +178,13 @@ int main(int argc, char **argv)
     }
     pthread_t thread;
     signal(SIGUSR1, handler);
+    for (long i = 0; strcmp(mode, "crowd") == 0 && i < number; i++)
+        pthread_create(&thread, NULL, sleeper, NULL);
     puts("ready");
-    if (strcmp(mode, "pair") == 0)
+    if (strcmp(mode, "pair") == 0 || strcmp(mode, "crowd") == 0)
         pthread_create(&thread, NULL, spinner, NULL);
+    if (strcmp(mode, "crowd") == 0)
+        pthread_exit(NULL);
     if (strcmp(mode, "pulse") == 0)
         pulse();
     if (strcmp(mode, "change") == 0)
