@@ -116,19 +116,21 @@ static void advise_on_time(struct builder *builder)
     size_t repeats = MAX(profile->runs.count, 10) * 10;
     if (profile->waiting && profile->waiting->total > profile->cpu_ns)
         return;
+    AUTO_FREE char *remedy =
+        builder->process_flags & GMON_PROCESS_ATTACHED
+            ? xstrdup("Stay attached for longer, or raise -F.")
+            : xasprintf("Give the program a larger input, or add up runs with `hprof run --repeat %zu`.",
+                        repeats);
     if (profile->samples == 0 && builder->process_flags & GMON_PROCESS_PAUSED)
         builder_warn(builder, "No samples were taken while profiling was on. See that the program calls "
                               "hprof_start, or outlasts --delay.");
     else if (profile->samples == 0)
         builder_warn(builder,
-                     "No samples were taken, so no function has any time: the run was too short%s. Give "
-                     "the program a larger input, or add up runs with `hprof run --repeat %zu`.",
-                     profile->estimated ? ", or spent in shared libraries" : "", repeats);
+                     "No samples were taken, so no function has any time: the run was too short%s. %s",
+                     profile->estimated ? ", or spent in shared libraries" : "", remedy);
     else if (profile->samples < ENOUGH_SAMPLES)
-        builder_warn(builder,
-                     "Too few samples (%" PRIu64 ") to rank functions whose times are close. Give the "
-                     "program a larger input, or add up runs with `hprof run --repeat %zu`.",
-                     profile->samples, repeats);
+        builder_warn(builder, "Too few samples (%" PRIu64 ") to rank functions whose times are close. %s",
+                     profile->samples, remedy);
 }
 
 static void advise_on_rate(struct builder *builder)

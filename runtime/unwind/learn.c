@@ -172,7 +172,7 @@ static bool create_space(void)
                                  .get_dyn_info_list_addr = find_generated_code,
                                  .access_mem = read_memory,
                                  .access_reg = read_register};
-    space = libunwind.create_addr_space(&accessors, 0);
+    space = space ? space : libunwind.create_addr_space(&accessors, 0);
     return space && libunwind.set_caching_policy(space, UNW_CACHE_NONE) == 0;
 }
 

@@ -17,7 +17,7 @@
 
 static volatile unsigned long sink;
 
-static double cpu_ms(void)
+INSIDE double cpu_ms(void)
 {
     struct timespec now;
     clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
