@@ -82,7 +82,7 @@ const struct command diff_command = {
     .usage = "[OPTION]... BEFORE AFTER\n[OPTION]... BEFORE... -- AFTER...",
     .summary = "say which functions became faster or slower",
     .details = "Compares seconds and calls per run, and needs neither executable.\n"
-               "Single runs show changes beyond a factor of 2; for less, use hprof run --repeat 5.",
+               "Single runs show changes beyond a factor of 2 or 3; for less, use hprof run --repeat 5.",
     .example = "hprof diff before.out after.out",
     .options = {own_options, output_options},
     .operands = VALUE_FILE,

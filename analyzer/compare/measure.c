@@ -1,4 +1,4 @@
-// docs/statistics.md explains the three constants, and `make bench` tests them.
+// docs/statistics.md explains the constants, and `make bench` tests them.
 #include "analyzer/compare/measure.h"
 #include "analyzer/compare/per_run.h"
 
@@ -6,6 +6,7 @@
 
 // Standard deviations of the logarithm of a time.
 static const double ASSUMED_NOISE = 0.25;   // Of a single run, which cannot show its own.
+static const double CROWDED_NOISE = 0.4;    // The same for one function, if the run had to share its CPU.
 static const double LEAST_DRIFT = 0.03;     // From one recording to the next, however steady their runs are.
 static const double DRIFT_OVER_NOISE = 0.7; // What varies from run to run also drifts, by this much of it.
 
@@ -22,6 +23,12 @@ static double sampling_error_ns(const struct view *view, const struct profile_co
     return hypot(noise_sampling_ns(view, part) * view->whole.ns / sampled_ns, counting_ns);
 }
 
+// From 0 to 1. A run that was often off its CPU has probably shared its caches too.
+static double crowding_of(const struct profile *profile)
+{
+    return profile->cpu_ns > 0 ? fmin(fmax((profile->elapsed_ns / profile->cpu_ns - 1.05) / 0.2, 0), 1) : 0;
+}
+
 struct measure measure_time(const struct view *view, const struct profile_cost *part)
 {
     static const struct profile_cost nothing;
@@ -29,9 +36,9 @@ struct measure measure_time(const struct view *view, const struct profile_cost *
     double sums[PROFILE_BATCHES];
     for (int i = 0; i < PROFILE_BATCHES; i++)
         sums[i] = part->batch_ns[i];
-    return (struct measure){per_run(view->profile, part->ns),
-                            per_run(view->profile, sampling_error_ns(view, part)),
-                            noise_of_mean(view->profile, sums)};
+    return (struct measure){
+        per_run(view->profile, part->ns), per_run(view->profile, sampling_error_ns(view, part)),
+        noise_of_mean(view->profile, sums), part == &view->whole ? 0 : crowding_of(view->profile)};
 }
 
 struct measure measure_elapsed(const struct view *view)
@@ -51,7 +58,7 @@ struct measure measure_against(const struct view *view, const struct profile_cos
     double ratio = part->ns / other->ns;
     double relative_variance = part->square_ns / pow(part->ns, 2) + other->square_ns / pow(other->ns, 2);
     return (struct measure){ratio, ratio * sqrt(relative_variance),
-                            noise_of_ratio(view->profile, part, other)};
+                            noise_of_ratio(view->profile, part, other), 0};
 }
 
 // Samples come at regular times, so they often scatter less than independent draws would. Runs can show that.
@@ -69,8 +76,9 @@ static double machine_margin(const struct measure sides[2], double least_drift)
     double assumed = 0, seen = 0, welch = 0, cap = 0;
     for (const struct measure *side = sides; side < sides + 2; side++) {
         double freedom = side->scatter.freedom;
-        assumed += pow(freedom ? least_drift : ASSUMED_NOISE, 2);
-        cap += pow(ASSUMED_NOISE, 2);
+        double unseen = ASSUMED_NOISE + side->crowding * (CROWDED_NOISE - ASSUMED_NOISE);
+        assumed += pow(freedom ? least_drift : unseen, 2);
+        cap += pow(unseen, 2);
         if (!freedom || side->mean <= 0)
             continue;
         // Theory overstates the sampling error of regular samples, and so would hide noise that can drift.

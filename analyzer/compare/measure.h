@@ -7,6 +7,7 @@ struct measure {
     double mean;
     double sampling_error; // The standard error of the mean from sampling alone.
     struct scatter scatter;
+    double crowding; // From 0 to 1: how far other work seems to have disturbed it.
 };
 
 // `part` may be NULL, for a function that the view lacks.

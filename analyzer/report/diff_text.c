@@ -182,7 +182,7 @@ static void put_conclusion(const struct diff *diff, FILE *out)
         words_put_wrapped(
             out, "",
             "A machine's speed varies, and so few runs cannot show by how much. To see changes of "
-            "less than a factor of 2, record each side with: hprof run --repeat 5");
+            "less than a factor of 2 or 3, record each side with: hprof run --repeat 5");
 }
 
 void report_diff_text(const struct diff *diff, const char *const labels[DIFF_SIDES], bool all, FILE *out)

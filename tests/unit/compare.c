@@ -205,6 +205,28 @@ static void exact_calls_confirm_what_one_run_could_not(void **state)
     assert_in_range(tally.changes[1], 0, TRIALS * 5 / 100);
 }
 
+static void single_runs_on_a_busy_machine_need_more_evidence(void **state)
+{
+    (void)state;
+    struct program slower = usual;
+    slower.samples[0] *= 2.6;
+    unsigned short seed[3] = {3, 2, 1};
+    struct recording *sides[] = {record(usual, (struct machine){0}, 1, seed),
+                                 record(slower, (struct machine){0}, 1, seed)};
+    for (int busy = 0; busy < 2; busy++) {
+        for (int side = 0; side < DIFF_SIDES; side++) {
+            sides[side]->profile.cpu_ns = sides[side]->view->whole.ns;
+            sides[side]->profile.elapsed_ns = sides[side]->profile.cpu_ns * (1 + busy);
+        }
+        struct diff *diff = diff_create(sides[DIFF_BEFORE]->view, sides[DIFF_AFTER]->view);
+        assert_string_equal(diff->rows.items[0].function->name, "a");
+        assert_int_equal(diff->rows.items[0].own.verdict, busy ? DIFF_SAME : DIFF_SLOWER);
+        diff_free(diff);
+    }
+    release(sides[DIFF_BEFORE]);
+    release(sides[DIFF_AFTER]);
+}
+
 static void a_stray_sample_makes_no_function_new(void **state)
 {
     (void)state;
@@ -257,6 +279,7 @@ int main(void)
         cmocka_unit_test(functions_that_share_the_noise_bear_witness),
         cmocka_unit_test(a_function_does_not_change_because_its_share_does),
         cmocka_unit_test(exact_calls_confirm_what_one_run_could_not),
+        cmocka_unit_test(single_runs_on_a_busy_machine_need_more_evidence),
         cmocka_unit_test(a_stray_sample_makes_no_function_new),
         cmocka_unit_test(functions_are_paired_across_edits),
     };
