@@ -114,8 +114,8 @@ class Attach(AttachCase):
         self.assertEqual(periods, [10**9 // rate] * profile["samples"])
         # Each CPU's event may hold back most of a period.
         self.assertAlmostEqual(sum(periods) / 1e9, profile["cpu_seconds"], delta=os.cpu_count() / rate + 0.05 * most)
-        self.assertAlmostEqual(profile["cpu_seconds"] / profile["elapsed_seconds"], 0.2, delta=0.03)
         self.assertLessEqual(profile["cpu_seconds"], most + 0.02)
+        self.assert_a_fifth(process, profile["cpu_seconds"] / profile["elapsed_seconds"])
 
     def test_waiting_time_by_stack_even_of_a_thread_that_never_wakes(self):
         self.require_event("context-switches")
@@ -230,12 +230,12 @@ class Attach(AttachCase):
         sources = [harness.ROOT / "bench/javascript.c", DUKTAPE / "duktape.c"]
         self.command("gcc", "-O2", f"-I{DUKTAPE}", *sources, "-lm", "-o", "duk", timeout=600)
         process = self.start([self.dir / "duk", 100000])
-        perf = self.start(["perf", "record", "-N", "-e", "task-clock:u", "-F", 997, "-p", process.pid])
+        perf = self.start(["perf", "record", "-N", "-o", "perf.data", "-e", "task-clock:u", "-F", 997, "-p", process.pid])
         profile = self.sample(process, seconds=2)
         perf.send_signal(signal.SIGINT)
         self.finish(perf, status=None)
         self.assertGreater(profile.function("main")["total_percent"], 95 - sum(row["self_percent"] for row in profile.rows("[unsampled]")))
-        symbols = re.findall(r"(\S+) \((.*)\)", self.command("perf", "script", "-F", "ip,sym,dso").stdout)
+        symbols = re.findall(r"(\S+) \((.*)\)", self.command("perf", "script", "-i", "perf.data", "-F", "ip,sym,dso").stdout)
         theirs = collections.Counter(name.split(".")[0] for name, module in symbols if module.endswith("/duk"))
         ours = {row["name"]: row["self_seconds"] for row in profile["functions"] if row["module"] == str(self.dir / "duk")}
         samples = min(theirs.total(), profile["samples"]) / 2  # The errors of two profiles add up.

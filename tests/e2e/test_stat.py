@@ -127,7 +127,7 @@ class Stat(WatchCase):
     def test_a_process_that_is_busy_a_fifth_of_the_time(self):
         process = self.running(self.work(), "pulse")
         result = self.stat("-p", process.pid, "--duration", 3 if harness.FULL else 1)
-        self.assertAlmostEqual(result["cpus_utilized"], 0.20, delta=0.03)
+        self.assert_a_fifth(process, result["cpus_utilized"])
 
     def test_threads_of_a_running_process(self):
         process = self.running(self.work(), "pair")

@@ -33,6 +33,13 @@ class WatchCase(harness.Case):
         self.assertEqual(process.stdout.readline(), "ready\n")
         return process
 
+    def assert_a_fifth(self, pulse, cpus):
+        """For the workload that is busy 20 ms of every 100."""
+        running, queued = map(int, Path(f"/proc/{pulse.pid}/schedstat").read_text().split()[:2])
+        if queued > running:
+            self.skipTest("the machine was too busy for the workload to keep its rhythm")
+        self.assertAlmostEqual(cpus, 0.20, delta=0.03)
+
     def require_event(self, name="task-clock"):
         (event,) = json.loads(self.hprof("list", "--format=json", name).stdout)["events"]
         if not event["works"]:
