@@ -23,7 +23,7 @@ BUILT = $(foreach file,$(RUNTIME_FILES) $(CMAKE_FILES) $(if $(filter yes,$(ANALY
 copied = $(foreach file,$(call sources,$1),$(srcdir)/$(file):$2/$(file:man/%=%))
 INSTALLED = $(BUILT) $(foreach section,1 3 5,$(call copied,man/*.$(section),share/man/man$(section))) \
     $(call copied,README.md CONTRIBUTING.md LICENSE COPYING COPYING.MIT docs/*.*,share/doc/hprof) \
-    $(foreach file,$(shell cd $(srcdir) && find examples -type f),$(srcdir)/$(file):share/hprof/$(file))
+    $(foreach file,$(shell cd $(srcdir) && find examples -type f ! -name '.*'),$(srcdir)/$(file):share/hprof/$(file))
 
 # install -D would make folders by the umask, and a course share must be readable by all.
 install: all
