@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <limits.h>
 #include <signal.h>
 #include <stdio.h>
@@ -70,6 +71,15 @@ enum file_kind file_kind_of_bytes(const uint8_t *data, size_t size)
     return FILE_OTHER;
 }
 
+static bool names_source(const char *path)
+{
+    static const char pattern[] =
+        "*@(.c|.h|.cc|.hh|.cpp|.hpp|.cxx|.hxx|.c++|.tcc|.inl|.cu|.cuh|.s|.asm|.f|.for|"
+        ".f[0-9][0-9]|.mk|.cmake|makefile|cmakelists.txt)";
+    char target[PATH_MAX];
+    return fnmatch(pattern, realpath(path, target) ? target : path, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
+}
+
 enum file_kind file_kind_of(const char *path)
 {
     struct stat status;
@@ -83,7 +93,17 @@ enum file_kind file_kind_of(const char *path)
     uint8_t head[24];
     ssize_t size = read(fd, head, sizeof head);
     close(fd);
-    return file_kind_of_bytes(head, size > 0 ? (size_t)size : 0);
+    enum file_kind kind = file_kind_of_bytes(head, size > 0 ? (size_t)size : 0);
+    return kind == FILE_OTHER && size > 0 && names_source(path) ? FILE_SOURCE : kind;
+}
+
+const char *file_kind_name(enum file_kind kind)
+{
+    static const char *const names[FILE_OTHER + 1] = {[FILE_PROGRAM] = "program",
+                                                      [FILE_PROFILE] = "profile",
+                                                      [FILE_SOURCE] = "source file",
+                                                      [FILE_FOLDER] = "folder"};
+    return names[kind] ? names[kind] : "file";
 }
 
 // These return 0 or an errno value.
@@ -152,8 +172,9 @@ static int write_in_place(const char *path, const void *data, size_t size)
 bool file_replace(const char *path, const void *data, size_t size, struct error *err)
 {
     enum file_kind kind = file_kind_of(path);
-    if (kind == FILE_PROGRAM)
-        return error_set(err, "%s: is a program, and is left as it is; choose another name", path);
+    if (kind == FILE_PROGRAM || kind == FILE_SOURCE)
+        return error_set(err, "%s: is a %s, and is left as it is; choose another name", path,
+                         file_kind_name(kind));
     int failure = kind == FILE_SPECIAL || kind == FILE_FOLDER ? write_in_place(path, data, size)
                                                               : replace_uninterrupted(path, data, size);
     return !failure || error_set(err, "%s: cannot write: %s", path, strerror(failure));

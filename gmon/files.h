@@ -17,6 +17,7 @@ enum file_kind {
     FILE_ABSENT,
     FILE_PROGRAM, // An executable, library, object file, archive or script.
     FILE_PROFILE,
+    FILE_SOURCE, // Source code or a build script, going by its name.
     FILE_FOLDER,
     FILE_SPECIAL, // A device, pipe or socket. It is not opened.
     FILE_OTHER,
@@ -24,7 +25,8 @@ enum file_kind {
 
 enum file_kind file_kind_of_bytes(const uint8_t *data, size_t size);
 enum file_kind file_kind_of(const char *path);
+const char *file_kind_name(enum file_kind kind); // To follow "is a".
 
 // Writes a private temporary file and renames it, so a failure leaves the older file. Refuses to replace a
-// program. A link is followed, and a device or pipe is written to. Errors start with the path.
+// program or its source. A link is followed, and a device or pipe is written to. Errors start with the path.
 MUST_CHECK bool file_replace(const char *path, const void *data, size_t size, struct error *err);

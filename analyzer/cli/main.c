@@ -41,6 +41,16 @@ static const struct command *command_named(const char *name)
     return NULL;
 }
 
+// A first word that is neither a command nor a file may have been meant as either.
+static bool explain_unknown(const char *word, struct error *err)
+{
+    AUTO_FREE char *absence = xasprintf("%s: %s", word, strerror(ENOENT));
+    if (strcmp(err->text, absence) == 0 && !strchr(word, '/'))
+        error_set(err, "%s\nName a compiled program, or one of the commands that hprof --help lists.",
+                  absence);
+    return false;
+}
+
 static bool dispatch(int argc, char **argv, struct error *err)
 {
     if (strcmp(lbasename(argv[0]), "gprof") == 0)
@@ -55,12 +65,13 @@ static bool dispatch(int argc, char **argv, struct error *err)
     }
     if (gprof_layout_wanted(argc, argv))
         return gprof_command(argc, argv, err);
-    if (!command && has_flag(argc, argv, "--help", "-h"))
+    bool asks_for_help = argc > 1 && strcmp(argv[1], "help") == 0 && file_kind_of(argv[1]) != FILE_PROGRAM;
+    if (!command && (asks_for_help || has_flag(argc, argv, "--help", "-h")))
         help_print_overview(commands);
     else if (has_flag(argc, argv, "--version", "-v"))
         puts("hprof " HPROF_VERSION);
-    else
-        return execute(&report_command, argc, argv, err);
+    else if (!execute(&report_command, argc, argv, err))
+        return !command && argc > 1 && explain_unknown(argv[1], err);
     return true;
 }
 

@@ -9,6 +9,7 @@
 #include "analyzer/util/text.h"
 #include "gmon/files.h"
 
+#include <errno.h>
 #include <sys/stat.h>
 
 static const struct option_spec own_options[] = {
@@ -47,6 +48,8 @@ bool report_read_operands(const char *const *words, size_t count, struct profile
     for (size_t i = 1; i < count; i++) {
         if (file_kind_of(words[i]) != FILE_PROGRAM)
             continue;
+        if (file_kind_of(words[0]) == FILE_ABSENT && !names_a_profile(words[0]))
+            return error_set(err, "%s: %s", words[0], strerror(ENOENT));
         if (file_kind_of(words[0]) == FILE_PROGRAM)
             return error_usage(err,
                                "%s is a program, not a profile\nName one program, then its profiles: "
@@ -85,11 +88,11 @@ bool report_check_output(const char *path, const char *program, const char *cons
     for (size_t i = 0; i < count; i++)
         if (is_same_file(path, profiles[i]))
             kind = FILE_PROFILE;
-    if (kind == FILE_PROGRAM || kind == FILE_PROFILE)
+    if (kind == FILE_PROGRAM || kind == FILE_PROFILE || kind == FILE_SOURCE)
         return error_usage(err,
                            "%s is a %s, and -o would overwrite it\nGive -o a name for the report, such as "
                            "report.txt.",
-                           path, kind == FILE_PROGRAM ? "program" : "profile");
+                           path, file_kind_name(kind));
     return true;
 }
 

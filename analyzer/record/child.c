@@ -5,6 +5,7 @@
 #include "analyzer/record/family.h"
 #include "analyzer/util/memory.h"
 #include "base/sys.h"
+#include "gmon/files.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -113,7 +114,10 @@ pid_t child_fork(const struct supervisor *supervisor)
 static bool cannot_execute(const char *name, int failure, struct error *err)
 {
     bool exists = access(name, F_OK) == 0, is_searched = !strchr(name, '/');
-    if (failure == ENOENT && exists && is_searched)
+    if (file_kind_of(name) == FILE_SOURCE)
+        error_set(err, "%s: is a source file; compile it with -g -pg, and name the program that results",
+                  name);
+    else if (failure == ENOENT && exists && is_searched)
         error_set(err, "%s: not found on PATH; for the one in this folder, write ./%s", name, name);
     else if (failure == ENOENT && exists)
         error_set(err, "%s: its interpreter is missing; check its #! line, or build it on this machine",

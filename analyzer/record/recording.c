@@ -36,10 +36,11 @@ static bool check_output(struct recording *recording, const char *program, struc
         return errno != ENAMETOOLONG ||
                error_set(err, "%s: %s; choose another file with -o", path, strerror(errno));
     struct stat executable;
-    if (file_kind_of(path) == FILE_PROGRAM ||
-        (program && stat(program, &executable) == 0 && is_same_file(&executable, &recording->before)))
-        return error_set(
-            err, "%s: is a program, and the profile would replace it; choose another file with -o", path);
+    bool is_run = program && stat(program, &executable) == 0 && is_same_file(&executable, &recording->before);
+    enum file_kind kind = is_run ? FILE_PROGRAM : file_kind_of(path);
+    if (kind == FILE_PROGRAM || kind == FILE_SOURCE)
+        return error_set(err, "%s: is a %s, and the profile would replace it; choose another file with -o",
+                         path, file_kind_name(kind));
     if (S_ISDIR(recording->before.st_mode))
         return error_set(err, "%s: is a folder; name a file with -o", path);
     return true;

@@ -38,8 +38,14 @@ static void put_flat_profile(const struct view *view, bool all, FILE *out)
     ARRAY_EACH (row, view->rows)
         if (!row->hidden && looked_at++ < shown)
             has_inexact |= row->function->counted && !row->function->calls_exact;
-    AUTO_FREE char *legend = concat("total: with all that it called; ±: 95% interval, in points",
-                                    has_inexact ? "; +: plus inlined calls, not counted" : NULL, NULL);
+    bool has_counts = false;
+    ARRAY_EACH (function, view->profile->functions)
+        has_counts |= function->counted;
+    const char *on_calls = !has_counts   ? "; calls: compile with -pg to count them"
+                           : has_inexact ? "; +: plus inlined calls, not counted"
+                                         : NULL;
+    AUTO_FREE char *legend =
+        concat("total: with all that it called; ±: 95% interval, in points", on_calls, NULL);
     words_put_wrapped(out, "  ", legend);
 }
 

@@ -33,9 +33,8 @@ bool output_file_check_profile(const char *path, struct error *err)
 {
     enum file_kind kind = file_kind_of(path);
     AUTO_FREE char *folder = xasprintf("%.*s.", (int)(lbasename(path) - path), path);
-    if (kind == FILE_PROGRAM || kind == FILE_FOLDER)
-        return error_usage(err, "%s is a %s; choose another file with -o", path,
-                           kind == FILE_FOLDER ? "folder" : "program");
+    if (kind == FILE_PROGRAM || kind == FILE_SOURCE || kind == FILE_FOLDER)
+        return error_usage(err, "%s is a %s; choose another file with -o", path, file_kind_name(kind));
     return kind == FILE_SPECIAL || access(folder, W_OK) == 0 ||
            error_set(err, "%s: %s; choose another file with -o", path, strerror(errno));
 }

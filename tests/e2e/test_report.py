@@ -245,19 +245,31 @@ class Mistakes(harness.Case):
         self.write("gmon.out.0", "")
         self.assert_error(["prog"], 1, "gmon.out.*")
 
+    def test_missing_counts_are_explained(self):
+        for hooks in ((), ("-pg",)):
+            self.hprof("run", "--raw", self.idle(way="run", hooks=hooks))
+            self.assertEqual("compile with -pg" in self.hprof("prog").stdout, not hooks)
+
     def test_wrong_usage(self):
         self.execute(self.idle(way="glibc"))
         self.assert_error(["gmon.out", "prog"], 2, "wrong order", "hprof prog gmon.out")
+        for mistyped in (["rnu", "./prog"], ["dif", "gmon.out", "gmon.out"]):
+            self.assert_error(mistyped, 1, f"{mistyped[0]}: No such file", "hprof --help")
+        self.assertEqual(self.hprof("help").stdout, self.hprof("--help").stdout)
         self.assert_error(["prog", "prog"], 2, "is a program, not a profile")
         self.assert_error(["--format=yaml", "prog"], 2, "choose one of: text gprof")
         self.assert_error(["prog", "--thread"], 2, "--thread needs a value")
         self.assert_error(["gmon.out"], 1, "hprof PROGRAM gmon.out")
 
-    def test_output_never_replaces_a_program_or_a_profile(self):
+    def test_output_never_replaces_a_program_a_source_or_a_profile(self):
         self.execute(self.idle(way="glibc"))
         shutil.copy(self.dir / "gmon.out", self.dir / "older")
         (self.dir / "link").symlink_to("prog")
-        for name in ("prog", "gmon.out", "older", "link"):
+        sources = ("main.c", "grid.hpp", "solve.F90", "Makefile", "CMakeLists.txt")
+        for name in sources:
+            self.write(name, "a week's work")
+        (self.dir / "shortcut").symlink_to("main.c")
+        for name in ("prog", "gmon.out", "older", "link", "shortcut", *sources):
             before = (self.dir / name).read_bytes()
             self.assert_error(["-o", name, "prog"], 2, "would overwrite")
             self.assertEqual((self.dir / name).read_bytes(), before)

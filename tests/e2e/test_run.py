@@ -130,6 +130,12 @@ class Starting(Case):
             self.assertIn("is a program", self.hprof("run", "-o", path, command, status=125).stderr)
             self.assertEqual(path.read_bytes(), before)
 
+    def test_a_source_file_is_neither_run_nor_overwritten(self):
+        source = self.write("main.c", "int main(void) {}\n")
+        for arguments, status in [(["-o", "main.c", "true"], 125), (["main.c"], 127), (["./main.c"], 126)]:
+            self.assertIn("is a source file", self.hprof("run", *arguments, status=status).stderr)
+        self.assertEqual(source.read_text(), "int main(void) {}\n")
+
     def test_a_static_program_is_explained_and_an_older_profile_kept(self):
         self.hprof("run", "--raw", "true")
         older = (self.dir / "gmon.out").read_bytes()
