@@ -31,6 +31,7 @@ DISTINCT static void reals(double a, float b, double c, double d, double e, doub
 
 DISTINCT static wide vectors(wide a, wide b, wide c, wide d, wide e, wide f, wide g, wide h)
 {
+    __asm__ volatile(""); // Or clang would make one call serve for all.
     return a + b + c + d + e + f + g + h;
 }
 
