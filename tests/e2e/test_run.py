@@ -105,7 +105,7 @@ class Starting(Case):
 
     def test_own_failures_have_their_own_statuses(self):
         self.write("notes.txt", "text")
-        self.write("script", "#!/no/such/shell\n").chmod(0o755)
+        self.write("own-script", "#!/no/such/shell\n").chmod(0o755)
         for arguments, status, words in [
             ([], 125, "needs a program"),
             (["--nothing", "true"], 125, "no option --nothing"),
@@ -115,12 +115,12 @@ class Starting(Case):
             (["-o", ".", "true"], 125, "is a folder"),
             (["./notes.txt"], 126, "Permission denied"),
             (["./missing"], 127, "not found"),
-            (["script"], 127, "write ./script"),
-            (["./script"], 127, "interpreter"),
+            (["own-script"], 127, "write ./own-script"),
+            (["./own-script"], 127, "interpreter"),
         ]:
             self.assertIn(words, self.hprof("run", *arguments, status=status).stderr)
         self.assertIn("HPROF_CLOCK", self.hprof("run", "true", env={"HPROF_CLOCK": "sundial"}, status=125).stderr)
-        self.assertEqual(sorted(os.listdir(self.dir)), ["notes.txt", "script"])
+        self.assertEqual(sorted(os.listdir(self.dir)), ["notes.txt", "own-script"])
 
     def test_a_program_is_never_overwritten(self):
         script = self.write("script", "true\n")
