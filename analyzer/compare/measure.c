@@ -73,10 +73,12 @@ static double sampling_margin(struct measure measure)
 // In logarithms: how far noise and drift may have moved the ratio.
 static double machine_margin(const struct measure sides[2], double least_drift)
 {
+    // A load that is on one side alone moves the ratio most of all.
+    double unseen =
+        ASSUMED_NOISE + fmax(sides[0].crowding, sides[1].crowding) * (CROWDED_NOISE - ASSUMED_NOISE);
     double assumed = 0, seen = 0, welch = 0, cap = 0;
     for (const struct measure *side = sides; side < sides + 2; side++) {
         double freedom = side->scatter.freedom;
-        double unseen = ASSUMED_NOISE + side->crowding * (CROWDED_NOISE - ASSUMED_NOISE);
         assumed += pow(freedom ? least_drift : unseen, 2);
         cap += pow(unseen, 2);
         if (!freedom || side->mean <= 0)

@@ -216,7 +216,8 @@ static void single_runs_on_a_busy_machine_need_more_evidence(void **state)
     for (int busy = 0; busy < 2; busy++) {
         for (int side = 0; side < DIFF_SIDES; side++) {
             sides[side]->profile.cpu_ns = sides[side]->view->whole.ns;
-            sides[side]->profile.elapsed_ns = sides[side]->profile.cpu_ns * (1 + busy);
+            sides[side]->profile.elapsed_ns =
+                sides[side]->profile.cpu_ns * (1 + (busy && side == DIFF_AFTER));
         }
         struct diff *diff = diff_create(sides[DIFF_BEFORE]->view, sides[DIFF_AFTER]->view);
         assert_string_equal(diff->rows.items[0].function->name, "a");
