@@ -5,6 +5,7 @@ import collections
 import concurrent.futures
 import functools
 import multiprocessing
+import signal
 import sys
 import time
 import unittest
@@ -79,6 +80,11 @@ def main():
     if options.list:
         print("\n".join(names[number] for number in chosen))
         return 0
+
+    # A shell ignores these in a background job, and the programs under test would inherit that.
+    for number in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT):
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, signal.SIG_DFL)
 
     counts = collections.Counter()
     with concurrent.futures.ProcessPoolExecutor(options.jobs, multiprocessing.get_context("fork")) as pool:

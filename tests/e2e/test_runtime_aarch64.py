@@ -79,7 +79,9 @@ Endings = emulated(test_runtime_endings.Endings, """exit underscore_exit abort c
 Processes = emulated(test_runtime_processes.Processes, "fork fork_in_a_thread")
 Threads = emulated(test_runtime_processes.Threads, """no_call_is_lost_to_contention side_by_side all_signals_blocked
     cancelled""")
+# An emulated walk over 100,000 frames takes so long that too few samples remain to judge.
 ControlFlow = emulated(test_runtime_control_flow.ControlFlow, " ".join(
-    name.removeprefix("test_") for name in test_runtime_control_flow.ControlFlow.plain_tests))
+    name.removeprefix("test_") for name in test_runtime_control_flow.ControlFlow.plain_tests
+    if "deep_recursion" not in name))
 Unnoticed = emulated(test_runtime_unnoticed.Unnoticed, """errno_is_kept own_use_of_the_sampling_signal
     no_deadlock_with_malloc_or_the_loader own_malloc_and_crc32""")
