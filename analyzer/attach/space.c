@@ -1,5 +1,5 @@
 #include "analyzer/attach/space.h"
-#include "analyzer/watch/proc.h"
+#include "analyzer/util/proc.h"
 
 #include <sys/stat.h>
 

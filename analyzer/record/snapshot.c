@@ -16,53 +16,41 @@
 
 enum { LOOK_EVERY_MS = 2, START_PATIENCE_MS = 200, ANSWER_PATIENCE_MS = 15000 };
 
-typedef ARRAY(pid_t) pid_array;
-
-// The rest of the line of /proc/PID/status that starts with `key`, or "". The caller frees it.
-static char *status_of(pid_t pid, const char *key)
+static bool is_named(pid_t pid, const char *wanted)
 {
-    AUTO_FREE char *path = xasprintf("/proc/%d/status", pid);
-    AUTO_FCLOSE FILE *stream = fopen(path, "re");
-    for (char line[256]; stream && fgets(line, sizeof line, stream);)
-        if (strncmp(line, key, strlen(key)) == 0)
-            return xstrndup(line + strlen(key), strcspn(line + strlen(key), "\n"));
-    return xstrdup("");
+    AUTO_FREE char *name = proc_name(pid);
+    return name && strcmp(name, wanted) == 0;
 }
 
-static pid_array find_watchers(pid_t head)
+static id_list find_watchers(pid_t head)
 {
-    pid_array watchers = {0};
-    size_t count;
-    AUTO_FREE pid_t *family = family_list(head, &count);
-    for (size_t i = 0; i < count; i++) {
-        AUTO_FREE char *name = status_of(family[i], "Name:\t");
-        if (strcmp(name, SNAPSHOT_WATCHER_NAME) == 0)
-            ARRAY_PUSH(watchers, family[i]);
-    }
+    id_list watchers = {0};
+    AUTO_IDS family = family_list(head);
+    ARRAY_EACH (pid, family)
+        if (is_named(*pid, SNAPSHOT_WATCHER_NAME))
+            ARRAY_PUSH(watchers, *pid);
     return watchers;
+}
+
+// The processes that have a watcher.
+static id_list find_watched(pid_t head)
+{
+    id_list pids = find_watchers(head);
+    ARRAY_EACH (pid, pids)
+        *pid = proc_origin(*pid).parent;
+    return pids;
 }
 
 // The runtime always handles SIGURG, unless it was given another signal.
 static void summon_watchers(pid_t head)
 {
-    pid_array watchers = find_watchers(head);
-    AUTO_FREE pid_t *watched = watchers.items;
-    ARRAY_EACH (watcher, watchers) {
-        AUTO_FREE char *parent = status_of(*watcher, "PPid:\t");
-        *watcher = (pid_t)strtol(parent, NULL, 10);
-    }
-    size_t count;
-    AUTO_FREE pid_t *family = family_list(head, &count);
+    AUTO_IDS watched = find_watched(head);
+    AUTO_IDS family = family_list(head);
     bool any = false;
-    for (size_t i = 0; i < count; i++) {
-        AUTO_FREE char *caught = status_of(family[i], "SigCgt:\t");
-        AUTO_FREE char *name = status_of(family[i], "Name:\t");
-        bool needs_one =
-            strtoull(caught, NULL, 16) >> (SIGURG - 1) & 1 && strcmp(name, SNAPSHOT_WATCHER_NAME) != 0;
-        for (size_t j = 0; j < watchers.count; j++)
-            needs_one &= watched[j] != family[i];
-        any |= needs_one && sigqueue(family[i], SIGURG, (union sigval){.sival_int = SNAPSHOT_WAKE}) == 0;
-    }
+    ARRAY_EACH (pid, family)
+        if (proc_catches(*pid, SIGURG) && !is_named(*pid, SNAPSHOT_WATCHER_NAME) &&
+            !id_list_has(&watched, *pid))
+            any |= sigqueue(*pid, SIGURG, (union sigval){.sival_int = SNAPSHOT_WAKE}) == 0;
     if (any)
         usleep(START_PATIENCE_MS * 1000);
 }
@@ -138,7 +126,7 @@ static bool save(const struct snapshot_request *request, const struct buffer *pr
 }
 
 // A short-lived child may end before it is asked.
-static bool ask_all(pid_t head, pid_array watchers, unsigned bits, bool warns, struct buffer *profile,
+static bool ask_all(pid_t head, id_list watchers, unsigned bits, bool warns, struct buffer *profile,
                     struct error *err)
 {
     bool any = false;
@@ -146,7 +134,7 @@ static bool ask_all(pid_t head, pid_array watchers, unsigned bits, bool warns, s
     size_t silent = 0;
     ARRAY_EACH (watcher, watchers) {
         bool has_answered = ask(head, *watcher, bits, profile, err);
-        silent += !has_answered && kill(*watcher, 0) == 0; // A short-lived child may end before it is asked.
+        silent += !has_answered && kill(*watcher, 0) == 0;
         any |= has_answered;
     }
     if (any && silent && warns)
@@ -157,15 +145,8 @@ static bool ask_all(pid_t head, pid_array watchers, unsigned bits, bool warns, s
 
 bool snapshot_is_offered(pid_t pid)
 {
-    pid_array watchers = find_watchers(pid);
-    AUTO_FREE char *name = status_of(pid, "Name:\t");
-    bool is_offered = watchers.count && strcmp(name, "hprof") == 0;
-    ARRAY_EACH (watcher, watchers) {
-        AUTO_FREE char *parent = status_of(*watcher, "PPid:\t");
-        is_offered |= strtol(parent, NULL, 10) == pid;
-    }
-    free(watchers.items);
-    return is_offered;
+    AUTO_IDS watched = find_watched(pid);
+    return (watched.count && is_named(pid, "hprof")) || id_list_has(&watched, pid);
 }
 
 bool snapshot_fetch(pid_t pid, struct gmon_file **out, struct error *err)
@@ -185,7 +166,7 @@ bool snapshot_take(const struct snapshot_request *request, struct error *err)
         return false;
     if (request->may_interrupt)
         summon_watchers(request->pid);
-    pid_array watchers = find_watchers(request->pid);
+    id_list watchers = find_watchers(request->pid);
     if (!watchers.count && request->may_interrupt)
         return error_set(err,
                          "process %d is not being profiled, or cannot start a watcher\n"

@@ -1,6 +1,6 @@
 // ring.h: the kernel's ring buffers, one for each CPU, read as one stream in the order of time.
 #pragma once
-#include "analyzer/watch/proc.h"
+#include "analyzer/util/proc.h"
 #include "base/event_open.h"
 
 struct ring {

@@ -1,6 +1,6 @@
 // target.h: what to watch from outside, and for how long.
 #pragma once
-#include "analyzer/watch/proc.h"
+#include "analyzer/util/proc.h"
 
 struct target {
     id_list pids, tids;

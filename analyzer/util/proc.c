@@ -1,4 +1,4 @@
-#include "analyzer/watch/proc.h"
+#include "analyzer/util/proc.h"
 #include "analyzer/util/text.h"
 #include "base/sys.h"
 
@@ -8,17 +8,21 @@
 // Fields of /proc/ID/stat, numbered as in proc(5). Each count is followed by that of waited-for children.
 enum {
     STAT_STATE = 3,
+    STAT_PARENT = 4,
     STAT_MINOR = 10,
     STAT_MAJOR = 12,
     STAT_USER = 14,
     STAT_SYSTEM = 15,
-    STAT_THREADS = 20
+    STAT_CHILDREN_USER = 16,
+    STAT_CHILDREN_SYSTEM = 17,
+    STAT_THREADS = 20,
+    STAT_START = 22,
 };
-enum { STAT_CHILDREN_USER = 16, STAT_CHILDREN_SYSTEM = 17, FILE_LIMIT_MIB = 256 };
+enum { FILE_LIMIT_MIB = 256 };
 
 struct stat_line {
     char state;
-    double fields[STAT_THREADS + 1];
+    double fields[STAT_START + 1];
 };
 
 bool id_list_has(const id_list *list, int id)
@@ -66,17 +70,37 @@ int proc_process_of(int tid)
     return (int)status_field(status, "\nTgid:");
 }
 
-id_list proc_threads(int pid)
+bool proc_catches(int pid, int signal)
 {
-    id_list tids = {0};
-    AUTO_FREE char *path = xasprintf("/proc/%d/task", pid);
+    static const char label[] = "\nSigCgt:";
+    AUTO_FREE char *status = read_of_thread(pid, "status");
+    const char *found = status ? strstr(status, label) : NULL;
+    return found && strtoull(found + strlen(label), NULL, 16) >> (signal - 1) & 1;
+}
+
+static id_list ids_in(const char *path)
+{
+    id_list ids = {0};
     DIR *folder = opendir(path);
-    for (struct dirent *entry; folder && (entry = readdir(folder));)
-        if (*entry->d_name != '.')
-            ARRAY_PUSH(tids, (int)strtol(entry->d_name, NULL, 10));
+    for (struct dirent *entry; folder && (entry = readdir(folder));) {
+        int id = (int)strtol(entry->d_name, NULL, 10);
+        if (id > 0)
+            ARRAY_PUSH(ids, id);
+    }
     if (folder)
         closedir(folder);
-    return tids;
+    return ids;
+}
+
+id_list proc_processes(void)
+{
+    return ids_in("/proc");
+}
+
+id_list proc_threads(int pid)
+{
+    AUTO_FREE char *path = xasprintf("/proc/%d/task", pid);
+    return ids_in(path);
 }
 
 char *proc_name(int tid)
@@ -101,12 +125,24 @@ static bool read_stat(int id, bool whole_process, struct stat_line *out)
     return true;
 }
 
+// A main thread that has ended is a zombie for as long as the others run.
+static bool is_alive(const struct stat_line *line, bool whole_process)
+{
+    return !strchr("ZX", line->state) || (whole_process && line->fields[STAT_THREADS] > 1);
+}
+
 bool proc_is_alive(int id, bool whole_process)
 {
     struct stat_line line;
-    // A main thread that has ended is a zombie for as long as the others run.
-    return read_stat(id, whole_process, &line) &&
-           (!strchr("ZX", line.state) || (whole_process && line.fields[STAT_THREADS] > 1));
+    return read_stat(id, whole_process, &line) && is_alive(&line, whole_process);
+}
+
+struct proc_origin proc_origin(int pid)
+{
+    struct stat_line line;
+    if (!read_stat(pid, true, &line) || !is_alive(&line, true))
+        return (struct proc_origin){0};
+    return (struct proc_origin){pid, (int)line.fields[STAT_PARENT], (uint64_t)line.fields[STAT_START]};
 }
 
 static struct usage usage_of(const struct stat_line *line)

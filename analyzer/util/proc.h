@@ -22,11 +22,19 @@ struct usage {
 
 void usage_add(struct usage *sum, const struct usage *part, int sign);
 
+struct proc_origin {
+    int pid, parent;
+    uint64_t start_ticks; // With the pid, it identifies a process for good.
+};
+
 // The file /proc/ID/NAME, or no data. The caller frees it.
 struct file_bytes proc_read(int id, const char *name);
-int proc_process_of(int tid);  // 0 if there is no such thread.
-id_list proc_threads(int pid); // The caller frees the items.
-char *proc_name(int tid);      // Printable, or NULL. The caller frees it.
+int proc_process_of(int tid);            // 0 if there is no such thread.
+id_list proc_processes(void);            // The caller frees the items.
+id_list proc_threads(int pid);           // The same.
+char *proc_name(int tid);                // Printable, or NULL. The caller frees it.
+struct proc_origin proc_origin(int pid); // Zeroed if the process has ended.
+bool proc_catches(int pid, int signal);
 bool proc_is_alive(int id, bool whole_process);
 bool proc_thread_cpu(int tid, double *cpu_ns);
 bool proc_process_cpu(int pid, double *cpu_ns);
