@@ -29,14 +29,11 @@ static const struct {
 
 static struct word word_ratio(double ratio)
 {
-    struct word word;
     int decimals = ratio >= 99.5 || ratio <= 0 ? 0
                    : ratio >= 9.95             ? 1
                    : ratio >= 0.0995           ? 2
                                                : 1 - (int)floor(log10(ratio));
-    snprintf(word.text, sizeof word.text, decimals > 5 || ratio >= 1e6 ? "%.*e" : "%.*f",
-             decimals > 5 ? 0 : decimals, ratio);
-    return word;
+    return word_format(decimals > 5 || ratio >= 1e6 ? "%.*e" : "%.*f", decimals > 5 ? 0 : decimals, ratio);
 }
 
 static char *interval_text(struct interval ratio)

@@ -24,11 +24,9 @@ void label_put(const struct profile_function *function, bool has_namesake, int w
 
 struct word label_count(double count)
 {
-    struct word word;
     if (count < 1e15 && (count >= 100 || count == round(count)))
         return word_count((uint64_t)round(count));
-    snprintf(word.text, sizeof word.text, isinf(count) ? "over 1e308" : "%.3g", count);
-    return word;
+    return word_format(isinf(count) ? "over 1e308" : "%.3g", count);
 }
 
 struct word label_time(double ns)
@@ -43,10 +41,9 @@ struct word label_time(double ns)
     for (size_t i = 0; i < ARRAY_SIZE(units) && !*word.text; i++) {
         double amount = ns / 1e9 / units[i].seconds;
         if (amount >= 99.5 && amount < 1e9)
-            snprintf(word.text, sizeof word.text, "%.40s %s", word_count((uint64_t)round(amount)).text,
-                     units[i].name);
+            word = word_format("%s %s", word_count((uint64_t)round(amount)).text, units[i].name);
         else if (amount >= 2)
-            snprintf(word.text, sizeof word.text, "%.2g %s", amount, units[i].name);
+            word = word_format("%.2g %s", amount, units[i].name);
     }
     return *word.text ? word : word_duration(ns);
 }

@@ -21,13 +21,12 @@ struct word word_value(long double value, enum unit unit)
     if (unit == UNIT_NS && value >= 0 && value < 1e15L)
         return word_duration((double)value);
     if (isinf(number))
-        snprintf(result.text, sizeof result.text, "%sinfinity", number < 0 ? "-" : "");
+        result = word_format("%sinfinity", number < 0 ? "-" : "");
     else
-        snprintf(result.text, sizeof result.text,
-                 fabs(number) >= 999.5 && fabs(number) < 1e15 ? "%.1f%s" : "%.3g%s", number,
-                 unit == UNIT_SHARE ? "%"
-                 : unit == UNIT_NS  ? " s"
-                                    : "");
+        result = word_format(fabs(number) >= 999.5 && fabs(number) < 1e15 ? "%.1f%s" : "%.3g%s", number,
+                             unit == UNIT_SHARE ? "%"
+                             : unit == UNIT_NS  ? " s"
+                                                : "");
     return result;
 }
 

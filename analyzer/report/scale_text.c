@@ -69,12 +69,11 @@ static void put_fit(const struct growth_fit *fit, FILE *out)
     double margin = number.high - number.value;
     struct word text = {""};
     if (fit->model == GROWTH_EXPONENTIAL)
-        snprintf(text.text, sizeof text.text, "%.3f^n", number.value);
+        text = word_format("%.3f^n", number.value);
     else if (isnan(margin) && !isnan(number.value))
-        snprintf(text.text, sizeof text.text, "%.2f", number.value);
+        text = word_format("%.2f", number.value);
     else if (margin < 9.995)
-        snprintf(text.text, sizeof text.text, "%.2f ±%.2f", fabs(number.value) < 0.005 ? 0 : number.value,
-                 margin);
+        text = word_format("%.2f ±%.2f", fabs(number.value) < 0.005 ? 0 : number.value, margin);
     AUTO_FREE char *rivals = growth_rival_names(fit, " or ");
     fprintf(out, "  %*s%s  %s%s%s%s\n", MAX(11 - words_width(text.text), 0), "", text.text,
             fit->model == GROWTH_NONE ? "too little data" : growth_name(fit->model), *rivals ? " or " : "",

@@ -5,7 +5,7 @@
 #include <limits.h>
 #include <stdarg.h>
 
-PRINTF_LIKE(1, 2) static struct word word(const char *format, ...)
+struct word word_format(const char *format, ...)
 {
     struct word result;
     va_list values;
@@ -17,7 +17,7 @@ PRINTF_LIKE(1, 2) static struct word word(const char *format, ...)
 
 struct word word_count(uint64_t count)
 {
-    struct word digits = word("%" PRIu64, count), result = {0};
+    struct word digits = word_format("%" PRIu64, count), result = {0};
     char *end = result.text;
     for (size_t i = 0, length = strlen(digits.text); i < length; i++) {
         if (i && (length - i) % 3 == 0)
@@ -30,19 +30,19 @@ struct word word_count(uint64_t count)
 struct word word_plural(uint64_t count, const char *noun)
 {
     const char *ending = noun[strlen(noun) - 1] == 's' ? "es" : "s";
-    return word("%s %s%s", word_count(count).text, noun, count == 1 ? "" : ending);
+    return word_format("%s %s%s", word_count(count).text, noun, count == 1 ? "" : ending);
 }
 
 struct word word_duration(double ns)
 {
     static const char *const units[] = {"ns", "us", "ms", "s"};
     if (ns <= 0)
-        return word("0");
+        return word_format("0");
     size_t unit = 0;
     for (; unit < 3 && ns >= 999.5; unit++)
         ns /= 1000;
     int decimals = ns >= 99.95 ? 0 : ns >= 9.995 || unit < 3 ? 1 : 2;
-    return word("%.*f %s", decimals, ns, units[unit]);
+    return word_format("%.*f %s", decimals, ns, units[unit]);
 }
 
 struct word word_amount(const struct view *view, double amount)
@@ -58,7 +58,7 @@ struct word word_short_count(double amount)
     const char *prefix = "MGTPE";
     for (amount /= 1e6; amount >= 999.5 && prefix[1]; prefix++)
         amount /= 1000;
-    return word("%.3g%c", amount, *prefix);
+    return word_format("%.3g%c", amount, *prefix);
 }
 
 struct word word_unit(const struct view *view)
@@ -66,47 +66,48 @@ struct word word_unit(const struct view *view)
     static const char *const units[] = {"function", "line", "file", "module"};
     const struct view_narrowing *narrowing = &view->options.narrowing;
     if (narrowing->unit == VIEW_NO_CODE)
-        return word("%s", narrowing->by_thread ? "thread" : "CPU");
-    return word("%s", units[narrowing->unit]);
+        return word_format("%s", narrowing->by_thread ? "thread" : "CPU");
+    return word_format("%s", units[narrowing->unit]);
 }
 
 struct word word_percent(double percent)
 {
-    return word("%.*f%%", percent < 9.95 && percent > 0, percent);
+    return word_format("%.*f%%", percent < 9.95 && percent > 0, percent);
 }
 
 struct word word_share(const struct view *view, const struct profile_cost *part, bool is_estimate)
 {
     struct word percent = word_percent(view_percent(view, part->ns));
     if (is_estimate || part->samples == 0)
-        return word("%4s     ", percent.text);
+        return word_format("%4s     ", percent.text);
     double margin = MAX(view_margin(view, part), 0.1);
-    return word("%4s ±%-3.*f", percent.text, margin < 0.95, margin);
+    return word_format("%4s ±%-3.*f", percent.text, margin < 0.95, margin);
 }
 
 struct word word_signal(uint32_t number)
 {
     const char *name = number < INT_MAX ? strsigno((int)number) : NULL;
-    return name && strncmp(name, "SIG", 3) == 0 ? word("%s", name) : word("signal %" PRIu32, number);
+    return name && strncmp(name, "SIG", 3) == 0 ? word_format("%s", name)
+                                                : word_format("signal %" PRIu32, number);
 }
 
 struct word word_ending(const struct profile_process *process)
 {
     switch (process->ending) {
     case GMON_EXITED:
-        return word("exit %" PRIu32, process->ending_code);
+        return word_format("exit %" PRIu32, process->ending_code);
     case GMON_SIGNALLED:
-        return word("ended by %s", word_signal(process->ending_code).text);
+        return word_format("ended by %s", word_signal(process->ending_code).text);
     case GMON_EXECUTED:
-        return word("replaced by exec");
+        return word_format("replaced by exec");
     case GMON_DETACHED:
-        return word("left running");
+        return word_format("left running");
     case GMON_ENDED:
-        return word("ended while attached");
+        return word_format("ended while attached");
     case GMON_CLEANED_UP:
-        return word("saved by _mcleanup");
+        return word_format("saved by _mcleanup");
     default:
-        return word("still running when saved");
+        return word_format("still running when saved");
     }
 }
 

@@ -10,6 +10,8 @@ struct word {
     char text[64];
 };
 
+PRINTF_LIKE(1, 2) struct word word_format(const char *format, ...); // Cut to fit.
+
 struct word word_count(uint64_t count);                    // "240,000"
 struct word word_plural(uint64_t count, const char *noun); // "1 thread", "2 processes"
 struct word word_duration(double ns);                      // "146 ms"; at most 7 columns up to a day

@@ -15,18 +15,13 @@ const char *stat_source_name(const struct stat_event *event, const struct figure
 
 static struct word name_of(const struct stat_event *event)
 {
-    struct word name;
-    snprintf(name.text, sizeof name.text, "%s%s", event->event.name, event->is_user_only ? ":u" : "");
-    return name;
+    return word_format("%s%s", event->event.name, event->is_user_only ? ":u" : "");
 }
 
 static struct word milliseconds(double ns)
 {
     uint64_t hundredths = (uint64_t)llround(ns / 1e4);
-    struct word word;
-    snprintf(word.text, sizeof word.text, "%.40s.%02d ms", word_count(hundredths / 100).text,
-             (int)(hundredths % 100));
-    return word;
+    return word_format("%s.%02d ms", word_count(hundredths / 100).text, (int)(hundredths % 100));
 }
 
 static struct word amount(const struct stat_event *event, double value)
@@ -43,8 +38,8 @@ static struct word deviation_of(struct word size, struct spread spread)
 {
     struct word word = {""};
     if (!isnan(spread.deviation))
-        snprintf(word.text, sizeof word.text, " ± %.30s (%.10s)", size.text,
-                 word_percent(spread.mean > 0 ? 100 * spread.deviation / spread.mean : 0).text);
+        word = word_format(" ± %s (%s)", size.text,
+                           word_percent(spread.mean > 0 ? 100 * spread.deviation / spread.mean : 0).text);
     return word;
 }
 
@@ -53,7 +48,7 @@ static struct word event_deviation(const struct stat_event *event, const struct 
     double deviation = figure->count.deviation;
     struct word size = amount(event, isnan(deviation) ? 0 : deviation);
     if (!event_is_clock(&event->event) && deviation < 10)
-        snprintf(size.text, sizeof size.text, "%.1f", deviation);
+        size = word_format("%.1f", deviation);
     return deviation_of(size, figure->count);
 }
 
@@ -93,8 +88,7 @@ static void put_event(const struct stat_event *event, const struct figure *figur
     put_start(count_of(event, figure), event_deviation(event, figure), name.text, columns, out);
     if (figure->ratio_unit) {
         if (figure->ratio < 100)
-            snprintf(ratio.text, sizeof ratio.text, "%.*f", event_is_clock(&event->event) ? 3 : 2,
-                     figure->ratio);
+            ratio = word_format("%.*f", event_is_clock(&event->event) ? 3 : 2, figure->ratio);
         fprintf(out, "%*s  %13s%s%s", columns.name - words_width(name.text), "", ratio.text,
                 *figure->ratio_unit == '%' ? "" : " ", figure->ratio_unit);
     }

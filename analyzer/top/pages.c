@@ -19,7 +19,7 @@ static struct word share(double percent)
 {
     struct word word = {""};
     if (percent > 0)
-        snprintf(word.text, sizeof word.text, "%.1f%%", MIN(percent, 100));
+        word = word_format("%.1f%%", MIN(percent, 100));
     return word;
 }
 
@@ -47,7 +47,7 @@ static struct word rate_of(const struct board *board, const struct board_row *en
     double rate = entry->figures.calls * 1e9 / board->elapsed_ns;
     struct word word = word_count((uint64_t)round(rate));
     if (rate > 0 && rate < 9.95)
-        snprintf(word.text, sizeof word.text, "%.1f", rate);
+        word = word_format("%.1f", rate);
     return word;
 }
 

@@ -76,10 +76,8 @@ char *export_caption(const struct view *view)
 
 struct word export_share(const struct view *view, const struct profile_cost *cost, bool is_estimate)
 {
-    struct word result;
-    snprintf(result.text, sizeof result.text, "%s%.8s (%.40s)", is_estimate ? "~" : "",
-             word_percent(view_share(view, cost)).text, word_amount(view, view_amount(view, cost)).text);
-    return result;
+    return word_format("%s%s (%s)", is_estimate ? "~" : "", word_percent(view_share(view, cost)).text,
+                       word_amount(view, view_amount(view, cost)).text);
 }
 
 struct word export_colour(bool is_library, double heat)
