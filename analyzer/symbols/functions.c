@@ -312,7 +312,8 @@ size_t module_frames(struct module *module, uint64_t address, struct source_fram
         uint32_t first = pair_map_find(&module->recording.by_address, address, 0);
         if (first != PAIR_MAP_ABSENT)
             return frames_from_recording(module, first, frames);
-    } else if (info->has_debug_info && (!info->is_system || module->wants_system_lines)) {
+    } else if (info->has_debug_info && !info->is_system) {
+        // Unpacking the C library's debug information would take longer than a whole report.
         return frames_from_dwarf(module, address, symbol, frames);
     }
     if (symbol)
@@ -330,7 +331,7 @@ const struct source_function *module_function_at(struct module *module, uint64_t
 bool module_function_was_inlined(struct module *module, const struct source_function *function)
 {
     struct function_table *table = &module->functions;
-    if (!function->file || (module->info.is_system && !module->wants_system_lines))
+    if (!function->file || module->info.is_system)
         return false;
     // All the instances of a template share a place, so each place is gone through only once.
     uint32_t places = table->checked_places.count, cursor = 0;

@@ -79,7 +79,7 @@ struct module {
     ARRAY(struct code_section) sections;
     ARRAY(struct extent) extents;
     uint64_t runtime_start, runtime_end; // The code of hprof's runtime, if it is linked in.
-    bool has_extents, is_fortran, wants_system_lines;
+    bool has_extents, is_fortran;
 
     struct symbol_table table;
     struct function_table functions;

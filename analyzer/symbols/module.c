@@ -311,11 +311,6 @@ const struct module_info *module_info(const struct module *module)
     return &module->info;
 }
 
-void module_want_system_lines(struct module *module)
-{
-    module->wants_system_lines = true;
-}
-
 static uint32_t crc_of_code(Elf *elf)
 {
     size_t size = 0;

@@ -107,7 +107,3 @@ uint64_t module_unnamed_start(struct module *module, uint64_t address);
 bool module_function_was_inlined(struct module *module, const struct source_function *function);
 // The names of all such functions that are the user's, one on each line. The caller frees it.
 char *module_inlined_names(struct module *module);
-
-// Unpacking the C library's debug information takes longer than a whole report, so system modules give
-// symbols only, with no lines or inlined functions, unless this is called before the first look-up.
-void module_want_system_lines(struct module *module);

@@ -6,7 +6,7 @@
 
 enum { FIRST_CAPACITY = 64 };
 
-size_t table_bytes(const struct table *table)
+static size_t table_bytes(const struct table *table)
 {
     return table->capacity * table->row_words * sizeof(uint64_t);
 }
