@@ -28,6 +28,7 @@ PROGRAMS = ROOT / "tests" / "programs"
 HPROF = Path(os.environ.get("HPROF") or ROOT / "build" / "bin" / "hprof").absolute()
 PREFIX = HPROF.parents[1]
 FULL = os.environ.get("HPROF_TEST_FULL") == "1"
+NOBODY = 65534
 
 # The three ways to get the runtime. build() also knows "glibc", which leaves a classic file.
 WAYS = ("env", "run", "pkg-config")
@@ -258,6 +259,23 @@ class Case(unittest.TestCase):
     def execute(self, program, *arguments, **options):
         """Runs a built program, which leaves gmon.out in the test's folder."""
         return self.command(*self.launcher(program), *arguments, **options)
+
+    def unprivileged(self):
+        """Options that run a command without root's rights, in a folder that it may write to."""
+        if os.geteuid() != 0:
+            return {}
+        self.dir.chmod(0o777)
+        return {"user": NOBODY, "group": NOBODY, "extra_groups": []}
+
+    def copy_tree(self, name):
+        """Copies the tree under test into the test's folder, and returns the copy's hprof."""
+        for part in ("bin", "include", "lib"):
+            shutil.copytree(PREFIX / part, self.dir / name / part, symlinks=True)
+        return self.dir / name / "bin" / "hprof"
+
+    def without_perf(self):
+        """A program that runs its arguments with perf_event denied."""
+        return self.build("runtime/without_perf.c", hooks=(), way="glibc")
 
     def assert_share(self, measured, truth, samples, what="share", slack=0.0):
         """Compares two shares (0 to 1). `slack` is for an error of known cause and size, not for noise."""

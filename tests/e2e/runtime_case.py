@@ -1,15 +1,12 @@
 """The base of the runtime's tests, whose programs (tests/programs/runtime) time their own functions."""
 import collections
-import os
 import platform
-import shutil
 import struct
 import subprocess
 
 import harness
 
 SOURCES = harness.PROGRAMS / "runtime"
-NOBODY = 65534
 
 # So that the four cells also cover both ways in, with the best clock and with the timer.
 WAY_AND_CLOCK = {
@@ -72,19 +69,6 @@ class RuntimeCase(harness.Case):
     def require_clock(self, name):
         if self.command(self.compile_tool("has_clock.c"), name, status=None).returncode:
             self.skipTest(f"perf_event offers no {name} here")
-
-    def unprivileged(self):
-        """Options that run a command without root's rights, in a folder that it may write to."""
-        if os.geteuid() != 0:
-            return {}
-        self.dir.chmod(0o777)
-        return {"user": NOBODY, "group": NOBODY, "extra_groups": []}
-
-    def copy_tree(self, name):
-        """Copies the tree under test into the test's folder, and returns the copy's hprof."""
-        for part in ("bin", "include", "lib"):
-            shutil.copytree(harness.PREFIX / part, self.dir / name / part, symlinks=True)
-        return self.dir / name / "bin" / "hprof"
 
     def require_command(self, reason, *command):
         if self.command(*command, status=None, stdout=subprocess.DEVNULL).returncode:

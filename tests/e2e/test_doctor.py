@@ -16,7 +16,7 @@ class Doctor(harness.Case):
 
     def test_names_the_clock_that_a_run_gets(self):
         program = self.subject()
-        denied = self.build("runtime/without_perf.c", hooks=(), way="run")
+        denied = self.without_perf()
         for launcher in ([], [denied]):
             self.command(*launcher, program, 20)
             found = self.findings("machine", launcher=launcher)

@@ -61,7 +61,7 @@ class Events(EventsCase):
         self.assertEqual(profile["lost_samples"], 0)
 
     def test_what_is_refused_has_a_reason_and_no_number(self):
-        wrapper = [self.compile_tool("without_perf.c")]
+        wrapper = [self.without_perf()]
         profile = self.run_pages("-e", "task-clock,page-faults,cs,cycles:k", wrapper=wrapper, ms=50)
         for name, reason in ("page-faults", "blocked"), ("cs", "--wall"), ("cycles:k", "kernel mode"):
             self.assertIsNone(self.event(profile, name)["count"])

@@ -5,7 +5,7 @@ import stat
 from pathlib import Path
 
 import harness
-from runtime_case import NOBODY, RuntimeCase
+from runtime_case import RuntimeCase
 
 OLDER = b"an older profile"
 
@@ -88,12 +88,12 @@ class Files(RuntimeCase):
             self.skipTest("setuid has no effect here")
         program = self.compile("phases.c")
         self.dir.chmod(0o777)
-        os.chown(program, NOBODY, NOBODY)
+        os.chown(program, harness.NOBODY, harness.NOBODY)
         program.path.chmod(0o4700)
         steering = {"HPROF_OUTPUT": "chosen", "GMON_OUT_PREFIX": "chosen", "HPROF_RUN": f"1:0:{self.dir}/chosen"}
         self.execute(program, env=steering)
         self.assertEqual(sorted(path.name for path in self.dir.iterdir()), ["gmon.out", "phases"])
-        self.assertEqual((self.dir / "gmon.out").stat().st_uid, NOBODY)
+        self.assertEqual((self.dir / "gmon.out").stat().st_uid, harness.NOBODY)
 
 
 class Memory(RuntimeCase):

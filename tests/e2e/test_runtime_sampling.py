@@ -49,7 +49,7 @@ class Sampling(RuntimeCase):
 
     def test_unprivileged_user_without_perf_event(self):
         self.clock = None
-        wrapper = [self.compile_tool("without_perf.c")]
+        wrapper = [self.without_perf()]
         program = self.compile("phases.c")
         if self.way == "run":  # The build may lie where only root can read.
             wrapper += [self.copy_tree("tree"), "run", "--raw"]

@@ -2,7 +2,6 @@
 import re
 
 import harness
-from runtime_case import RuntimeCase
 
 TUTORIAL = (harness.ROOT / "docs" / "tutorial.md").read_text()
 # What is the same in every run: names, places, verdicts and counts.
@@ -10,7 +9,7 @@ STEADY = r"is_\w+|mirror\.c:\d+|faster|pass\b|\b\d{1,2},?\d{3}(?:/\d+)?\b|\b497\
 BREAK = "-- end of step --"
 
 
-class Tutorial(RuntimeCase):
+class Tutorial(harness.Case):
     def test_commands_succeed_and_print_what_is_shown(self):
         steps = re.findall(r"^```sh\n(.*?)^```\n(?:\n```text\n(.*?)^```)?", TUTORIAL, re.M | re.S)
         self.assertGreaterEqual(len(steps), 8)

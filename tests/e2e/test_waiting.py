@@ -46,7 +46,7 @@ class Waiting(WaitingCase):
 
 class Cases(WaitingCase):
     def test_four_fifths_in_the_sleep_without_root_or_perf_event(self):
-        program, wrapper = self.compile("../events/waits.cc"), [self.compile_tool("without_perf.c")]
+        program, wrapper = self.compile("../events/waits.cc"), [self.without_perf()]
         profile = self.record_waits(program, "duty", 5, wrapper=wrapper, **self.unprivileged())
         self.assertEqual(profile["clock"], "timer")
         self.assert_waited(profile, "rest", "duty", "main")

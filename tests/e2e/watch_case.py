@@ -5,7 +5,6 @@ import time
 from pathlib import Path
 
 import harness
-from runtime_case import RuntimeCase
 
 
 def cpu_seconds(pid):
@@ -18,14 +17,8 @@ def paranoia():
 
 
 class WatchCase(harness.Case):
-    unprivileged = RuntimeCase.unprivileged
-    copy_tree = RuntimeCase.copy_tree
-
     def work(self, **options):
         return self.build("watch/work.c", **{"hooks": (), "way": "run", "flags": ["-ldl"], **options})
-
-    def without_perf(self):
-        return self.build("runtime/without_perf.c", hooks=(), way="run")
 
     def running(self, *command, **options):
         """Starts the workload, and waits until it is ready."""
