@@ -5,7 +5,8 @@ import unittest
 from harness import ROOT
 
 ANALYZER_BASE = ["base", "analyzer/util"]
-# What each folder may include besides its own files. An entry that ends in .h is that header alone.
+LAYERS = ("base", "gmon", "compiler_rt", "runtime", "analyzer")
+# What each folder may include besides its own files, from the bottom up. An entry that ends in .h is that header alone.
 MAY_INCLUDE = {
     "base": [],
     "gmon": ["base"],
@@ -73,7 +74,7 @@ def is_under(path, entries):
 
 def includes(opening):
     """Each (source, header) for #include lines that start with this quote or bracket."""
-    for top in ("base", "gmon", "compiler_rt", "runtime", "analyzer"):
+    for top in LAYERS:
         for path in sorted((ROOT / top).rglob("*.[chS]")):
             for header in re.findall(rf'^\s*#\s*include\s*{opening}([^">]+)', path.read_text(), re.M):
                 yield path.relative_to(ROOT).as_posix(), header
@@ -92,6 +93,16 @@ class Layering(unittest.TestCase):
             )
         ]
         self.assertEqual(faults, [])
+
+    def test_the_rules_allow_no_cycle(self):
+        folders = list(MAY_INCLUDE)
+        self.assertEqual(folders.pop(), "analyzer/cli")
+        for index, folder in enumerate(folders):
+            self.assertEqual([entry for entry in MAY_INCLUDE[folder] if not is_under(entry, folders[:index])], [], folder)
+
+    def test_no_source_has_600_lines(self):
+        sources = [path for top in LAYERS for path in (ROOT / top).rglob("*.[chS]")]
+        self.assertEqual([path.name for path in sources if path.read_text().count("\n") >= 600], [])
 
     def test_each_library_stays_in_its_folder(self):
         pairs = list(includes("<"))
