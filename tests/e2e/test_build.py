@@ -31,10 +31,10 @@ class Build(RuntimeCase):
         shutil.copytree(harness.ROOT, sources, ignore=shutil.ignore_patterns(".git", "build", "build-*", "Makefile"))
         before = sorted(sources.rglob("*"))
         build.mkdir()
-        self.command(sources / "configure", "--prefix=/opt/hprof", "CFLAGS=-O1 -g", cwd=build)
+        self.command(sources / "configure", "--prefix=/opt/hprof", "CFLAGS=-O0 -g", cwd=build)
         self.command("make", "-j2", "install", f"DESTDIR={stage}", cwd=build, timeout=600)
         self.assertEqual(sorted(sources.rglob("*")), before)
-        self.assertIn("CFLAGS=-O1 -g", (build / "config.log").read_text())
+        self.assertIn("CFLAGS=-O0 -g", (build / "config.log").read_text())
         self.assertTrue((stage / "opt/hprof/share/man/man1/hprof.1").exists())
 
         moved = shutil.copytree(stage / "opt/hprof", self.dir / "moved", symlinks=True)

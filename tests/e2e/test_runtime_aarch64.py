@@ -1,8 +1,6 @@
 """The runtime's tests again, cross-built for AArch64 and run under qemu's user-mode emulator."""
 import re
-import shutil
 import subprocess
-import tempfile
 import unittest
 from pathlib import Path
 
@@ -30,12 +28,13 @@ class Emulated:
         harness.require(f"{TARGET}-gcc", f"{TARGET}-g++", "qemu-aarch64")
         if not Path(f"/usr/lib/{TARGET}/libunwind-aarch64.so").exists():
             raise unittest.SkipTest("libunwind-dev:arm64 is not installed")
-        cls.tree = Path(tempfile.mkdtemp(prefix="hprof-test-"))
-        cls.addClassCleanup(shutil.rmtree, cls.tree)
+        cls.tree = harness.ROOT / "build-aarch64"  # One for all the classes.
+        cls.tree.mkdir(exist_ok=True)
         configure = [harness.ROOT / "configure", f"--host={TARGET}", "--disable-analyzer", f"CC={TARGET}-gcc",
                      "CFLAGS=-O2 -g -Werror"]
         for command in (configure, ["make", "-j2"]):
-            subprocess.run(command, cwd=cls.tree, env=harness.clean_environment(), stdout=subprocess.DEVNULL, check=True)
+            subprocess.run(["flock", ".", *command], cwd=cls.tree, env=harness.clean_environment(),
+                           stdout=subprocess.DEVNULL, check=True)
 
     def build(self, *sources, flags=(), way="env", cc=None, **options):
         """A cross compiler ignores the variables of `hprof env`, so the folder is named with -B and -L."""
