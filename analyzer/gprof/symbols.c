@@ -160,11 +160,12 @@ static int compare_symbol_pointers(const void *left, const void *right)
 // reaching over the lines that are added later.
 static void append_symbol(struct gprof_table *table, const struct gprof_symbol *symbol)
 {
-    struct gprof_symbol *last = table->symbols.count ? &table->symbols.items[table->symbols.count - 1] : NULL;
-    if (last && last->address == symbol->address)
-        return;
-    if (last && !last->last_address)
-        last->last_address = symbol->address - 1;
+    if (table->symbols.count) {
+        struct gprof_symbol *last = &table->symbols.items[table->symbols.count - 1];
+        if (last->address == symbol->address)
+            return;
+        last->last_address = last->last_address ?: symbol->address - 1;
+    }
     ARRAY_PUSH(table->symbols, *symbol);
     ARRAY_PUSH(table->addresses, symbol->address);
     table->symbol_count = table->symbols.count;
@@ -175,7 +176,8 @@ static struct gprof_symbol *take_symbols(struct gprof_table *table, size_t *coun
 {
     struct gprof_symbol *symbols = table->symbols.items;
     *count = table->symbols.count;
-    memset(&table->symbols, 0, sizeof table->symbols);
+    table->symbols.items = NULL;
+    table->symbols.count = table->symbols.capacity = 0;
     table->symbol_count = table->addresses.count = 0;
     return symbols;
 }
@@ -297,6 +299,8 @@ bool gprof_load_symbols(struct gprof_table *table, bool with_lines, struct gmon_
         return true;
     }
 
+    if (options->strict)
+        raw_keep_stray_lines(table->module);
     add_functions(table);
     if (table->symbols.count == 0)
         return error_set(err, "%s: has no symbols; link it without -s, and do not strip it",

@@ -13,7 +13,7 @@ struct raw_view {
     ARRAY(struct landmark) landmarks;
     ARRAY(asymbol *) nearby;
     ARRAY(struct raw_line) changes;
-    bool has_changes;
+    bool has_changes, keeps_strays;
 };
 
 // The strings of the full symbol table, if they end as they should.
@@ -109,6 +109,11 @@ const struct raw_symbol *raw_symbols(struct module *module, size_t *count)
     return raw->symbols.items;
 }
 
+void raw_keep_stray_lines(struct module *module)
+{
+    view_of(module)->keeps_strays = true;
+}
+
 // Where DWARF gives no linkage name, libbfd searches all the symbols that it was handed for the nearest one
 // below. Handing it only those gives the same answer without the cost.
 static asymbol **symbols_near(struct module *module, uint64_t address)
@@ -155,6 +160,12 @@ static bool look_up(struct module *module, uint64_t address, struct raw_line *li
     if (!code || module->info.is_object || !module->info.has_debug_info ||
         address < module->info.text_start || address >= module->info.text_end)
         return false;
+    if (!module->info.is_elf && !view_of(module)->keeps_strays && debug_dwarf(module)) {
+        struct debug_frame frames[MODULE_MAX_FRAMES];
+        debug_frames(module, address, frames);
+        if (!frames[0].line)
+            return false;
+    }
     asymbol **symbols = module->info.is_elf ? symbols_near(module, address) : module->listing.symbols;
     bool found = ask_libbfd(module, code, symbols, line);
     // For an inlined function without a linkage name, only the very first answer is the symbol around it.
@@ -214,6 +225,8 @@ static void find_changes(struct module *module, struct raw_view *raw)
     struct boundaries boundaries = {info->text_start, info->text_end - info->text_start, NULL};
     AUTO_FREE uint64_t *bits = boundaries.bits = xcalloc(boundaries.size / 64 + 1, sizeof *bits);
     debug_each_boundary(module, mark, &boundaries);
+    for (uint64_t at = info->text_start; raw->keeps_strays && !info->is_elf && at < info->text_end; at++)
+        mark(&boundaries, at);
     ARRAY_EACH (landmark, raw->landmarks)
         mark(&boundaries, landmark->address);
     for (uint64_t word = 0; word <= boundaries.size / 64; word++)

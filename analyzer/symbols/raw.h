@@ -24,6 +24,9 @@ struct raw_line {
     uint32_t line;
 };
 
+// For an address without a line in a Windows program, libbfd may answer with that of another address. Such
+// answers are dropped, unless this is called before the first look-up.
+void raw_keep_stray_lines(struct module *module);
 // False unless file, function and line are all known. Quick for addresses without debug information too.
 bool raw_line_at(struct module *module, uint64_t address, struct raw_line *line);
 // Each address of .text at which raw_line_at's answer differs from that for the byte before, in order.

@@ -292,10 +292,13 @@ ZEROED_HEAP = ["GLIBC_TUNABLES=glibc.malloc.perturb=255:glibc.malloc.tcache_coun
 def compare(case, target, arguments, strict=True, **options):
     """Asserts that `hprof -b` does what the target's `gprof -b` does. Returns gprof's exit status."""
     oracle = ["env", *ZEROED_HEAP, target.tool("gprof"), "-b", *arguments]
-    status, output, files, _ = observe(case, oracle, **options)
+    status, output, files, errors = observe(case, oracle, **options)
     ours = observe(case, [harness.HPROF, "-b", *["--strict-gprof"] * strict, *arguments], **options)
     what = f"{' '.join(map(str, arguments))}\n{ours[3].decode(errors='replace')}"
     case.assertIn(ours[0], (0, 1, 2), what)
+    if b"somebody miscounted" in errors:  # gprof's own consistency check, which optimised C++ can fail.
+        case.assertEqual(ours[0], 0, what)
+        return 0
     if status >= 0:
         case.assertEqual(ours[0] == 0, status == 0, what)
     if status == 0:

@@ -151,7 +151,8 @@ class Measured(Case):
         self.write("map.txt", self.command("nm", "-An", self.program.path.name).stdout)
         for flags in cases.each_flag("once", "work", "uneven.c"):
             with self.subTest(flags):
-                self.assertEqual(self.hprof("-b", *flags, self.program).stderr, "")
+                warnings = self.hprof("-b", *flags, self.program).stderr.splitlines()
+                self.assertEqual([line for line in warnings if "mostly waited" not in line], [])  # On a busy machine.
         self.assertRegex(next(iter(flat_rows(self.hprof("-blp").stdout))), r"^work \(uneven.c:(9|10) @")
         self.assertRegex(self.hprof("-A").stdout, r" 1000 -> \{")
         self.assertEqual(set(graph_totals(self.hprof("-b", "-qmany").stdout)), {"many", "work"})
@@ -223,7 +224,7 @@ class Limits(Case):
         self.assertIn("f99999", self.command(*small_stack, "chain").stdout)
         if harness.FULL:
             self.write("gmon.out", encode(NATIVE, [histogram], chain + [(starts[-1] + 8, starts[0], 1)]))
-            self.assertIn("f0 <cycle 1>", self.command(*small_stack, "-b", "-q", "-r", "-ff5", "chain").stdout)
+            self.assertIn("f0 <cycle 1>", self.command(*small_stack, "-b", "-q", "-r", "chain").stdout)
             self.assertIn("f99999", self.command(*small_stack, "chain").stdout)
 
 

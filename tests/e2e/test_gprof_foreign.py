@@ -105,6 +105,12 @@ class Windows(Written):
         self.write("gmon.out", cases.encode(self.target, [histogram], arcs, layout="4.4bsd"))
         return program
 
+    def test_lines_stay_in_their_own_function(self):
+        program = self.record()
+        address = self.addresses(program)
+        places = re.findall(r"ring\.c:\d+: \(_?\w+:0x(\w+)\)", self.hprof("-l", "-C", "-z", program).stdout)
+        self.assertEqual(min(int(place, 16) for place in places), address["leaf"])
+
     def test_a_random_load_address_is_taken_off(self):
         program = self.record(moved_by=0x7FF5_C3A10000 if self.target.pointer == 8 else 0x7D0000)
         self.check_times(program)
