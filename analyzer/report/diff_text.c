@@ -9,7 +9,6 @@ enum { MOST_CHANGED = 25, MOST_UNCHANGED = 10 };
 static const char WHOLE[] = "(whole program)";
 
 struct table {
-    const struct diff *diff;
     struct terminal terminal;
     FILE *out;
     int name_width;
@@ -120,8 +119,7 @@ static bool *choose_rows(const struct diff *diff, bool all)
 
 static void put_table(const struct diff *diff, bool all, FILE *out)
 {
-    struct table table = {
-        .diff = diff, .terminal = terminal_of(out), .out = out, .name_width = (int)strlen(WHOLE)};
+    struct table table = {.terminal = terminal_of(out), .out = out, .name_width = (int)strlen(WHOLE)};
     AUTO_FREE bool *shown = choose_rows(diff, all);
     size_t hidden = diff->rows.count;
     bool has_calls = false;

@@ -37,7 +37,6 @@ static struct raw_symbol describe(asymbol *entry)
         .name = entry->name,
         .strings_end = entry->name + strlen(entry->name) + 1,
         .section = bfd_section_name(section),
-        .section_end = bfd_section_vma(section) + bfd_section_size(section),
         .nm_class = (char)bfd_decode_symclass(entry),
         .is_function = entry->flags & BSF_FUNCTION,
         .is_global = entry->flags & BSF_GLOBAL,

@@ -9,7 +9,6 @@ struct raw_symbol {
     const char *name;        // If in a string table, other names follow it there,
     const char *strings_end; // up to a NUL at `strings_end` - 1.
     const char *section;
-    uint64_t section_end;
     char nm_class; // nm's letter.
     bool is_function, is_global, is_weak, is_debugging;
     bool in_code; // Its section holds code.

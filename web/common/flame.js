@@ -98,7 +98,7 @@ function neighbourBox(boxes, index, key) {
 }
 
 /** @param {Frame<{name: string}>} frame */
-export function frameName({ owner, parent }) {
+function frameName({ owner, parent }) {
     return owner?.name ?? (parent ? "(smaller calls)" : "whole run");
 }
 

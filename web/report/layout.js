@@ -10,7 +10,7 @@
 // analyzer/report/html/graphviz.c reserves room by the same measures.
 export const NODE_HEIGHT = 40;
 export const NODE_LETTERS = 26;
-export const LETTER_WIDTH = 7.3;
+const LETTER_WIDTH = 7.3;
 const LAYER_STEP = 88;
 
 /**
