@@ -414,12 +414,12 @@ static bool parse_expectation(struct parser *parser, struct expectation *out)
     return agree_on_unit(parser, out, out->right.has_measure && !out->left.has_measure ? start : second);
 }
 
-// A lone carriage return would hide all that follows it in a comment.
+// A line break in an argument would hide all that follows it in a comment.
 static bool check_line(const struct parser *parser)
 {
     const char *line_end = strpbrk(parser->text, "\r\n");
     if (line_end)
-        return mistake(parser, line_end, "a line break within a line; end lines with LF or CRLF");
+        return mistake(parser, line_end, "a line break within an argument; give each line as its own");
     return strnlen(parser->text, EXPECTATION_MOST_BYTES + 1) <= EXPECTATION_MOST_BYTES ||
            mistake(parser, parser->text, "the line is longer than %d bytes", EXPECTATION_MOST_BYTES);
 }

@@ -88,12 +88,10 @@ static struct text_file split_lines(char *bytes, size_t size)
     if (strncmp(line, byte_order_mark, strlen(byte_order_mark)) == 0)
         line += strlen(byte_order_mark);
     while (line < end) {
-        char *stop = strchrnul(line, '\n');
-        *stop = 0;
-        if (stop > line && stop[-1] == '\r')
-            stop[-1] = 0;
         ARRAY_PUSH(lines, line);
-        line = stop + 1;
+        char *stop = line + strcspn(line, "\r\n");
+        line = stop + (stop[0] == '\r' && stop[1] == '\n' ? 2 : 1);
+        *stop = 0;
     }
     return (struct text_file){lines.items, lines.count, bytes};
 }

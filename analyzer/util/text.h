@@ -17,8 +17,8 @@ PRINTF_LIKE(1, 2) void text_warn(const char *format, ...);
 
 enum { TEXT_FILE_LIMIT_MIB = 256 };
 
-// The lines of a file in UTF-8 or marked UTF-16, without a byte order mark or line ends (LF or CRLF). A NUL
-// within a line becomes a space.
+// The lines of a file in UTF-8 or marked UTF-16, without a byte order mark or line ends: LF, CRLF or, as
+// compilers count them, a lone CR. A NUL within a line becomes a space.
 struct text_file {
     char **lines; // Line 1 is lines[0]. They point into `bytes`, and are not cleaned.
     size_t count;

@@ -89,7 +89,7 @@ static void every_way_of_saving_text_reads_alike(void **state)
 {
     (void)state;
     static const char *const forms[] = {"a b\n\nc\n", "a b\r\n\r\nc\r\n", "a b\n\nc",
-                                        "\357\273\277a b\r\n\nc\r"};
+                                        "a b\r\rc\r", "a b\r\r\nc",       "\357\273\277a b\r\n\nc\r"};
     for (size_t i = 0; i < sizeof forms / sizeof *forms; i++) {
         put_file("text", forms[i], strlen(forms[i]));
         assert_lines("text", "a b||c|");
