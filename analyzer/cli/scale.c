@@ -47,7 +47,8 @@ static bool read_sizes(const char *list, double sizes[MOST_SIZES], size_t *count
     for (size_t i = 1; i < *count; i++)
         if (sizes[i] == sizes[i - 1])
             return error_usage(err, "--sizes has %.0f twice; to run each size again, use --repeat", sizes[i]);
-    return *count >= 2 || error_usage(err, "--sizes needs at least two sizes, and four or more work best");
+    return *count >= 2 ||
+           error_usage(err, "--sizes needs at least two sizes, with commas between; four or more work best");
 }
 
 static bool find_mark(char **command, struct error *err)

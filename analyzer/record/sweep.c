@@ -1,6 +1,7 @@
 #include "analyzer/record/sweep.h"
 #include "analyzer/record/preload.h"
 #include "analyzer/record/series.h"
+#include "analyzer/util/crash.h"
 #include "analyzer/util/memory.h"
 #include "analyzer/util/output_file.h"
 #include "analyzer/util/text.h"
@@ -18,7 +19,7 @@ struct sweep {
     struct gmon_file **files;
     size_t usable; // The sizes from here on have failed.
     int interruption;
-    bool told_of_status;
+    bool ignores_status; // The first run's was not 0.
 };
 
 static char **command_for(char **pattern, double size)
@@ -38,17 +39,39 @@ static char **command_for(char **pattern, double size)
     return command;
 }
 
+// Why the run's figures would bend the curves, or NULL. Some programs never return 0, so a status counts only
+// if the first run's was 0. A shell can hide a crash in its status, but not in the profile.
+static char *failure_of(const struct sweep *sweep, const struct series_run *run)
+{
+    int status = run->end.status;
+    if (run->end.timed_out)
+        return xstrdup("ran past --timeout");
+    if (WIFSIGNALED(status))
+        return xasprintf("ended by a signal: %s", strsignal(WTERMSIG(status)));
+    if (!run->file)
+        return xstrdup("saved no profile");
+    for (size_t i = 0; i < run->file->process_count; i++) {
+        const struct gmon_process *process = &run->file->processes[i];
+        uint32_t signal = process->ending == GMON_SIGNALLED ? process->ending_code : 0;
+        if (signal_is_crash(signal) && signal != SIGKILL) // Some programs dismiss their workers so.
+            return xasprintf("had a process end by a signal: %s", strsignal((int)signal));
+    }
+    return status && sweep->files[0] && !sweep->ignores_status
+               ? xasprintf("exited with status %d", WEXITSTATUS(status))
+               : NULL;
+}
+
 // Returns whether the run was whole.
 static bool keep_run(struct sweep *sweep, size_t index, struct series_run *run)
 {
     double size = sweep->request->sizes[index];
-    int status = run->end.status;
     sweep->interruption = run->end.interruption;
-    if (!sweep->interruption && run->file && !run->end.timed_out && WIFEXITED(status)) {
-        if (status && !sweep->told_of_status)
+    AUTO_FREE char *failure = failure_of(sweep, run);
+    if (!sweep->interruption && !failure) {
+        if (run->end.status && !sweep->ignores_status)
             text_warn("warning: at n = %.0f the program exited with status %d; check that it did its work",
-                      size, WEXITSTATUS(status));
-        sweep->told_of_status |= status != 0;
+                      size, WEXITSTATUS(run->end.status));
+        sweep->ignores_status |= run->end.status != 0;
         series_add(&sweep->files[index], run);
         return true;
     }
@@ -56,11 +79,7 @@ static bool keep_run(struct sweep *sweep, size_t index, struct series_run *run)
     if (sweep->interruption)
         return false;
     sweep->usable = index;
-    text_warn("at n = %.0f the program %s%s, so that size and any larger are left out", size,
-              run->end.timed_out    ? "ran past --timeout"
-              : WIFSIGNALED(status) ? "ended by a signal: "
-                                    : "saved no profile",
-              WIFSIGNALED(status) && !run->end.timed_out ? strsignal(WTERMSIG(status)) : "");
+    text_warn("at n = %.0f the program %s, so that size and any larger are left out", size, failure);
     return false;
 }
 

@@ -63,6 +63,15 @@ class Scale(harness.Case):
         self.assertEqual(json.loads(result.stdout)["sizes"], [5, 10, 15])
         self.assertIn("at least two sizes", self.scale("--sizes 1,2", "sh", "-c", "test {n} = 1 || kill -9 $$", status=1).stderr)
 
+    def test_a_size_that_fails_is_left_out_even_under_a_shell(self):
+        def sizes(script):
+            result = self.scale("--sizes 1,2,3 -r 1 --format=json", "sh", "-c", script)
+            return json.loads(result.stdout)["sizes"]
+
+        self.assertEqual(sizes("test {n} != 3"), [1, 2])
+        self.assertEqual(sizes("exit {n}"), [1, 2, 3])
+        self.assertEqual(sizes("test {n} != 3 || sh -c 'kill -ABRT $$' | cat"), [1, 2])
+
     def test_bad_usage_is_explained(self):
         for options, word, words in [
             ("", "{n}", "needs sizes"),
