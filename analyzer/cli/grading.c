@@ -1,6 +1,8 @@
 #include "analyzer/cli/grading.h"
 #include "analyzer/cli/report.h"
 
+#include <fnmatch.h>
+
 const struct option_spec grading_options[] = {
     {'e', "expect", "EXPR", .help = "what must hold; may be repeated"},
     {'f', "expect-file", "FILE", "read expectations from FILE, one a line", .kind = VALUE_FILE},
@@ -9,16 +11,30 @@ const struct option_spec grading_options[] = {
     {0, "partial", .help = "judge a killed, failed, paused or damaged run as it stands"},
     {0}};
 
-// After `--expect A`, further expectations may follow as operands.
-static bool is_expectation(const char *word)
+// It exists, or ends in an extension. Of expectations, only one with a title can end so.
+static bool is_like_a_path(const char *word)
 {
-    return (strpbrk(word, "<>") || strstr(word, "==") || strstr(word, "!=")) && access(word, F_OK) != 0;
+    return access(word, F_OK) == 0 ||
+           (fnmatch("*.[[:alpha:]]*([[:alnum:]_.-])", word, FNM_EXTMATCH) == 0 && !strchr(word, '#'));
+}
+
+// After `--expect A`, further expectations may follow as operands. A faulty one must be reported as such, but
+// the name of a missing profile may hold the same signs.
+static bool is_expectation(const struct arguments *arguments, const char *word)
+{
+    if (!strpbrk(word, "<>=") || is_like_a_path(word))
+        return false;
+    __attribute__((cleanup(expectations_free))) expectation_list parsed = {0};
+    struct error ignored;
+    if (expectations_add(&parsed, "", 1, word, &ignored))
+        return parsed.count > 0;
+    return option_value(arguments, "expect") && (strpbrk(word, "<>( ") || strstr(word, "=="));
 }
 
 static bool names_a_file(const struct given_option *given)
 {
     return strcmp(given->spec->name, "expect-file") == 0 ||
-           (strcmp(given->spec->name, "expect") == 0 && access(given->value, F_OK) == 0);
+           (strcmp(given->spec->name, "expect") == 0 && is_like_a_path(given->value));
 }
 
 // Each expectation on the command line counts as a line.
@@ -40,7 +56,7 @@ static bool read_expectations(const struct arguments *arguments, struct grading 
             return false;
     }
     for (char **word = arguments->operands; *word; word++)
-        if (is_expectation(*word) && !add_typed(grading, &line, *word, err))
+        if (is_expectation(arguments, *word) && !add_typed(grading, &line, *word, err))
             return false;
     return true;
 }
@@ -57,7 +73,7 @@ bool grading_read(const struct arguments *arguments, struct grading *grading, st
         if (names_a_file(given))
             ARRAY_PUSH(grading->inputs, given->value);
     for (char **word = arguments->operands; *word; word++)
-        if (!is_expectation(*word))
+        if (!is_expectation(arguments, *word))
             ARRAY_PUSH(grading->files, *word);
 
     long long status = 0;

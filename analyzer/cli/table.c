@@ -4,6 +4,7 @@
 #include "analyzer/cli/grading.h"
 #include "analyzer/report/grades.h"
 #include "analyzer/report/html/html.h"
+#include "analyzer/util/text.h"
 
 static const struct option_spec own_options[] = {
     {0, "column", "FORMULA", .help = "add a column, such as calls(compare); may be repeated"},
@@ -66,6 +67,9 @@ static bool run(const struct arguments *arguments, struct error *err)
     request.expectations = grading.expectations;
     struct class_table table = class_table_create(&request);
     print(&table, destination.format, destination_open(&destination, stdout));
+    ARRAY_EACH (row, table.rows)
+        if (row->doubt && destination.format != FORMAT_TEXT)
+            text_warn("note: %s: %s", row->path, row->doubt);
     class_table_free(&table);
     return destination_close(&destination, err);
 }

@@ -52,11 +52,6 @@ struct check check_refuse(const expectation_list *expectations, const char *prob
     return check;
 }
 
-static const char *arguments_of(const struct profile *profile)
-{
-    return profile->estimated ? "" : strchrnul(profile->processes.items[profile->main_process].command, ' ');
-}
-
 static void add_notes(struct check *check, const struct submission *submission,
                       const struct submission *baseline)
 {
@@ -74,8 +69,9 @@ static void add_notes(struct check *check, const struct submission *submission,
     if (profile->gaps & PROFILE_SKIPS_CALLERS)
         ARRAY_EACH (warning, profile->warnings)
             ARRAY_PUSH(check->notes, xstrdup(*warning));
-    if (baseline && strcmp(arguments_of(profile), arguments_of(baseline->profile)) != 0)
-        ARRAY_PUSH(check->notes, xstrdup("The baseline was run with other arguments."));
+    const char *doubt = submission_doubt(submission, baseline);
+    if (doubt)
+        ARRAY_PUSH(check->notes, xstrdup(doubt));
 }
 
 struct check check_run(const expectation_list *expectations, const struct submission *submission,

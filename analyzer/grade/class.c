@@ -44,8 +44,10 @@ static struct class_row row_of(const struct class_request *request, const struct
     if (profile && profile->program != PROFILE_NONE)
         row.compiler = copy_of(profile->modules.items[profile->program].compiler);
     // A program that crashed early would otherwise lead the class.
-    if (submission->is_usable)
+    if (submission->is_usable) {
         add_figures(&row, submission->folded, request->baseline);
+        row.doubt = submission_doubt(submission, request->baseline);
+    }
     for (size_t i = 0; i < request->columns.count; i++)
         row.columns[i] = submission->is_usable
                              ? reading_of(&request->columns.items[i], submission, request->baseline)

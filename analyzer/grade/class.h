@@ -14,9 +14,10 @@ struct class_function {
 struct class_row {
     char *path;
     enum submission_state state;
-    char *problem;  // NULL if the state is OK.
-    char *compiler; // Or NULL.
-    size_t runs;    // 0 for a row without figures. Then they are all NAN, and `top` is empty.
+    char *problem;     // NULL if the state is OK.
+    const char *doubt; // About its comparison with the baseline, or NULL. Static.
+    char *compiler;    // Or NULL.
+    size_t runs;       // 0 for a row without figures. Then they are all NAN, and `top` is empty.
     struct interval cpu_ns, elapsed_ns; // NAN for a classic file.
     struct interval speedup;            // NAN without a baseline.
     double calls;                       // Of the user's functions; NAN if none was counted.

@@ -1,16 +1,10 @@
 #include "analyzer/grade/submission.h"
+#include "analyzer/util/crash.h"
 #include "analyzer/util/pair_map.h"
 #include "analyzer/util/text.h"
 
 #include <inttypes.h>
 #include <signal.h>
-
-// A parent may dismiss its workers with other signals.
-static bool is_crash(uint32_t signal)
-{
-    return signal == SIGSEGV || signal == SIGBUS || signal == SIGABRT || signal == SIGFPE ||
-           signal == SIGILL || signal == SIGKILL || signal == SIGXCPU;
-}
 
 static char *bad_ending(const struct profile_process *process, bool is_main, int exit_status)
 {
@@ -23,7 +17,7 @@ static char *bad_ending(const struct profile_process *process, bool is_main, int
         return xasprintf("%s ended with status %" PRIu32 ", not %d; if that is success, give --exit-status",
                          who, code, exit_status);
     case GMON_SIGNALLED:
-        if (!is_main && !is_crash(code))
+        if (!is_main && !signal_is_crash(code))
             return NULL;
         return xasprintf("%s was ended by %s before it had done its work", who,
                          code < NSIG && strsigno((int)code) ? strsigno((int)code) : "a signal");
@@ -31,8 +25,11 @@ static char *bad_ending(const struct profile_process *process, bool is_main, int
         return is_main ? xstrdup("the program went on as one that was not profiled; use hprof run") : NULL;
     case GMON_CLEANED_UP:
         return xasprintf("%s stopped profiling with _mcleanup before it ended", who);
+    case GMON_DETACHED:
+    case GMON_ENDED:
+        return xasprintf("%s was watched for only part of its run; if that is meant, give --partial", who);
     default:
-        return xasprintf("%s was killed, or is still running", who);
+        return xasprintf("%s was killed, or was still running; to judge a snapshot, give --partial", who);
     }
 }
 
@@ -72,6 +69,8 @@ static char *problem_of(const struct profile *profile, int exit_status)
         const char *text;
     } gaps[] = {
         {PROFILE_OTHER_BUILD, "it is of another program or another build; run the program again"},
+        {PROFILE_MIXED_PROGRAMS,
+         "the files are of different programs or builds; to compare with one of them, give it as --baseline"},
         {PROFILE_LOST_PROCESS, "a process of the run is missing: it was killed, or saved to another file"},
         {PROFILE_LOST_RECORDS, "calls or samples were lost, probably for lack of memory"},
         {PROFILE_PAUSED, "profiling was paused for part of the run; if that is meant, give --partial"},
@@ -120,6 +119,31 @@ struct submission submission_load(struct profile_request request, struct submiss
                                                           : SUBMISSION_OK;
     result.is_usable = !result.problem || rules.partial;
     return result;
+}
+
+static bool are_known_to_differ(const char *a, const char *b)
+{
+    return a && b && strcmp(a, b) != 0;
+}
+
+static const char *compiler_of(const struct profile *profile)
+{
+    return profile->program == PROFILE_NONE ? NULL : profile->modules.items[profile->program].compiler;
+}
+
+const char *submission_doubt(const struct submission *submission, const struct submission *baseline)
+{
+    if (!baseline || submission->profile->estimated || baseline->profile->estimated)
+        return NULL;
+    const struct profile *own = submission->profile, *other = baseline->profile;
+    if (are_known_to_differ(own->processes.items[own->main_process].arguments,
+                            other->processes.items[other->main_process].arguments))
+        return "The baseline was run with other arguments.";
+    if (are_known_to_differ(own->processor, other->processor))
+        return "The baseline was run on another kind of CPU.";
+    if (are_known_to_differ(compiler_of(own), compiler_of(other)))
+        return "The baseline was built with another compiler or optimisation level.";
+    return NULL;
 }
 
 void submission_free(struct submission *submission)

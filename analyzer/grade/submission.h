@@ -26,5 +26,7 @@ struct submission {
 
 // Never fails: what is wrong is in the result.
 struct submission submission_load(struct profile_request request, struct submission_rules rules);
+// Why a comparison of these usable ones may be unfair, or NULL. The baseline may be NULL.
+const char *submission_doubt(const struct submission *submission, const struct submission *baseline);
 void submission_free(struct submission *submission);            // Accepts a zeroed one.
 const char *submission_state_name(enum submission_state state); // "ok", "unfinished", "damaged", "unreadable"

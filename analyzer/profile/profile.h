@@ -179,8 +179,9 @@ enum profile_gap {
     PROFILE_LOST_RECORDS = 4,
     PROFILE_LOST_PROCESS = 8,
     PROFILE_PAUSED = 16,
-    PROFILE_RACY_COUNTS = 32,   // A classic file of a program with threads.
-    PROFILE_SKIPS_CALLERS = 64, // Stacks were shortened, or follow frame pointers.
+    PROFILE_RACY_COUNTS = 32,     // A classic file of a program with threads.
+    PROFILE_SKIPS_CALLERS = 64,   // Stacks were shortened, or follow frame pointers.
+    PROFILE_MIXED_PROGRAMS = 128, // Runs of different programs or builds, added up as one.
 };
 
 struct profile {

@@ -137,8 +137,10 @@ void runs_finish(struct builder *builder)
         while (profile->runs.count < profile->file_count)
             ARRAY_PUSH(profile->runs, profile->runs.items[0]);
     } else {
-        if (builder->runs.programs_differ)
+        if (builder->runs.programs_differ) {
             count_as_one_run(profile);
+            profile->gaps |= PROFILE_MIXED_PROGRAMS;
+        }
         add_up_processes(builder);
         share_out_missed_runs(builder);
     }

@@ -77,10 +77,12 @@ static void put_reasons(const struct class_table *table, FILE *out)
             reason = row->columns[i].missing ?: reason;
         for (size_t i = row->check.judgements.count; i-- > 0;)
             reason = row->check.judgements.items[i].error ?: reason;
-        if (reason && row->runs) {
-            AUTO_FREE char *text = concat(row->path, ": ", reason, NULL);
-            words_put_wrapped(out, "Note: ", text);
-        }
+        const char *notes[] = {row->runs ? reason : NULL, row->doubt};
+        for (size_t i = 0; i < ARRAY_SIZE(notes); i++)
+            if (notes[i]) {
+                AUTO_FREE char *text = concat(row->path, ": ", notes[i], NULL);
+                words_put_wrapped(out, "Note: ", text);
+            }
     }
 }
 

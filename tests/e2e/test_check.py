@@ -172,6 +172,11 @@ class Unsound(Graded):
         self.expect({self.FEW: "status 1"}, "gmon.out", "bad.out")
         self.expect({"speedup < 100": "bad.out: the program ended with status 1"}, "--baseline=bad.out")
 
+    def test_two_builds_are_not_added_up(self):
+        self.record(self.subject(), output="before.out")
+        self.record(self.subject(opt="-O1"), output="after.out")
+        self.expect({"cpu < 100s": "different programs or builds"}, "before.out", "after.out")
+
     def test_a_file_cut_anywhere_never_passes(self):
         self.record(self.subject(), options=["--repeat", 2])
         whole = (self.dir / "gmon.out").read_bytes()
@@ -271,6 +276,30 @@ class Files(Graded):
 
 
 class Table(Graded):
+    def test_paths_and_expectations_are_told_apart(self):
+        self.execute(self.subject())
+        missing = ["a=b<c/gmon.out", "cpu<1s.out", "Ann (n==5)/gmon.out.0", "n=5/profile"]
+        for words in ([], ["-e", "threads == 1", "calls(leaf) > 1 # See lab.c"]):
+            rows = json.loads(self.hprof("table", "--format=json", *words, "gmon.out", *missing).stdout)["submissions"]
+            self.assertEqual([row["profile"] for row in rows], ["gmon.out", *missing])
+        self.assertIn("unreadable", self.hprof("table", "a=b<c").stdout)
+        for faulty in ("calls(leaf)=1", "threads = 1", "cpu<0.5"):
+            self.assertIn("--expect:2:", self.hprof("table", "gmon.out", "-e", "threads == 1", faulty, status=2).stderr)
+        self.assertIn("lab.txt: No such file", self.hprof("table", "gmon.out", "-e", "lab.txt", status=1).stderr)
+
+    def test_a_speedup_on_unequal_terms_is_flagged(self):
+        program = self.subject()
+        self.record(program, 1, output="slow.out")
+        self.record(program, 0, output="less.out")
+        (self.dir / "a folder").mkdir()
+        self.record(program.path.rename(self.dir / "a folder/subject"), 1, output="same.out")
+        words = ["table", "--baseline=slow.out", "same.out", "less.out"]
+        self.assertIn("\nNote: less.out: The baseline was run with other arguments", self.hprof(*words).stdout)
+        result = self.hprof(*words, "--format=csv")
+        self.assertRegex(result.stderr, "^hprof: note: less.out: .*other arguments.*\n$")
+        self.record(self.subject(opt="-O2"), 1)
+        self.assertIn("optimisation level", self.hprof("table", "--baseline=slow.out", "gmon.out").stdout)
+
     def test_every_file_gets_a_row(self):
         program = self.subject()
         self.record(program, 300, output="slow.out")
@@ -293,6 +322,6 @@ class Table(Graded):
         submissions = json.loads(self.hprof(*words, "--format=json").stdout)["submissions"]
         self.assertEqual([(row["profile"], row["runs"]) for row in submissions], list(zip(names, [None] * 4 + [5, 1])))
         lines = self.hprof(*words).stdout.splitlines()
-        self.assertEqual([line.split()[0] for line in lines], ["profile", *names])
+        self.assertEqual([line.split()[0] for line in lines], ["profile", *names, "Note:"])
         self.assertIn("SIGSEGV", lines[4])
         self.assertIn("cut.out", self.hprof("table", "--baseline=cut.out", "slow.out", status=1).stderr)
