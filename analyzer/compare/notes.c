@@ -1,5 +1,6 @@
 // What differs between two recordings besides the code, and so might explain a change.
 #include "analyzer/compare/verdict.h"
+#include "analyzer/util/crash.h"
 
 #include <stdarg.h>
 
@@ -101,6 +102,30 @@ static bool has_mixed_arguments(const struct profile *profile)
     return false;
 }
 
+// Why the profile may hold less than the program's whole work, or NULL.
+static const char *shortfall_of(const struct profile *profile)
+{
+    if (profile->timeout_ns)
+        return "timed out";
+    switch (profile->processes.items[profile->main_process].ending) {
+    case GMON_SIGNALLED:
+        return "ended by a signal";
+    case GMON_RUNNING:
+        return "was still going when it was saved";
+    case GMON_DETACHED:
+    case GMON_ENDED:
+        return "was watched only for a while";
+    case GMON_CLEANED_UP:
+        return "stopped profiling with _mcleanup";
+    default:
+        break;
+    }
+    ARRAY_EACH (process, profile->processes)
+        if (process->ending == GMON_SIGNALLED && signal_is_crash(process->ending_code))
+            return "had a process that crashed";
+    return profile->gaps & PROFILE_PAUSED ? "was profiled with a pause" : NULL;
+}
+
 static void note_side(struct diff *diff, int side)
 {
     const struct profile *profile = diff->views[side]->profile;
@@ -111,14 +136,27 @@ static void note_side(struct diff *diff, int side)
              "The profile %s is damaged or incomplete, so its figures may be too low. Its own report says "
              "more.",
              side_names[side]);
-    if (profile->estimated)
-        return;
-    enum gmon_ending ending = profile->processes.items[profile->main_process].ending;
-    if (profile->timeout_ns || ending == GMON_SIGNALLED || ending == GMON_RUNNING)
-        note(diff, "The run %s %s, so its work may be incomplete.", side_names[side],
-             profile->timeout_ns        ? "timed out"
-             : ending == GMON_SIGNALLED ? "ended by a signal"
-                                        : "was still going when it was saved");
+    if (profile->gaps & PROFILE_MIXED_PROGRAMS)
+        note(diff, "The files %s are of different programs or builds, and are added up as one run.",
+             side_names[side]);
+    const char *shortfall = profile->estimated ? NULL : shortfall_of(profile);
+    if (shortfall)
+        note(diff, "The run %s %s, so its work may be incomplete.", side_names[side], shortfall);
+}
+
+// A shell's status can hide the program's, and a good run a later bad one.
+static uint32_t status_of(const struct profile *profile)
+{
+    const struct profile_process *main = &profile->processes.items[profile->main_process];
+    uint32_t status = main->ending_code;
+    const struct profile_process *last = NULL; // The program's first process in the latest run.
+    ARRAY_EACH (process, profile->processes) {
+        if (status || process->program != profile->program || (last && last->run == process->run))
+            continue;
+        status = process->ending == GMON_EXITED ? process->ending_code : 0;
+        last = process;
+    }
+    return status;
 }
 
 static void note_exits(struct diff *diff)
@@ -128,10 +166,12 @@ static void note_exits(struct diff *diff)
         const struct profile *profile = diff->views[side]->profile;
         if (profile->estimated || profile->processes.items[profile->main_process].ending != GMON_EXITED)
             return;
-        codes[side] = profile->processes.items[profile->main_process].ending_code;
+        codes[side] = status_of(profile);
     }
     if (codes[DIFF_BEFORE] != codes[DIFF_AFTER])
         note(diff, "The exit statuses differ: %u before, %u after.", codes[DIFF_BEFORE], codes[DIFF_AFTER]);
+    else if (codes[DIFF_AFTER])
+        note(diff, "Both sides exited with status %u; check that they did their work.", codes[DIFF_AFTER]);
 }
 
 static void note_inlining(struct diff *diff, int side)

@@ -57,6 +57,23 @@ class Diff(harness.Case):
         self.assertIn("flags differ: -funroll-loops only after", notes)
         self.assertEqual("clocks differ" in notes, self.profile("before")["clock"] != "timer")
 
+    def test_runs_that_are_not_whole_are_named(self):
+        def record(name, *command, status=0):
+            self.hprof("run", "-o", name, *command, status=status)
+            return name
+
+        program = self.build("grade/subject.c", "grade/other.c")
+        good = record("good", program)
+        for after, words in [
+            (record("paused", program, 0, "pause"), "after was profiled with a pause"),
+            (record("child", program, 0, "child"), "after had a process that crashed"),
+            (record("piped", "sh", "-c", '"$0" 0 fail | cat', program), "statuses differ: 0 before, 7 after"),
+        ]:
+            self.assertIn(words, self.diff(good, after)[1])
+        self.assertIn("Both sides exited with status 7", self.diff("piped", "piped")[1])
+        self.record("other")
+        self.assertIn("files after are of different programs", self.diff(good, "--", good, "other")[1])
+
     def test_a_function_that_was_only_inlined_is_not_simply_gone(self):
         self.record("before", way="run")
         self.record("after", way="run", opt="-O2").path.unlink()
