@@ -24,6 +24,15 @@ static bool is_named_like(const char *path, const char *patterns)
     return path && fnmatch(patterns, lbasename(path), FNM_EXTMATCH | FNM_CASEFOLD) == 0;
 }
 
+const char *format_promised_by(const char *path)
+{
+    const char *name = NULL;
+    for (int format = 0; format < FORMAT_COUNT; format++)
+        if (is_named_like(path, formats[format].patterns))
+            name = formats[format].name;
+    return name;
+}
+
 static bool is_among(const char *word, const char *words)
 {
     AUTO_FREE char *wanted = concat(" ", word, " ", NULL);
@@ -45,10 +54,7 @@ static bool choose_format(const struct arguments *arguments, struct destination 
     const char *given = offered ? option_value(arguments, "format") : NULL;
     offered = offered ? offered : formats[FORMAT_TEXT].name;
     AUTO_FREE char *usual = xstrndup(offered, strcspn(offered, " "));
-    const char *name = given ? given : usual;
-    for (int format = 0; !given && format < FORMAT_COUNT; format++)
-        if (is_named_like(out->path, formats[format].patterns))
-            name = formats[format].name;
+    const char *name = given ?: format_promised_by(out->path) ?: usual;
 
     if (!given && (!is_among(name, offered) || is_named_like(out->path, "*.@(png|jpg|jpeg|pdf|xlsx)")))
         return error_usage(err, "%s: hprof %s writes no such kind of file\nIts formats are: %s", out->path,

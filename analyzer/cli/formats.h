@@ -17,6 +17,9 @@ enum format {
     FORMAT_COUNT
 };
 
+// The name of the format that a file's name stands for, or NULL. Accepts NULL.
+const char *format_promised_by(const char *path);
+
 struct destination {
     enum format format;
     const char *path; // NULL for the command's usual stream.

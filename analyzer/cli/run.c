@@ -1,6 +1,7 @@
 // run.c: `hprof run` turns its options into variables, records a program and prints a summary.
 #include "analyzer/cli/attach.h"
 #include "analyzer/cli/commands.h"
+#include "analyzer/cli/formats.h"
 #include "analyzer/cli/repetition.h"
 #include "analyzer/cli/report.h"
 #include "analyzer/record/child.h"
@@ -31,6 +32,10 @@ static void print_last_line(const char *const *paths, size_t count)
     if (count == 1 && run_rank(environ) < 0) {
         AUTO_FREE char *file = typed_path(paths[0]);
         text_warn("wrote %s; for the full report: hprof %s", file, file);
+        const char *format = format_promised_by(paths[0]);
+        if (format)
+            text_warn("despite its name, that file is a profile; for %s, add to that command: --format=%s",
+                      format, format);
         return;
     }
     const char *dot = strrchr(lbasename(paths[0]), '.');
@@ -63,14 +68,17 @@ static bool run(const struct arguments *arguments, struct error *err)
         return false;
     if (attach_is_wanted(arguments))
         return attach_record(arguments, &settings, option_value(arguments, "raw") ? NULL : summarize, err);
-    if (!arguments->operand_count)
-        return error_usage(err, "run needs a program, as in: hprof run ./prog");
     struct recording_request request = {.command = arguments->operands,
                                         .output = settings.output,
                                         .raw = option_value(arguments, "raw"),
                                         .summarize = summarize};
-    return repetition_read(arguments, &request.repetition, err) &&
-           repetition_read_timeout(arguments, &request.timeout_ms, err) && recording_run(&request, err);
+    // First, since an option without its value takes the program's name instead.
+    if (!repetition_read(arguments, &request.repetition, err) ||
+        !repetition_read_timeout(arguments, &request.timeout_ms, err))
+        return false;
+    if (!arguments->operand_count)
+        return error_usage(err, "run needs a program, as in: hprof run ./prog");
+    return recording_run(&request, err);
 }
 
 const struct command run_command = {

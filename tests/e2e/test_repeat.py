@@ -148,6 +148,16 @@ class Input(Series):
         os.close(theirs)
 
 
+class Mistakes(harness.Case):
+    def test_an_option_that_took_the_program_for_its_value_says_so(self):
+        for option in ("--repeat", "--until", "--timeout"):
+            self.assertRegex(self.hprof("run", option, "true", status=125).stderr, f'{option} needs .*"true"')
+
+    def test_a_profile_named_like_a_report_is_pointed_out(self):
+        self.assertIn("--format=html", self.hprof("run", "-o", "report.html", "true").stderr)
+        self.assertNotIn("--format", self.hprof("run", "-o", "report.out", "true").stderr)
+
+
 class Timeout(Series):
     def test_a_hung_child_of_a_script_is_ended_and_its_profile_kept(self):
         result = self.hprof("run", "--timeout", "1", "sh", "-c", '"$0" third hangs first; echo survived', self.program, status=124)
