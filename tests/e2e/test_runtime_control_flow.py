@@ -41,7 +41,7 @@ class ControlFlow(RuntimeCase):
         self.assertEqual(profile.callers("tick"), {"reentering": ticks, "on_alarm": alarms})
 
     def test_outer_callers_keep_their_time_above_deep_recursion(self):
-        profile = self.check("deep", "descend", calls=20)
+        profile = self.check("deep", "descend", calls=60)
         self.assert_calls(profile, descend=100000)
         self.assert_contains(profile, "above_recursion", "descend")
         self.assert_contains(profile, "main", "descend", "ordinary")

@@ -110,7 +110,7 @@ DISTINCT static void descend(int depth)
     if (depth > 1)
         descend(depth - 1);
     else
-        for (int i = 0; i < 20; i++)
+        for (int i = 0; i < 60; i++) // A stack this deep is walked only 40 times a second.
             unusual();
     EFFECT();
 }

@@ -32,6 +32,7 @@ DISTINCT static void reals(double a, float b, double c, double d, double e, doub
 DISTINCT static wide vectors(wide a, wide b, wide c, wide d, wide e, wide f, wide g, wide h)
 {
     __asm__ volatile(""); // Or clang would make one call serve for all.
+    EFFECT();
     return a + b + c + d + e + f + g + h;
 }
 
@@ -48,6 +49,7 @@ DISTINCT static double variadic(int count, ...)
 
 DISTINCT static struct large returned_in_memory(long seed)
 {
+    EFFECT();
     return (struct large){{seed, [5] = seed + 5}};
 }
 
@@ -63,6 +65,7 @@ DISTINCT static long realigned(long size, long b, long c, long d, long e, long f
 DISTINCT static long enclosing(long captured)
 {
 #ifdef __clang__
+    EFFECT();
     return captured + 1;
 #else
     DISTINCT long nested(long added)
