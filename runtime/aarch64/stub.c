@@ -1,4 +1,4 @@
-// No call is rewritten on AArch64, so the last two are never reached.
+// No call is rewritten on AArch64, so the last three are never reached.
 #include "runtime/rewrite/stubs.h"
 
 bool cpu_read_hook_call(uintptr_t hook, struct hook_call *call)
@@ -19,6 +19,12 @@ void cpu_write_stub(struct stub *draft, uintptr_t address, const atomic_bool *en
     (void)draft;
     (void)address;
     (void)enabled;
+}
+
+void cpu_leave_stub(const struct stub *stub, ucontext_t *context)
+{
+    (void)stub;
+    (void)context;
 }
 
 struct code_edit cpu_replace_hook_call(const struct hook_call *call, const struct stub *stub)

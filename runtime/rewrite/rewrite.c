@@ -22,7 +22,7 @@ static atomic_bool given_up;
 static long find_tracer(void *is_traced)
 {
     static const char label[] = "TracerPid:\t";
-    char text[512];
+    char text[512] = "";
     long fd = SYS(openat, AT_FDCWD, "/proc/self/status", O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return fd;
@@ -98,6 +98,18 @@ void arcs_notice(uintptr_t site, uintptr_t hook, uintptr_t function, uint64_t co
                   (!stub || count >= (uint64_t)stub->group->count * HOT_CALLS_PER_SLOT);
     if (is_due && !given_up && process_is_profiled())
         guest_run(try_rewrite, &(struct arc){hook, site, count, function});
+}
+
+bool rewrite_makes_stubs(void)
+{
+    return CPU_REWRITES_CALLS && !process.settings.no_rewrite && !process.settings.no_counts;
+}
+
+void rewrite_leave_stub(ucontext_t *context)
+{
+    const struct stub *stub = stubs_find(cpu_register(context, CPU_PC));
+    if (stub)
+        cpu_leave_stub(stub, context);
 }
 
 static void restore_call(const struct stub *stub)

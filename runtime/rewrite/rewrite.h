@@ -2,7 +2,13 @@
 // jump to a stub that counts in place, or into nothing if counts are not wanted. Wherever that cannot be done
 // safely the call stays, and counts as before. Signal-safe. docs/measurement.md has the rules.
 #pragma once
+#include <stdbool.h>
+#include <ucontext.h>
 
+// Whether the CPU and the settings let there be stubs.
+bool rewrite_makes_stubs(void);
+// Moves an interrupted thread out of any stub, since no unwinder but ours could pass one. It loses nothing.
+void rewrite_leave_stub(ucontext_t *context);
 // Puts every call back, and rewrites none from now on.
 void rewrite_undo(void);
 void rewrite_after_fork(void);

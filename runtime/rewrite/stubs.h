@@ -5,6 +5,8 @@
 #include "compiler_rt/slots.h"
 #include "runtime/rewrite/code.h"
 
+#include <ucontext.h>
+
 struct hook_call {
     uintptr_t hook; // The next instruction.
     uint8_t length, first_bytes[CODE_LONGEST_EDIT];
@@ -13,7 +15,8 @@ struct hook_call {
 
 // A stub leaves the stack pointer alone, so a thread in one stands as it will at the hook.
 struct stub {
-    uint8_t code[STUB_HOOK];
+    uint8_t code[STUB_HOOK - 1];
+    uint8_t count_end; // The offset after the instruction that counts.
     struct hook_call call;
     const struct slot_group *group;
     const void *general; // The hook that counts what the slots do not.
@@ -35,5 +38,7 @@ bool cpu_read_hook_call(uintptr_t hook, struct hook_call *call);
 const struct stub *cpu_stub_before(uintptr_t hook);
 // Fills in the rest of `draft`, which has its call and group and will lie at `address`.
 void cpu_write_stub(struct stub *draft, uintptr_t address, const atomic_bool *enabled);
+// Moves a thread that was interrupted in `stub` on to the hook, or back to the call if it has yet to count.
+void cpu_leave_stub(const struct stub *stub, ucontext_t *context);
 // With a jump to `stub`, or with an instruction that does nothing if that is NULL.
 struct code_edit cpu_replace_hook_call(const struct hook_call *call, const struct stub *stub);

@@ -4,6 +4,7 @@
 #include "runtime/guest.h"
 #include "runtime/interpose/real.h"
 #include "runtime/process.h"
+#include "runtime/rewrite/rewrite.h"
 #include "runtime/sampler.h"
 #include "runtime/save/checkpoint.h"
 #include "runtime/signals/parts.h"
@@ -70,11 +71,23 @@ static void relay(int signal, siginfo_t *info, void *context)
         believed[signal].sa_handler = SIG_DFL;
         install(signal);
     }
+    rewrite_leave_stub(context);
     handler(signal, info, context);
     if (signal == SIGABRT) {
         process_end(GMON_SIGNALLED, signal, context);
         process_lives_on();
     }
+}
+
+// For all other handlers, since one may throw, or take a backtrace. Both calls are jumps, and add no frame.
+static void relay_from_stub(int signal, siginfo_t *info, void *context)
+{
+    void (*handler)(int, siginfo_t *, void *) = believed[signal].sa_sigaction;
+    rewrite_leave_stub(context);
+    if ((uintptr_t)handler == (uintptr_t)SIG_DFL || (uintptr_t)handler == (uintptr_t)SIG_IGN)
+        relay(signal, info, context);
+    else
+        handler(signal, info, context);
 }
 
 static void pass_on(int signal, siginfo_t *info, ucontext_t *context)
@@ -129,6 +142,9 @@ static int install(int signal)
         if (kills_by_default(signal) && (action.sa_flags & SA_RESETHAND || signal == SIGABRT)) {
             action.sa_sigaction = relay;
             action.sa_flags = (action.sa_flags & ~(int)SA_RESETHAND) | SA_SIGINFO;
+        } else if (rewrite_makes_stubs() && signal != SIGTRAP) { // Single steps must get through a stub.
+            action.sa_sigaction = relay_from_stub;
+            action.sa_flags |= SA_SIGINFO;
         }
     }
     return real_functions()->sigaction(signal, &action, NULL);
@@ -137,7 +153,7 @@ static int install(int signal)
 static bool is_ours(const struct sigaction *action)
 {
     return action->sa_sigaction == on_sampling_signal || action->sa_sigaction == on_fatal_signal ||
-           action->sa_sigaction == relay;
+           action->sa_sigaction == relay || action->sa_sigaction == relay_from_stub;
 }
 
 void signals_start(void)

@@ -99,7 +99,7 @@ static void put_count(struct writer *writer, int kind, const struct slot_group *
     PUT_WITH(writer, "\x49\xff\x83", slot + offsetof(struct slot, count)); // incq count(%r11)
 }
 
-// The longest form takes 94 of the 96 bytes that there are.
+// The longest form takes 94 of the 95 bytes that there are.
 void cpu_write_stub(struct stub *draft, uintptr_t address, const atomic_bool *enabled)
 {
     struct writer *writer = &(struct writer){draft->code, address - (uintptr_t)draft->code};
@@ -117,6 +117,7 @@ void cpu_write_stub(struct stub *draft, uintptr_t address, const atomic_bool *en
     if (saves)
         PUT(writer, SAVE);
     put_count(writer, kind, draft->group, &misses);
+    draft->count_end = (uint8_t)(writer->next - draft->code);
     if (saves) {
         PUT(writer, "\xf9"); // stc
         land(writer, &misses);
@@ -130,6 +131,24 @@ void cpu_write_stub(struct stub *draft, uintptr_t address, const atomic_bool *en
     land(writer, &misses);
     PUT_AIMED(writer, "\xff\x15", address + offsetof(struct stub, general)); // call *general(%rip)
     put(writer, (uint8_t[]){0xeb, (uint8_t)(done - (writer->next + 2))}, 2); // jmp done
+}
+
+void cpu_leave_stub(const struct stub *stub, ucontext_t *context)
+{
+    // The lengths of the parts that cpu_write_stub puts around the count.
+    enum { OPENING = 9 + sizeof SAVE - 1, CLOSING = 1 + sizeof RESTORE - 1 + 2, JUMP = 5, CARRY_FLAG = 1 };
+    greg_t *registers = context->uc_mcontext.gregs;
+    bool saves = !(stub->call.kind & CALLS_WITH_SCRATCH);
+    size_t at = (uintptr_t)registers[REG_RIP] - (uintptr_t)stub,
+           done = stub->count_end + (saves ? CLOSING : 0);
+    if (saves && at >= OPENING && at < done) {
+        registers[REG_R10] = ((const greg_t *)registers[REG_RSP])[-1];
+        registers[REG_R11] = ((const greg_t *)registers[REG_RSP])[-2];
+    }
+    bool is_closing = at > stub->count_end && at < done;
+    bool has_counted =
+        is_closing ? registers[REG_EFL] & CARRY_FLAG : at >= stub->count_end && at != done + JUMP;
+    registers[REG_RIP] = (greg_t)(stub->call.hook - (has_counted ? 0 : stub->call.length));
 }
 
 struct code_edit cpu_replace_hook_call(const struct hook_call *call, const struct stub *stub)

@@ -56,6 +56,12 @@ class Rewriting(RuntimeCase):
         self.assert_contains(profile, "interrupted", "rounds")
         self.assertEqual([row["name"] for row in profile.rows("[unknown]") if row["total_seconds"]], [])
 
+    def test_a_signal_at_any_instruction_of_a_stub(self):
+        for flags in ([], ["-mfentry"]):
+            profile = self.record(self.compile("stepping.c", *flags))
+            calls = int(self.done.stdout)
+            self.assert_calls(profile, plain=calls, realigned=calls)
+
     def test_code_that_the_program_may_write_is_left_alone(self):
         self.check("with_writable_code", rewritten=False)
 
