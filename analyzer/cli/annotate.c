@@ -2,7 +2,7 @@
 #include "analyzer/report/annotate.h"
 #include "analyzer/cli/commands.h"
 #include "analyzer/cli/formats.h"
-#include "analyzer/cli/report.h"
+#include "analyzer/cli/operands.h"
 #include "analyzer/cli/viewing.h"
 #include "gmon/files.h"
 
@@ -85,7 +85,7 @@ static bool deliver(const struct profile *profile, const struct arguments *argum
     struct view *view = view_create(profile, (struct view_options){.fold = !expand, .narrowing = narrowing});
     row_list rows = choose_rows(view, patterns.count ? wanted : NULL, options.all);
     if (rows.count) {
-        report_warn(profile, destination);
+        destination_warn(destination, profile);
         (destination->format == FORMAT_JSON ? annotate_json : annotate_text)(
             view, options, rows.items, rows.count, destination_open(destination, stdout));
     }
@@ -113,7 +113,7 @@ static bool annotate(const struct arguments *arguments, struct error *err)
     struct destination destination;
     struct profile *profile;
     bool ok = destination_choose(arguments, &destination, err) &&
-              report_read_operands(inputs.items, inputs.count, &viewing.request, err) &&
+              operands_read(inputs.items, inputs.count, &viewing.request, err) &&
               viewing_load(&viewing, destination.path, &profile, err);
     if (ok) {
         take_program_as_function(profile, viewing.request.program, &patterns);

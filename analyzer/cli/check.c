@@ -2,7 +2,7 @@
 #include "analyzer/cli/commands.h"
 #include "analyzer/cli/formats.h"
 #include "analyzer/cli/grading.h"
-#include "analyzer/cli/report.h"
+#include "analyzer/cli/operands.h"
 #include "analyzer/report/grades.h"
 #include "analyzer/util/text.h"
 #include "gmon/files.h"
@@ -18,7 +18,7 @@ static bool judge(const struct arguments *arguments, struct grading *grading, st
 {
     struct profile_request request = {0};
     if (!grading_read(arguments, grading, err) ||
-        !report_read_operands(grading->files.items, grading->files.count, &request, err))
+        !operands_read(grading->files.items, grading->files.count, &request, err))
         return false;
     if (!grading->expectations.count)
         return error_usage(

@@ -1,5 +1,6 @@
 #include "analyzer/cli/formats.h"
-#include "analyzer/cli/report.h"
+#include "analyzer/cli/operands.h"
+#include "analyzer/util/text.h"
 
 #include <fnmatch.h>
 
@@ -76,7 +77,14 @@ bool destination_choose(const struct arguments *arguments, struct destination *o
     if (out->format == FORMAT_PPROF && !out->path && isatty(STDOUT_FILENO))
         return error_usage(err, "pprof's format is binary, and would garble the terminal\n"
                                 "Name a file: -o profile.pprof");
-    return !out->path || report_check_output(out->path, NULL, NULL, 0, err);
+    return !out->path || operands_check_output(out->path, NULL, NULL, 0, err);
+}
+
+void destination_warn(const struct destination *destination, const struct profile *profile)
+{
+    if (destination->path || destination->format != FORMAT_TEXT)
+        ARRAY_EACH (warning, profile->warnings)
+            text_warn("warning: %s", *warning);
 }
 
 FILE *destination_open(struct destination *destination, FILE *usual)

@@ -1,6 +1,7 @@
 // formats.h: the one table of output formats, and how --format and -o choose among them for any command.
 #pragma once
 #include "analyzer/cli/options.h"
+#include "analyzer/profile/profile.h"
 #include "analyzer/util/output_file.h"
 
 enum format {
@@ -30,6 +31,8 @@ struct destination {
 // default first. --format decides, or else the file's name. Refuses to overwrite a program or a profile.
 MUST_CHECK bool destination_choose(const struct arguments *arguments, struct destination *out,
                                    struct error *err);
+// Puts the profile's warnings on standard error, unless a text report is about to show them.
+void destination_warn(const struct destination *destination, const struct profile *profile);
 // The stream to write to: `usual` without -o. The struct must not move until it is closed.
 FILE *destination_open(struct destination *destination, FILE *usual);
 // Replaces the file in one step.

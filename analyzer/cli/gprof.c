@@ -1,7 +1,7 @@
 // gprof's command line. One table feeds the parser, --help and the choice of this layout.
 #include "analyzer/cli/gprof.h"
 
-#include "analyzer/cli/report.h"
+#include "analyzer/cli/operands.h"
 #include "analyzer/gprof/run.h"
 #include "analyzer/util/output_file.h"
 
@@ -346,7 +346,8 @@ static bool report(const struct gprof_options *options, const char *output, stru
 {
     if (!output || strcmp(output, "-") == 0)
         return gprof_run(options, stdout, err);
-    if (!report_check_output(output, options->program, options->profiles.items, options->profiles.count, err))
+    if (!operands_check_output(output, options->program, options->profiles.items, options->profiles.count,
+                               err))
         return false;
     struct output_file file;
     if (gprof_run(options, output_file_open(&file), err))

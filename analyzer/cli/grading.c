@@ -1,5 +1,5 @@
 #include "analyzer/cli/grading.h"
-#include "analyzer/cli/report.h"
+#include "analyzer/cli/operands.h"
 
 #include <fnmatch.h>
 
@@ -104,7 +104,7 @@ bool grading_check_output(const struct grading *grading, const char *path, struc
         if (strcmp(output, expectations) == 0)
             return error_usage(err, "%s holds the expectations; give the results another name", path);
     }
-    return report_check_output(path, NULL, grading->files.items, grading->files.count, err);
+    return operands_check_output(path, NULL, grading->files.items, grading->files.count, err);
 }
 
 void grading_free(struct grading *grading)

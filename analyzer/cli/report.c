@@ -1,16 +1,11 @@
 // report.c: hprof [OPTION]... [PROGRAM [PROFILE]...]
-#include "analyzer/cli/report.h"
+#include "analyzer/report/report.h"
 #include "analyzer/cli/commands.h"
 #include "analyzer/cli/formats.h"
+#include "analyzer/cli/operands.h"
 #include "analyzer/cli/viewing.h"
 #include "analyzer/report/export/export.h"
 #include "analyzer/report/html/html.h"
-#include "analyzer/report/report.h"
-#include "analyzer/util/text.h"
-#include "gmon/files.h"
-
-#include <errno.h>
-#include <sys/stat.h>
 
 static const struct option_spec own_options[] = {
     {0, "format", "NAME", "text, gprof, html, json, csv, svg, dot, folded, callgrind, pprof, speedscope",
@@ -23,85 +18,6 @@ static const struct option_spec own_options[] = {
     {0, "fold", .help = "in JSON and the exports too, charge library code to its caller"},
     {0, "no-source", .help = "leave the text of source files out of the report"},
     {0}};
-
-static bool names_a_profile(const char *path)
-{
-    enum file_kind kind = file_kind_of(path);
-    return kind == FILE_PROFILE || kind == FILE_SPECIAL || strcmp(path, "-") == 0 ||
-           (kind != FILE_PROGRAM && strncmp(lbasename(path), "gmon.", strlen("gmon.")) == 0);
-}
-
-static bool is_classic_file(const char *path)
-{
-    char start[GMON_HPROF_MAGIC_SIZE];
-    if (strcmp(path, "-") == 0 || file_kind_of(path) == FILE_SPECIAL)
-        return false;
-    AUTO_FCLOSE FILE *stream = fopen(path, "re");
-    return stream && fread(start, sizeof start, 1, stream) == 1 &&
-           memcmp(start, GMON_HPROF_MAGIC, sizeof start) != 0;
-}
-
-bool report_read_operands(const char *const *words, size_t count, struct profile_request *request,
-                          struct error *err)
-{
-    static const char *const default_paths[] = {"gmon.out"};
-    for (size_t i = 1; i < count; i++) {
-        if (file_kind_of(words[i]) != FILE_PROGRAM)
-            continue;
-        if (file_kind_of(words[0]) == FILE_ABSENT && !names_a_profile(words[0]))
-            return error_set(err, "%s: %s", words[0], strerror(ENOENT));
-        if (file_kind_of(words[0]) == FILE_PROGRAM)
-            return error_usage(err,
-                               "%s is a program, not a profile\nName one program, then its profiles: "
-                               "hprof PROGRAM gmon.out",
-                               words[i]);
-        AUTO_FREE char *program = text_shell_word(words[i]);
-        AUTO_FREE char *profile = text_shell_word(words[0]);
-        return error_usage(err,
-                           "the arguments are in the wrong order: the program comes first\nTry: hprof %s %s",
-                           program, profile);
-    }
-
-    if (count && !names_a_profile(words[0])) {
-        request->program = *words++;
-        count--;
-    }
-    request->paths = count ? words : default_paths;
-    request->path_count = count ? count : 1;
-    if (!request->program && is_classic_file(request->paths[0]) && file_kind_of("a.out") == FILE_PROGRAM)
-        request->program = "a.out";
-    return true;
-}
-
-static bool is_same_file(const char *a, const char *b)
-{
-    struct stat first, second;
-    return b && stat(a, &first) == 0 && stat(b, &second) == 0 && S_ISREG(first.st_mode) &&
-           first.st_dev == second.st_dev && first.st_ino == second.st_ino;
-}
-
-// Profiles in the BSD formats have no magic number, so the inputs are also known by identity.
-bool report_check_output(const char *path, const char *program, const char *const *profiles, size_t count,
-                         struct error *err)
-{
-    enum file_kind kind = is_same_file(path, program) ? FILE_PROGRAM : file_kind_of(path);
-    for (size_t i = 0; i < count; i++)
-        if (is_same_file(path, profiles[i]))
-            kind = FILE_PROFILE;
-    if (kind == FILE_PROGRAM || kind == FILE_PROFILE || kind == FILE_SOURCE)
-        return error_usage(err,
-                           "%s is a %s, and -o would overwrite it\nGive -o a name for the report, such as "
-                           "report.txt.",
-                           path, file_kind_name(kind));
-    return true;
-}
-
-void report_warn(const struct profile *profile, const struct destination *destination)
-{
-    if (destination->path || destination->format != FORMAT_TEXT)
-        ARRAY_EACH (warning, profile->warnings)
-            text_warn("warning: %s", *warning);
-}
 
 // What people read is folded and leaves out small functions. What programs read is whole, unless asked.
 static struct view_options view_options_for(const struct arguments *arguments, enum format format)
@@ -164,7 +80,7 @@ static bool deliver(const struct profile *profile, const struct arguments *argum
                          "%s is a classic gprof file, which records no threads or processes\n"
                          "Record the program with `hprof run`.",
                          viewing->request.paths[0]);
-    report_warn(profile, destination);
+    destination_warn(destination, profile);
     struct view_options options = view_options_for(arguments, destination->format);
     options.narrowing = viewing->narrowing;
     struct view *view = view_create(profile, options);
@@ -183,25 +99,13 @@ static bool report(const struct arguments *arguments, struct error *err)
     viewing_read_selection(arguments, &viewing);
     if (!viewing_read_arrangement(arguments, &viewing, err) ||
         !destination_choose(arguments, &destination, err) ||
-        !report_read_operands((const char *const *)arguments->operands, arguments->operand_count,
-                              &viewing.request, err) ||
+        !operands_read((const char *const *)arguments->operands, arguments->operand_count, &viewing.request,
+                       err) ||
         !viewing_load(&viewing, destination.path, &profile, err))
         return false;
     bool ok = deliver(profile, arguments, &viewing, &destination, err);
     profile_free(profile);
     return ok;
-}
-
-bool report_print_summary(const char *const *paths, size_t count, FILE *out, struct error *err)
-{
-    struct profile *profile;
-    if (!profile_load(&(struct profile_request){.paths = paths, .path_count = count}, &profile, err))
-        return false;
-    struct view *view = view_create(profile, report_summary_view());
-    report_summary(view, out);
-    view_free(view);
-    profile_free(profile);
-    return true;
 }
 
 const struct command report_command = {

@@ -3,7 +3,7 @@
 #include "analyzer/cli/commands.h"
 #include "analyzer/cli/formats.h"
 #include "analyzer/cli/repetition.h"
-#include "analyzer/cli/report.h"
+#include "analyzer/cli/summary.h"
 #include "analyzer/record/child.h"
 #include "analyzer/record/recording.h"
 #include "analyzer/util/memory.h"
@@ -53,7 +53,7 @@ static void summarize(const char *const *paths, size_t count)
     static char buffer[BUFSIZ];
     setvbuf(stderr, buffer, _IOFBF, sizeof buffer);
     struct error err;
-    if (!report_print_summary(paths, count, stderr, &err))
+    if (!summary_print(paths, count, stderr, &err))
         text_warn("%s", err.text);
     print_last_line(paths, count);
 }

@@ -1,7 +1,7 @@
 // script.c: `hprof script` lists single samples.
 #include "analyzer/report/script.h"
 #include "analyzer/cli/commands.h"
-#include "analyzer/cli/report.h"
+#include "analyzer/cli/operands.h"
 #include "analyzer/util/text.h"
 
 static const struct option_spec own_options[] = {
@@ -40,8 +40,7 @@ static bool script(const struct arguments *arguments, struct error *err)
                                       .process = option_value(arguments, "process"),
                                       .timeline = !option_value(arguments, "header-only")};
     struct profile *profile;
-    if (!report_read_operands((const char *const *)arguments->operands, arguments->operand_count, &request,
-                              err) ||
+    if (!operands_read((const char *const *)arguments->operands, arguments->operand_count, &request, err) ||
         !profile_load(&request, &profile, err))
         return false;
     bool ok = print(profile, arguments, &request, err);

@@ -1,7 +1,7 @@
 // snapshot.c: `hprof snapshot` takes the profile of a program that goes on running.
 #include "analyzer/record/snapshot.h"
 #include "analyzer/cli/commands.h"
-#include "analyzer/cli/report.h"
+#include "analyzer/cli/summary.h"
 #include "analyzer/util/text.h"
 #include "gmon/files.h"
 
@@ -35,7 +35,7 @@ static bool snapshot(const struct arguments *arguments, struct error *err)
         return false;
     if (!request.path || file_kind_of(request.path) == FILE_SPECIAL)
         return true;
-    if (!report_print_summary(&request.path, 1, stderr, err))
+    if (!summary_print(&request.path, 1, stderr, err))
         return false;
     AUTO_FREE char *file = text_shell_word(request.path);
     text_warn("wrote %s; for the full report: hprof %s", file, file);

@@ -1,5 +1,5 @@
 #include "analyzer/cli/viewing.h"
-#include "analyzer/cli/report.h"
+#include "analyzer/cli/operands.h"
 #include "analyzer/util/text.h"
 
 #define ORDERS "self total calls per-call name"
@@ -144,7 +144,7 @@ bool viewing_load(const struct viewing *viewing, const char *output, struct prof
 {
     const struct profile_request *request = &viewing->request;
     if ((output &&
-         !report_check_output(output, request->program, request->paths, request->path_count, err)) ||
+         !operands_check_output(output, request->program, request->paths, request->path_count, err)) ||
         !profile_load(request, out, err))
         return false;
     if (check_narrowing(viewing, *out, err))
