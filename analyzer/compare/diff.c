@@ -36,7 +36,7 @@ static void find_inlining(struct diff *diff, int side)
 {
     const struct profile *profile = diff->views[side]->profile;
     if (profile->program != PROFILE_NONE) {
-        const struct profile_module *program = &profile->modules.items[profile->program];
+        const struct profile_module *program = profile_program(profile);
         diff->hides_inlining[side] = !program->has_lines && !profile->inlined.count &&
                                      !(program->compiler && strstr(program->compiler, "-O0"));
     }

@@ -23,12 +23,6 @@ static bool note_difference(struct diff *diff, const char *what, const char *bef
     return true;
 }
 
-static struct profile_module program_of(const struct profile *profile)
-{
-    return profile->program == PROFILE_NONE ? (struct profile_module){0}
-                                            : profile->modules.items[profile->program];
-}
-
 static const struct profile_process *program_process(const struct profile *profile)
 {
     ARRAY_EACH (process, profile->processes)
@@ -80,7 +74,7 @@ static void note_settings(struct diff *diff)
                          *after = diff->views[DIFF_AFTER]->profile;
     const struct profile_process *first = program_process(before), *second = program_process(after);
     note_difference(diff, "arguments differ", arguments_of(first), arguments_of(second));
-    note_builds(diff, program_of(before), program_of(after));
+    note_builds(diff, *profile_program(before), *profile_program(after));
     note_difference(diff, "clocks differ", profile_clock_name(before), profile_clock_name(after));
     if (!note_difference(diff, "machines differ", before->processor, after->processor) && first && second)
         note_difference(diff, "machines differ", first->host, second->host);

@@ -62,7 +62,7 @@ static void add_notes(struct check *check, const struct submission *submission,
         ARRAY_PUSH(check->notes,
                    xstrdup("A classic gprof file leaves out the calls that libraries make, and does "
                            "not say whether the program succeeded."));
-    else if (profile->program != PROFILE_NONE && !profile->modules.items[profile->program].has_lines)
+    else if (profile->program != PROFILE_NONE && !profile_program(profile)->has_lines)
         ARRAY_PUSH(check->notes,
                    xstrdup("Without debug information, inlined copies of a function go unnoticed. "
                            "Compile with -g and keep the program, unless it is built with -O0."));

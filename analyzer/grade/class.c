@@ -41,8 +41,8 @@ static struct class_row row_of(const struct class_request *request, const struct
                             .speedup = unknown,
                             .calls = NAN,
                             .columns = xcalloc(request->columns.count, sizeof *row.columns)};
-    if (profile && profile->program != PROFILE_NONE)
-        row.compiler = copy_of(profile->modules.items[profile->program].compiler);
+    if (profile)
+        row.compiler = copy_of(profile_program(profile)->compiler);
     // A program that crashed early would otherwise lead the class.
     if (submission->is_usable) {
         add_figures(&row, submission->folded, request->baseline);

@@ -150,8 +150,7 @@ static char *suggest(const struct profile *profile, const char *typed)
 static char *explain_unknown(const struct profile *profile, const char *typed)
 {
     AUTO_FREE char *suggestions = suggest(profile, typed);
-    bool lacks_program = profile->program != PROFILE_NONE &&
-                         profile->modules.items[profile->program].state != PROFILE_MODULE_FOUND;
+    bool lacks_program = profile_program(profile)->state != PROFILE_MODULE_FOUND;
     return xasprintf("no function is named %s%s%s%s", typed, suggestions ? suggestions : "",
                      suggestions ? "?" : ".",
                      lacks_program ? " Its program is gone or rebuilt, so only functions that ran are known."

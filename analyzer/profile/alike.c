@@ -50,21 +50,17 @@ static bool load_again(const struct profile_request *request, struct profile **p
     return true;
 }
 
-static bool has_lines(const struct profile *profile)
-{
-    return profile->program != PROFILE_NONE && profile->modules.items[profile->program].has_lines;
-}
-
 static bool load_both(struct profile_request requests[2], struct profile *out[2], struct error *err)
 {
     if (!profile_load(&requests[0], &out[0], err) || !profile_load(&requests[1], &out[1], err))
         return false;
     bool recorded_names = !has_its_build(out[0]) || !has_its_build(out[1]);
     bool no_inlines =
-        !has_lines(out[0]) || !has_lines(out[1]) ||
+        !profile_program(out[0])->has_lines || !profile_program(out[1])->has_lines ||
         (recorded_names && !(has_recorded_lines(&requests[0]) && has_recorded_lines(&requests[1])));
     for (int side = 0; side < 2; side++) {
-        bool changes = (recorded_names && has_its_build(out[side])) || (no_inlines && has_lines(out[side]));
+        bool changes = (recorded_names && has_its_build(out[side])) ||
+                       (no_inlines && profile_program(out[side])->has_lines);
         requests[side].recorded_names = recorded_names;
         requests[side].no_inlines |= no_inlines;
         if (changes && !load_again(&requests[side], &out[side], err))

@@ -279,6 +279,13 @@ static inline bool profile_cost_is_empty(const struct profile_cost *cost)
     return !any;
 }
 
+// The program's module, or a zeroed one if no program is known.
+static inline const struct profile_module *profile_program(const struct profile *profile)
+{
+    static const struct profile_module none;
+    return profile->program == PROFILE_NONE ? &none : &profile->modules.items[profile->program];
+}
+
 // What reports rank by: the chosen event's count, or else time.
 static inline double profile_cost_rank(const struct profile *profile, const struct profile_cost *cost)
 {

@@ -42,12 +42,11 @@ static json *row_object(const struct diff_row *row)
 
 static json *side_object(const struct profile *profile, const char *label)
 {
-    const struct profile_module *program =
-        profile->program == PROFILE_NONE ? NULL : &profile->modules.items[profile->program];
+    const struct profile_module *program = profile_program(profile);
     json *object = json_object_new_object();
     json_add(object, "profile", json_text(label));
-    json_add(object, "program", json_text(program ? program->path : NULL));
-    json_add(object, "compiler", json_text(program ? program->compiler : NULL));
+    json_add(object, "program", json_text(program->path));
+    json_add(object, "compiler", json_text(program->compiler));
     json_add(object, "clock", json_text(profile_clock_name(profile)));
     json_add(object, "runs", json_count_if(true, profile->runs.count));
     json_add(object, "samples", json_count_if(true, profile->samples));

@@ -187,7 +187,7 @@ void report_diff_text(const struct diff *diff, const char *const labels[DIFF_SID
         fprintf(out, "%-7s %s: ", side == DIFF_BEFORE ? "Before" : "After", labels[side]);
         fputs(word_plural(profile->runs.count, "run").text, out);
         if (profile->program != PROFILE_NONE) {
-            const struct profile_module *program = &profile->modules.items[profile->program];
+            const struct profile_module *program = profile_program(profile);
             fprintf(out, " of %s", lbasename(program->path));
             if (program->compiler)
                 fprintf(out, " (%s)", program->compiler);

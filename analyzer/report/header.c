@@ -44,8 +44,8 @@ static void describe_run(const struct profile *profile, FILE *out)
             fprintf(out, "%s, ", word_plural(threads, "thread").text);
         fputs(word_ending(&profile->processes.items[profile->main_process]).text, out);
     }
-    if (profile->program != PROFILE_NONE && profile->modules.items[profile->program].compiler)
-        fprintf(out, "; built with %s", profile->modules.items[profile->program].compiler);
+    if (profile_program(profile)->compiler)
+        fprintf(out, "; built with %s", profile_program(profile)->compiler);
 }
 
 static void describe_samples(const struct profile *profile, FILE *out)
@@ -125,7 +125,7 @@ static void describe_first_line(const struct view *view, FILE *out)
 {
     const struct profile *profile = view->profile;
     if (profile->program != PROFILE_NONE)
-        fprintf(out, "%s: ", lbasename(profile->modules.items[profile->program].path));
+        fprintf(out, "%s: ", lbasename(profile_program(profile)->path));
     describe_run(profile, out);
 }
 

@@ -172,13 +172,11 @@ static void put_tree(const struct view *view, const char *key, bool inverted, FI
 void report_json(const struct view *view, struct report_options options, FILE *out)
 {
     const struct profile *profile = view->profile;
-    struct profile_module program = profile->program == PROFILE_NONE
-                                        ? (struct profile_module){0}
-                                        : profile->modules.items[profile->program];
+    const struct profile_module *program = profile_program(profile);
     bool is_measured = !profile->estimated;
     json_begin(out);
-    json_put_field("program", json_text(program.path), out);
-    json_put_field("compiler", json_text(program.compiler), out);
+    json_put_field("program", json_text(program->path), out);
+    json_put_field("compiler", json_text(program->compiler), out);
     json_put_field("clock", json_text(word_clock(profile)), out);
     json_put_field("estimated", json_object_new_boolean(profile->estimated), out);
     json_put_field("samples", json_count_if(true, profile->samples), out);

@@ -238,10 +238,10 @@ void report_scale_text(const struct scale *scale, bool all, FILE *out)
     for (size_t i = 0; i < scale->size_count; i++)
         runs += scale->views[i]->profile->runs.count;
     if (profile->program != PROFILE_NONE)
-        fprintf(out, "%s: ", lbasename(profile->modules.items[profile->program].path));
+        fprintf(out, "%s: ", lbasename(profile_program(profile)->path));
     fprintf(out, "%zu sizes, %s", scale->size_count, word_plural(runs, "run").text);
-    if (profile->program != PROFILE_NONE && profile->modules.items[profile->program].compiler)
-        fprintf(out, "; built with %s", profile->modules.items[profile->program].compiler);
+    if (profile_program(profile)->compiler)
+        fprintf(out, "; built with %s", profile_program(profile)->compiler);
     fputc('\n', out);
     bool is_unsure = put_section(scale, false, all, out);
     is_unsure |= put_section(scale, true, all, out);

@@ -44,7 +44,7 @@ void script_header(const struct profile *profile, FILE *out)
         fprintf(out, "# cpudesc : %s\n", profile->processor);
     fprintf(out, "# cmdline : %s\n", main->command);
     if (profile->program != PROFILE_NONE) {
-        const struct profile_module *program = &profile->modules.items[profile->program];
+        const struct profile_module *program = profile_program(profile);
         fprintf(out, "# program : %s\n", program->path);
         if (program->compiler)
             fprintf(out, "# compiler : %s\n", program->compiler);

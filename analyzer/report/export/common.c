@@ -57,8 +57,7 @@ uint64_t export_round(double *owed, double value)
 const char *export_program(const struct view *view)
 {
     const struct profile *profile = view->profile;
-    return profile->program == PROFILE_NONE ? "profile"
-                                            : lbasename(profile->modules.items[profile->program].path);
+    return profile->program == PROFILE_NONE ? "profile" : lbasename(profile_program(profile)->path);
 }
 
 char *export_caption(const struct view *view)

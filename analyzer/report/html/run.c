@@ -8,8 +8,7 @@ enum { MOST_TASKS = 5000 };
 
 const char *part_program_name(const struct profile *profile)
 {
-    return profile->program == PROFILE_NONE ? "Profile"
-                                            : lbasename(profile->modules.items[profile->program].path);
+    return profile->program == PROFILE_NONE ? "Profile" : lbasename(profile_program(profile)->path);
 }
 
 const char *part_event_field(size_t slot)
@@ -47,8 +46,8 @@ void part_run(const struct view *view, json *data)
     json *run = page_list(data, "run");
     json_add(run, "program", json_text(part_program_name(profile)));
     if (profile->program != PROFILE_NONE) {
-        json_add(run, "compiler", json_text(profile->modules.items[profile->program].compiler));
-        json_add(run, "flags", json_text(profile->modules.items[profile->program].flags));
+        json_add(run, "compiler", json_text(profile_program(profile)->compiler));
+        json_add(run, "flags", json_text(profile_program(profile)->flags));
     }
     if (!profile->estimated) {
         const struct profile_process *main = &profile->processes.items[profile->main_process];
