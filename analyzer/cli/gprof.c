@@ -96,7 +96,7 @@ static const struct flag {
     {'h', "help", NULL, FLAG(help), "print this help"},
 };
 
-enum { FLAG_COUNT = sizeof flags / sizeof *flags, SHARED_FLAG_COUNT = 7, FIRST_LONG_CODE = UCHAR_MAX + 1 };
+enum { FLAG_COUNT = ARRAY_SIZE(flags), SHARED_FLAG_COUNT = 7, FIRST_LONG_CODE = UCHAR_MAX + 1 };
 
 static int argument_kind(const struct flag *flag)
 {

@@ -9,7 +9,7 @@ static bool names_a_profile(const char *path)
 {
     enum file_kind kind = file_kind_of(path);
     return kind == FILE_PROFILE || kind == FILE_SPECIAL || strcmp(path, "-") == 0 ||
-           (kind != FILE_PROGRAM && strncmp(lbasename(path), "gmon.", strlen("gmon.")) == 0);
+           (kind != FILE_PROGRAM && starts_with(lbasename(path), "gmon."));
 }
 
 static bool is_classic_file(const char *path)

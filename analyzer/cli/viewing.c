@@ -64,7 +64,7 @@ void viewing_read_selection(const struct arguments *arguments, struct viewing *v
 
 static const struct key *key_named(const char *name)
 {
-    for (const struct key *key = keys; *name && key < keys + sizeof keys / sizeof *keys; key++)
+    for (const struct key *key = keys; *name && key < keys + ARRAY_SIZE(keys); key++)
         if (strcasecmp(name, key->name) == 0 || strcasecmp(name, key->alias) == 0)
             return key;
     return NULL;

@@ -76,8 +76,7 @@ static int by_importance(const void *left, const void *right)
 
 static void order_rows(struct diff *diff)
 {
-    if (diff->rows.count)
-        qsort(diff->rows.items, diff->rows.count, sizeof *diff->rows.items, by_importance);
+    ARRAY_SORT(diff->rows, by_importance);
     for (uint32_t i = 0; i < diff->rows.count; i++)
         for (int side = 0; side < DIFF_SIDES; side++)
             if (diff->rows.items[i].rows[side])

@@ -38,7 +38,7 @@ static int compare_by_line(const void *left, const void *right)
 
 static void join_symbols_of_a_line(struct listing *listing)
 {
-    qsort(listing->lines.items, listing->lines.count, sizeof(struct code_line), compare_by_line);
+    ARRAY_SORT(listing->lines, compare_by_line);
     struct code_line *last = listing->lines.items;
     ARRAY_EACH (line, listing->lines) {
         if (line->symbol->line != last->symbol->line)
@@ -132,7 +132,7 @@ static int compare_by_calls(const void *left, const void *right)
 static void print_busiest_lines(FILE *out, struct listing *listing, size_t length)
 {
     fprintf(out, "\n\nTop %zu Lines:\n\n     Line      Count\n\n", length);
-    qsort(listing->lines.items, listing->lines.count, sizeof(struct code_line), compare_by_calls);
+    ARRAY_SORT(listing->lines, compare_by_calls);
     for (size_t i = 0; i < MIN(length, listing->lines.count) && listing->lines.items[i].calls; i++)
         fprintf(out, "%9" PRIu32 " %10" PRIu64 "\n", listing->lines.items[i].symbol->line,
                 listing->lines.items[i].calls);

@@ -19,7 +19,7 @@ static struct prefix per_call_prefix(const struct gprof_table *table)
     GPROF_EACH_SYMBOL (symbol, table)
         if (symbol->calls)
             longest = MAX(longest, (symbol->ticks + symbol->child_ticks) / symbol->calls);
-    for (size_t i = 0; i < sizeof prefixes / sizeof *prefixes; i++) {
+    for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++) {
         double scaled = longest / table->rate * prefixes[i].factor;
         if (scaled >= 1 && scaled < 1000)
             return prefixes[i];

@@ -48,7 +48,7 @@ bool gprof_map_read(const char *path, bool strict, struct gprof_map *map, struct
     }
     if (map->mappings.count == 0)
         return error_set(err, "%s: no function is listed; make the map with " MAKE_MAP, path);
-    qsort(map->mappings.items, map->mappings.count, sizeof(struct gprof_mapping), compare_functions);
+    ARRAY_SORT(map->mappings, compare_functions);
     return true;
 }
 

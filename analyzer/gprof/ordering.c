@@ -141,8 +141,7 @@ static int compare_counts(const void *left, const void *right)
 
 static void sort_by_count(struct arc_list *list)
 {
-    if (list->arcs.count > 0)
-        qsort(list->arcs.items, list->arcs.count, sizeof *list->arcs.items, compare_counts);
+    ARRAY_SORT(list->arcs, compare_counts);
 }
 
 static int compare_points(const void *left, const void *right)

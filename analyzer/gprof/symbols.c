@@ -6,11 +6,6 @@
 
 #include <ctype.h>
 
-static bool starts_with(const char *text, const char *start)
-{
-    return strncmp(text, start, strlen(start)) == 0;
-}
-
 // Past the groups ".1", ".clone.1" and ".constprop.1" that begin at `dot`; NULL if anything else is there.
 static const char *skip_tolerated_suffixes(const char *dot)
 {

@@ -109,8 +109,7 @@ static int compare_runs(const void *left, const void *right)
 static bool *cover(const struct gprof_table *table, struct runs *runs, bool forgets)
 {
     bool *covered = xcalloc(table->symbol_count + 1, sizeof *covered);
-    if (runs->list.count > 0)
-        qsort(runs->list.items, runs->list.count, sizeof(struct run), compare_runs);
+    ARRAY_SORT(runs->list, compare_runs);
     size_t next = 0, end = 0;
     for (size_t symbol = 0; symbol < table->symbol_count; symbol++) {
         for (size_t first = next; next < runs->list.count && runs->list.items[next].first == symbol; next++) {
@@ -171,7 +170,7 @@ static void exclude_the_profiler(const struct gprof_table *table, struct runs *e
     bool is_linked_in = false;
     GPROF_EACH_SYMBOL (symbol, table)
         is_linked_in |= strstr(symbol->name, "mcount") || strstr(symbol->name, "mcleanup");
-    for (size_t i = 0; is_linked_in && i < sizeof names / sizeof *names; i++) {
+    for (size_t i = 0; is_linked_in && i < ARRAY_SIZE(names); i++) {
         if (!add_runs(table, names[i], strlen(names[i]), &excluded[SCOPE_FLAT]))
             continue;
         add_runs(table, names[i], strlen(names[i]), &excluded[SCOPE_GRAPH]);

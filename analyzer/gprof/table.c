@@ -28,7 +28,7 @@ void gprof_table_free(struct gprof_table *table)
                       table->arc_rules.items, table->arcs.items,     table->histograms.items,
                       table->outgoing.first,  table->outgoing.arcs,  table->incoming.first,
                       table->incoming.arcs,   table->addresses.items};
-    for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++)
+    for (size_t i = 0; i < ARRAY_SIZE(arrays); i++)
         free(arrays[i]);
     pair_map_free(&table->source_numbers);
     pair_map_free(&table->arc_numbers);

@@ -4,6 +4,7 @@
 #include "analyzer/profile/places.h"
 #include "analyzer/profile/tail_calls.h"
 #include "analyzer/symbols/code.h"
+#include "analyzer/util/text.h"
 
 #include <math.h>
 
@@ -152,7 +153,7 @@ static bool starts_threads(struct module *code)
     const struct symbol *symbols = module_symbols(code, &count);
     for (size_t i = 0; i < count; i++)
         for (size_t k = 0; k < ARRAY_SIZE(starters); k++)
-            if (strncmp(symbols[i].name, starters[k], strlen(starters[k])) == 0)
+            if (starts_with(symbols[i].name, starters[k]))
                 return true;
     return false;
 }

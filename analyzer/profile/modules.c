@@ -1,6 +1,7 @@
 #include "analyzer/profile/modules.h"
 #include "analyzer/profile/places.h"
 #include "analyzer/symbols/names.h"
+#include "analyzer/util/text.h"
 
 static uint32_t add_module(struct builder *builder, struct profile_module module, struct module *code)
 {
@@ -120,7 +121,7 @@ static bool is_system(const struct gmon_module *recorded, const struct module *c
     if (info && (info->calls_mcount || info->calls_cyg_hooks))
         return false;
     for (size_t i = 0; i < ARRAY_SIZE(folders); i++)
-        if (strncmp(recorded->path, folders[i], strlen(folders[i])) == 0)
+        if (starts_with(recorded->path, folders[i]))
             return true;
     return false;
 }

@@ -9,7 +9,7 @@ static bool names_a_part(const char *symbol)
                                         ".omp_outlined", "._loopfn.", ".omp_task_entry."};
     if (!strchr(symbol, '.'))
         return false;
-    for (size_t i = 0; i < sizeof marks / sizeof *marks; i++)
+    for (size_t i = 0; i < ARRAY_SIZE(marks); i++)
         if (strstr(symbol, marks[i]))
             return true;
     return false;
@@ -27,7 +27,7 @@ static bool names_a_hook(const char *symbol)
                                         "dl_mcount_wrapper_check"};
     symbol += strspn(symbol, "_");
     size_t length = strcspn(symbol, "@");
-    for (size_t i = 0; i < sizeof hooks / sizeof *hooks; i++)
+    for (size_t i = 0; i < ARRAY_SIZE(hooks); i++)
         if (strncmp(symbol, hooks[i], length) == 0 && !hooks[i][length])
             return true;
     return false;

@@ -301,8 +301,7 @@ static int by_start(const void *a, const void *b)
 
 double processes_elapsed_ns(struct builder *builder)
 {
-    if (builder->lifetimes.count)
-        qsort(builder->lifetimes.items, builder->lifetimes.count, sizeof(struct lifetime), by_start);
+    ARRAY_SORT(builder->lifetimes, by_start);
     uint64_t elapsed_ns = 0, reached_ns = 0;
     ARRAY_EACH (life, builder->lifetimes)
         if (life->end_ns > reached_ns) {

@@ -74,6 +74,5 @@ static int by_time(const void *left, const void *right)
 
 void timeline_finish(struct profile *profile)
 {
-    if (profile->moments.count)
-        qsort(profile->moments.items, profile->moments.count, sizeof *profile->moments.items, by_time);
+    ARRAY_SORT(profile->moments, by_time);
 }

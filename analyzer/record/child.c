@@ -61,7 +61,7 @@ static void hold_signals(struct supervisor *supervisor)
     static const int numbers[] = {SIGHUP,  SIGINT,  SIGQUIT, SIGABRT,   SIGUSR1, SIGUSR2,  SIGPIPE, SIGALRM,
                                   SIGTERM, SIGXCPU, SIGXFSZ, SIGVTALRM, SIGPROF, SIGWINCH, SIGPWR};
     supervisor->awaited = only(SIGCHLD);
-    for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++)
+    for (size_t i = 0; i < ARRAY_SIZE(numbers); i++)
         sigaddset(&supervisor->awaited, numbers[i]);
     for (int number = SIGRTMIN; number <= SIGRTMAX; number++)
         sigaddset(&supervisor->awaited, number);

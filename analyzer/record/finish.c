@@ -1,5 +1,6 @@
 #include "analyzer/record/finish.h"
 #include "analyzer/record/locations.h"
+#include "analyzer/util/text.h"
 #include "gmon/encode.h"
 #include "gmon/files.h"
 #include "gmon/read.h"
@@ -51,16 +52,14 @@ struct run_files run_files_find(const char *path, uint64_t run_id)
     if (!entries)
         return files;
     for (struct dirent *entry; (entry = readdir(entries));) {
-        const char *rank =
-            strncmp(entry->d_name, stem, strlen(stem)) == 0 ? entry->d_name + strlen(stem) : "";
+        const char *rank = starts_with(entry->d_name, stem) ? entry->d_name + strlen(stem) : "";
         if (*rank && !rank[strspn(rank, "0123456789")]) {
             AUTO_FREE char *candidate = concat(folder, entry->d_name, NULL);
             add_if_ours(&files, candidate, run_id);
         }
     }
     closedir(entries);
-    if (files.paths.count)
-        qsort(files.paths.items, files.paths.count, sizeof *files.paths.items, compare_paths);
+    ARRAY_SORT(files.paths, compare_paths);
     return files;
 }
 

@@ -64,7 +64,7 @@ static int await_answer(pid_t watcher, unsigned value)
         char target[64] = "";
         if ((readlink(path, target, sizeof target - 1) < 0 && errno != ENOENT) || kill(watcher, 0) != 0)
             return -1;
-        if (strncmp(target, expected, strlen(expected)) == 0)
+        if (starts_with(target, expected))
             return open(path, O_RDONLY | O_CLOEXEC);
         usleep(LOOK_EVERY_MS * 1000);
     }

@@ -87,8 +87,8 @@ struct word word_share(const struct view *view, const struct profile_cost *part,
 struct word word_signal(uint32_t number)
 {
     const char *name = number < INT_MAX ? strsigno((int)number) : NULL;
-    return name && strncmp(name, "SIG", 3) == 0 ? word_format("%s", name)
-                                                : word_format("signal %" PRIu32, number);
+    return name && starts_with(name, "SIG") ? word_format("%s", name)
+                                            : word_format("signal %" PRIu32, number);
 }
 
 struct word word_ending(const struct profile_process *process)

@@ -1,6 +1,7 @@
 // build.c: which compiler made a module, and with what flags.
 #include "analyzer/symbols/debug.h"
 #include "analyzer/symbols/names.h"
+#include "analyzer/util/text.h"
 
 #include <ctype.h>
 #include <dwarf.h>

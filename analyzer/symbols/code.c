@@ -2,6 +2,7 @@
 
 #include "analyzer/symbols/internal.h"
 #include "analyzer/symbols/walk.h"
+#include "analyzer/util/text.h"
 
 bool is_mcount_name(const char *name)
 {

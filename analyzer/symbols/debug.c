@@ -1,6 +1,7 @@
 #include "analyzer/symbols/debug.h"
 
 #include "analyzer/symbols/names.h"
+#include "analyzer/util/text.h"
 
 #include <dwarf.h>
 

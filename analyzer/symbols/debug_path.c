@@ -1,5 +1,6 @@
 // debug_path.c: one spelling for each source file, however the compiler came to it.
 #include "analyzer/symbols/debug.h"
+#include "analyzer/util/text.h"
 
 #include <ctype.h>
 

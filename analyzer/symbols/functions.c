@@ -3,6 +3,7 @@
 #include "analyzer/symbols/debug.h"
 #include "analyzer/symbols/names.h"
 #include "analyzer/util/output_file.h"
+#include "analyzer/util/text.h"
 
 // Constructors and destructors come in several mangled variants, which demangle alike.
 static const char *identity_of(struct module *module, const char *symbol)

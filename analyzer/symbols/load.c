@@ -1,5 +1,6 @@
 // load.c: reads a file's symbol tables through libbfd.
 #include "analyzer/symbols/internal.h"
+#include "analyzer/util/text.h"
 
 Elf_Scn *elf_section_of_type(Elf *elf, uint32_t type)
 {

@@ -2,6 +2,7 @@
 #include "analyzer/symbols/debug.h"
 #include "analyzer/symbols/internal.h"
 #include "analyzer/symbols/names.h"
+#include "analyzer/util/text.h"
 #include "gmon/file.h"
 
 #include <errno.h>

@@ -1,6 +1,6 @@
 #include "analyzer/symbols/names.h"
-
-#include "analyzer/util/pool.h"
+#include "analyzer/util/memory.h"
+#include "analyzer/util/text.h"
 
 #include <ctype.h>
 

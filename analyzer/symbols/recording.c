@@ -1,6 +1,7 @@
 // recording.c: a module made from the names and lines that a profile carries.
 #include "analyzer/symbols/internal.h"
 #include "analyzer/symbols/names.h"
+#include "analyzer/util/text.h"
 #include "gmon/file.h"
 
 struct module *module_from_recording(const struct gmon_module *recorded)

@@ -1,6 +1,7 @@
 // stubs.c: names for ELF code that no symbol table lists: PLT stubs, and a stripped library's IFUNC variants.
 #include "analyzer/symbols/internal.h"
 #include "analyzer/symbols/walk.h"
+#include "analyzer/util/text.h"
 
 // The best name among the IFUNCs whose resolver is at this address. `resolvers` maps addresses to candidates.
 static const char *resolver_name(const struct module *module, const struct pair_map *resolvers,

@@ -1,6 +1,7 @@
 // system.c: tells the code of the system and its toolchains from the user's, by name or by path.
 #include "analyzer/symbols/names.h"
-#include "analyzer/util/pool.h"
+#include "analyzer/util/memory.h"
+#include "analyzer/util/text.h"
 
 #include <fnmatch.h>
 

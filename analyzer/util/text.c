@@ -85,7 +85,7 @@ static struct text_file split_lines(char *bytes, size_t size)
     char *end = bytes + size, *line = bytes;
     for (char *nul = bytes; (nul = memchr(nul, 0, (size_t)(end - nul)));)
         *nul = ' ';
-    if (strncmp(line, byte_order_mark, strlen(byte_order_mark)) == 0)
+    if (starts_with(line, byte_order_mark))
         line += strlen(byte_order_mark);
     while (line < end) {
         ARRAY_PUSH(lines, line);

@@ -3,6 +3,17 @@
 #include "base/error.h"
 
 #include <stddef.h>
+#include <string.h>
+
+static inline bool starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+static inline bool ends_with(const char *text, const char *suffix)
+{
+    return strlen(text) >= strlen(suffix) && strcmp(text + strlen(text) - strlen(suffix), suffix) == 0;
+}
 
 // One line of valid UTF-8 that a terminal only prints. Tabs and line breaks become spaces; other control
 // characters, marks that reorder text and bytes that are not UTF-8 become U+FFFD.

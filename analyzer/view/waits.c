@@ -53,8 +53,7 @@ struct view_waits view_waits(const struct view *view)
     struct view_waits result = {.threads = xcalloc(view->profile->threads.count, sizeof *result.threads)};
     if (view->profile->waiting && !view_groups(&view->options.narrowing))
         gather(view, &result);
-    if (result.waits.count)
-        qsort(result.waits.items, result.waits.count, sizeof *result.waits.items, by_thread_then_time);
+    ARRAY_SORT(result.waits, by_thread_then_time);
     for (uint32_t i = 0; i < result.waits.count; i++) {
         struct view_range *range = &result.threads[result.waits.items[i].thread].waits;
         if (!range->count++)
