@@ -20,7 +20,7 @@ static void pair_rows(struct diff *diff)
             row->function = row->rows[side]->function;
             row->has_namesake |= row->rows[side]->has_namesake;
             if (row->function->counted)
-                row->calls[side] = per_run(view->profile, (double)row->function->calls);
+                row->calls[side] = profile_per_run(view->profile, (double)row->function->calls);
         }
     }
     free(functions.items);

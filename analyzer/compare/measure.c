@@ -1,6 +1,5 @@
 // docs/statistics.md explains the constants, and `make bench` tests them.
 #include "analyzer/compare/measure.h"
-#include "analyzer/compare/per_run.h"
 
 #include <math.h>
 
@@ -36,9 +35,10 @@ struct measure measure_time(const struct view *view, const struct profile_cost *
     double sums[PROFILE_BATCHES];
     for (int i = 0; i < PROFILE_BATCHES; i++)
         sums[i] = part->batch_ns[i];
-    return (struct measure){
-        per_run(view->profile, part->ns), per_run(view->profile, sampling_error_ns(view, part)),
-        noise_of_mean(view->profile, sums), part == &view->whole ? 0 : crowding_of(view->profile)};
+    return (struct measure){profile_per_run(view->profile, part->ns),
+                            profile_per_run(view->profile, sampling_error_ns(view, part)),
+                            noise_of_mean(view->profile, sums),
+                            part == &view->whole ? 0 : crowding_of(view->profile)};
 }
 
 struct measure measure_elapsed(const struct view *view)
@@ -48,7 +48,7 @@ struct measure measure_elapsed(const struct view *view)
         sums[run->batch] += run->elapsed_ns;
         sum += run->elapsed_ns;
     }
-    return (struct measure){.mean = per_run(view->profile, sum),
+    return (struct measure){.mean = profile_per_run(view->profile, sum),
                             .scatter = noise_of_mean(view->profile, sums)};
 }
 

@@ -3,11 +3,6 @@
 
 #include <math.h>
 
-double per_run(const struct profile *profile, double sum)
-{
-    return sum / (double)MAX(profile->runs.count, 1);
-}
-
 static struct interval around(struct measure measure)
 {
     double margin = noise_margin(measure.sampling_error, measure.scatter);

@@ -4,9 +4,6 @@
 #include "analyzer/util/statistics.h"
 #include "analyzer/view/view.h"
 
-// A count or a time of the whole profile, per run.
-double per_run(const struct profile *profile, double sum);
-
 // `part` is any cost of the view, such as a row's `own` or `total`, or `&view->whole`; a zeroed one stands
 // for a function that no sample hit. The interval covers sampling and, with several runs, their scatter.
 struct interval per_run_time(const struct view *view, const struct profile_cost *part);

@@ -31,7 +31,7 @@ static void set_points(struct scale_row *row, size_t size, const struct view *vi
     row->has_namesake |= seen->has_namesake;
     if (seen->function->counted) {
         row->function = seen->function;
-        row->calls.points[size].value = per_run(view->profile, (double)seen->function->calls);
+        row->calls.points[size].value = profile_per_run(view->profile, (double)seen->function->calls);
     }
     set_time(&row->time.points[size], view, &seen->own);
     set_time(&row->total.points[size], view, &seen->total);

@@ -81,7 +81,7 @@ static void scan_aarch64(struct gprof_table *table, const struct module_info *in
 static void scan_as_gprof(struct gprof_table *table, const struct module_info *info)
 {
     size_t size = 0;
-    const uint8_t *text = code_bytes(table->module, info->text_start, &size);
+    const uint8_t *text = module_code_at(table->module, info->text_start, &size);
     if (text)
         (info->cpu == MODULE_CPU_AARCH64 ? scan_aarch64 : scan_x86)(table, info, text, size);
 }

@@ -21,12 +21,12 @@ static void add_figures(struct class_row *row, const struct view *view, const st
     ARRAY_EACH (function, profile->functions)
         if (function->counted && !function->is_library)
             row->calls = fmax(row->calls, 0) + (double)function->calls;
-    row->calls = per_run(profile, row->calls);
+    row->calls = profile_per_run(profile, row->calls);
     ARRAY_EACH (costly, view->rows)
         if (costly->own.samples > 0 && row->top.count < CLASS_TOP_FUNCTIONS)
             ARRAY_PUSH(row->top, (struct class_function){xstrdup(costly->function->name),
                                                          view_percent(view, costly->own.ns),
-                                                         per_run(profile, costly->own.ns)});
+                                                         profile_per_run(profile, costly->own.ns)});
 }
 
 static struct class_row row_of(const struct class_request *request, const struct submission *submission)

@@ -119,7 +119,8 @@ static struct reading time_of_cost(const struct view *view, const struct profile
                                    bool as_share)
 {
     const struct profile *profile = view->profile;
-    double whole_ns = per_run(profile, view->whole.ns), sampled_ns = view->whole.ns - view->unsampled_ns;
+    double whole_ns = profile_per_run(profile, view->whole.ns),
+           sampled_ns = view->whole.ns - view->unsampled_ns;
     struct interval time = per_run_time(view, part);
     if (whole_ns <= 0)
         return (struct reading){0, 0, as_share ? 1 : INFINITY, NULL};
@@ -129,10 +130,10 @@ static struct reading time_of_cost(const struct view *view, const struct profile
     }
     // Those intervals are centred on the figure, but near none or all of the time the truth can lie up to two
     // samples further inward. Time without a stack could be anyone's.
-    double inward_ns = sampled_ns > 0 ? per_run(profile, 2 * view->whole.square_ns / sampled_ns) : 0;
+    double inward_ns = sampled_ns > 0 ? profile_per_run(profile, 2 * view->whole.square_ns / sampled_ns) : 0;
     bool is_minor = part->ns < sampled_ns / 2;
     time.low = fmax(time.low - (is_minor ? 0 : inward_ns), 0);
-    time.high += (is_minor ? inward_ns : 0) + per_run(profile, unseen_ns);
+    time.high += (is_minor ? inward_ns : 0) + profile_per_run(profile, unseen_ns);
     if (as_share)
         return (struct reading){time.value / whole_ns, time.low / whole_ns, fmin(time.high / whole_ns, 1),
                                 NULL};

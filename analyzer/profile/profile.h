@@ -286,6 +286,12 @@ static inline const struct profile_module *profile_program(const struct profile 
     return profile->program == PROFILE_NONE ? &none : &profile->modules.items[profile->program];
 }
 
+// A count or a time of the whole profile, per run.
+static inline double profile_per_run(const struct profile *profile, double sum)
+{
+    return sum / (double)MAX(profile->runs.count, 1);
+}
+
 // What reports rank by: the chosen event's count, or else time.
 static inline double profile_cost_rank(const struct profile *profile, const struct profile_cost *cost)
 {

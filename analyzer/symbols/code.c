@@ -45,7 +45,7 @@ static struct code_target target_by_name(struct module *module, const char *name
 static uint64_t skip_thumb_entry(struct module *module, uint64_t address)
 {
     size_t size;
-    const uint8_t *bytes = module->info.cpu == MODULE_CPU_ARM ? code_bytes(module, address, &size) : NULL;
+    const uint8_t *bytes = module->info.cpu == MODULE_CPU_ARM ? module_code_at(module, address, &size) : NULL;
     return bytes && size > 4 && little_endian(bytes, 2) == 0x4778 ? address + 4 : address;
 }
 
@@ -156,14 +156,14 @@ bool code_calls_any(struct module *module, bool (*is_wanted)(const char *name))
 static bool can_read_calls(struct module *module)
 {
     size_t size;
-    return module->info.cpu != MODULE_CPU_OTHER && code_bytes(module, module->info.code_start, &size);
+    return module->info.cpu != MODULE_CPU_OTHER && module_code_at(module, module->info.code_start, &size);
 }
 
 // The large code model, and ARM's long calls, reach even the hook through a register.
 static bool follows_register_call(struct module *module, uint64_t address)
 {
     size_t size;
-    const uint8_t *bytes = code_bytes(
+    const uint8_t *bytes = module_code_at(
         module, (module->info.cpu == MODULE_CPU_ARM ? address & ~UINT64_C(1) : address) - 4, &size);
     if (!bytes || size < 4)
         return false;

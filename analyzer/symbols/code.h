@@ -32,6 +32,3 @@ enum code_answer { CODE_NO, CODE_YES, CODE_CANNOT_TELL };
 enum code_answer code_follows_hook(struct module *module, uint64_t address);
 // Whether the symbol calls such a hook or __cyg_profile_func_enter, so that calls to it are counted.
 enum code_answer code_is_instrumented(struct module *module, const struct symbol *symbol);
-
-// The module's code from this address to the end of its section; NULL if there is none.
-const uint8_t *code_bytes(struct module *module, uint64_t address, size_t *size);

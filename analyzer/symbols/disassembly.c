@@ -78,7 +78,7 @@ bool disassemble(struct module *module, struct code_stretch stretch, disassembly
             err, "this libopcodes does not know the CPU of %s; build hprof with binutils for all targets",
             module->info.path);
     size_t size;
-    const uint8_t *bytes = code_bytes(module, stretch.start, &size);
+    const uint8_t *bytes = module_code_at(module, stretch.start, &size);
     if (!bytes)
         return error_set(err, "%s does not hold the code; name the program itself", module->info.path);
 

@@ -312,6 +312,20 @@ const struct module_info *module_info(const struct module *module)
     return &module->info;
 }
 
+const uint8_t *module_code_at(struct module *module, uint64_t address, size_t *size)
+{
+    struct code_section *code = module_section_at(module, address);
+    *size = 0;
+    if (!code || !(code->section->flags & SEC_HAS_CONTENTS))
+        return NULL;
+    if (!code->bytes && !bfd_malloc_and_get_section(module->file, code->section, &code->bytes)) {
+        code->section->flags &= ~SEC_HAS_CONTENTS; // Damaged: do not try again.
+        return NULL;
+    }
+    *size = code->end - address;
+    return code->bytes + (address - code->start);
+}
+
 static uint32_t crc_of_code(Elf *elf)
 {
     size_t size = 0;

@@ -107,3 +107,6 @@ uint64_t module_unnamed_start(struct module *module, uint64_t address);
 bool module_function_was_inlined(struct module *module, const struct source_function *function);
 // The names of all such functions that are the user's, one on each line. The caller frees it.
 char *module_inlined_names(struct module *module);
+
+// The module's code from this address to the end of its section; NULL if there is none.
+const uint8_t *module_code_at(struct module *module, uint64_t address, size_t *size);

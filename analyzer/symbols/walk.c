@@ -1,21 +1,6 @@
 #include "analyzer/symbols/walk.h"
 
-#include "analyzer/symbols/code.h"
 #include "analyzer/symbols/internal.h"
-
-const uint8_t *code_bytes(struct module *module, uint64_t address, size_t *size)
-{
-    struct code_section *code = module_section_at(module, address);
-    *size = 0;
-    if (!code || !(code->section->flags & SEC_HAS_CONTENTS))
-        return NULL;
-    if (!code->bytes && !bfd_malloc_and_get_section(module->file, code->section, &code->bytes)) {
-        code->section->flags &= ~SEC_HAS_CONTENTS; // Damaged: do not try again.
-        return NULL;
-    }
-    *size = code->end - address;
-    return code->bytes + (address - code->start);
-}
 
 static uint64_t got_base(const struct module *module)
 {
@@ -44,7 +29,7 @@ struct walk walk_start(struct module *module, uint64_t start, uint64_t size, boo
     case MODULE_CPU_OTHER:
         return walk;
     }
-    walk.bytes = code_bytes(module, start, &walk.left);
+    walk.bytes = module_code_at(module, start, &walk.left);
     walk.left = MIN(walk.left, size);
     return walk;
 }
