@@ -46,6 +46,13 @@ class BareSystem(RuntimeCase):
         self.assertIn("smallest_length", self.inside("/course share/bin/hprof", "run", "/count").stderr)
         self.assert_whole_stacks("/course share/bin/hprof")
 
+    def test_top_finds_the_systems_terminal_descriptions(self):
+        harness.require("script")
+        # Outside the bare root, which has none.
+        screen = self.command("script", "-qec", '"$HPROF" top sleep 0.5', "/dev/null", status=None,
+                              env={"HPROF": harness.HPROF, "TERM": "xterm"}).stdout
+        self.assertIn("\033[?1049h", screen)  # xterm's way to the full screen.
+
     def check_outlives_the_tree(self, *flags):
         self.make_program(*flags, env=harness.hprof_environment(self.tree / "bin/hprof"))
         self.tree.rename(self.dir / "gone")
