@@ -16,12 +16,20 @@
 int __cxa_atexit(void (*handler)(void *, int status), void *argument, void *module);
 int __cxa_at_quick_exit(void (*handler)(void *, int status), void *module);
 
-#define REAL_FUNCTIONS(EACH)                                                                               \
-    EACH(pthread_create)                                                                                   \
-    EACH(thrd_create)                                                                                      \
-    EACH(sigaction)                                                                                        \
-    EACH(pthread_sigmask) EACH(sigsuspend) EACH(execve) EACH(execvpe) EACH(posix_spawn) EACH(posix_spawnp) \
-        EACH(dlclose) EACH(pthread_setcanceltype)
+// clang-format off
+#define REAL_FUNCTIONS(EACH) \
+    EACH(pthread_create) \
+    EACH(thrd_create) \
+    EACH(sigaction) \
+    EACH(pthread_sigmask) \
+    EACH(sigsuspend) \
+    EACH(execve) \
+    EACH(execvpe) \
+    EACH(posix_spawn) \
+    EACH(posix_spawnp) \
+    EACH(dlclose) \
+    EACH(pthread_setcanceltype)
+// clang-format on
 
 #define REAL_MEMBER(name) __typeof__(name) *name;
 struct real_functions {
