@@ -154,6 +154,7 @@ void process_restart_times(void)
     else
         process.flags &= ~(unsigned)GMON_PROCESS_PAUSED;
     process.flags &= ~(unsigned)GMON_PROCESS_TIMELINE_CUT;
+    process.flags |= GMON_PROCESS_RESET;
     start_elapsed_time();
 }
 

@@ -117,7 +117,7 @@ static const char *shortfall_of(const struct profile *profile)
     ARRAY_EACH (process, profile->processes)
         if (process->ending == GMON_SIGNALLED && signal_is_crash(process->ending_code))
             return "had a process that crashed";
-    return profile->gaps & PROFILE_PAUSED ? "was profiled with a pause" : NULL;
+    return profile->gaps & PROFILE_PAUSED ? "was profiled with a pause or a reset" : NULL;
 }
 
 static void note_side(struct diff *diff, int side)

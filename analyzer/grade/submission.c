@@ -73,7 +73,7 @@ static char *problem_of(const struct profile *profile, int exit_status)
          "the files are of different programs or builds; to compare with one of them, give it as --baseline"},
         {PROFILE_LOST_PROCESS, "a process of the run is missing: it was killed, or saved to another file"},
         {PROFILE_LOST_RECORDS, "calls or samples were lost, probably for lack of memory"},
-        {PROFILE_PAUSED, "profiling was paused for part of the run; if that is meant, give --partial"},
+        {PROFILE_PAUSED, "profiling was paused or reset during the run; if that is meant, give --partial"},
     };
     if (profile->gaps & PROFILE_DAMAGED)
         return xstrdup("the file is damaged or cut short; run the program again");

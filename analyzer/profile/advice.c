@@ -74,6 +74,8 @@ static void advise_on_losses(struct builder *builder)
         builder_warn(
             builder,
             "Profiling was paused for a while, and the calls and CPU time of that part are left out.");
+    if (builder->process_flags & GMON_PROCESS_RESET)
+        builder_warn(builder, "The profile was reset, so what ran before that is left out.");
     if (builder->process_flags & GMON_PROCESS_TIMELINE_CUT)
         builder_warn(builder,
                      "The timeline filled up and lacks the later samples; totals have them all. Lower -F.");
@@ -155,7 +157,7 @@ static void note_gaps(struct builder *builder)
         profile->gaps |= PROFILE_LOST_RECORDS;
     if (builder->forks != builder->forked)
         profile->gaps |= PROFILE_LOST_PROCESS;
-    if (builder->process_flags & GMON_PROCESS_PAUSED)
+    if (builder->process_flags & (GMON_PROCESS_PAUSED | GMON_PROCESS_RESET))
         profile->gaps |= PROFILE_PAUSED;
     if (builder->process_flags & (GMON_PROCESS_SHORTENED | GMON_PROCESS_FRAME_POINTERS))
         profile->gaps |= PROFILE_SKIPS_CALLERS;

@@ -32,6 +32,8 @@ class Header(SteeringCase):
         self.assert_calls(self.read(program, "first.out"), tick=6, unwanted=1)
         self.assert_calls(profile, tick=10, wanted=1)
         self.assert_absent(profile, "unwanted")
+        self.assertIn("was reset", " ".join(profile["warnings"]))
+        self.assertIn("--partial", self.hprof("check", "gmon.out", "--expect", "calls(tick) < 11", status=1).stderr)
         slack = 0.005 + profile["overhead_seconds"]
         self.assertAlmostEqual(profile["cpu_seconds"], self.stopwatch()["wanted"], delta=slack)
 
