@@ -56,7 +56,7 @@ static void find_folder(struct target *target)
 static long follow_links(struct target *target, const struct segment_file *job)
 {
     const char *path = job->path;
-    char link[PATH_MAX];
+    char link[PATH_MAX] = "";
     long length = (long)strlen(path);
     for (int links = 0; links <= MOST_LINKS; links++, path = link) {
         size_t kept = *path == '/' ? 0 : target->folder_length;

@@ -59,6 +59,7 @@ static void put_process(struct segment *segment, struct gmon_process *facts)
     }
     gmon_put_table(&segment->chunk, GMON_CHUNK_PROCESS, 1);
     gmon_put_process(&segment->chunk, facts);
+    facts->host = NULL;
     end_chunk(segment, GMON_CHUNK_PROCESS);
 }
 

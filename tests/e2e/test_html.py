@@ -128,7 +128,7 @@ class Pages(html_case.Case):
         folder = self.dir / os.fsdecode(AWKWARD.replace(b"\n", b" "))
         folder.mkdir(parents=True)
         source = folder / "<b>&'.c"
-        body = b"for (volatile long i = 0; i < n; i++) {} /* " + AWKWARD.replace(b"\n", b"\r") + b" */"
+        body = b"for (volatile long i = 0; i < n; i++) {} /* " + AWKWARD.replace(b"\n", b"\v") + b" */"
         # Long enough to be sampled, except in scale's many runs.
         start = b"void plain(long);\nint main(int argc, char **argv) { long n = argc == 2 ? 1e8 : 1; plain(n); "
         source.write_bytes(start + body + b" }\n")

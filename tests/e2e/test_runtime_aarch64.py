@@ -50,6 +50,10 @@ class Emulated:
         preload = ["-E", f"LD_PRELOAD={self.tree}/lib/hprof/libhprof-preload.so"]
         return ["qemu-aarch64", *(preload if program.way == "run" else []), program]
 
+    def variables(self, **more):
+        """Emulated walks are slow, and at the default rate the runtime would skip most samples."""
+        return super().variables(**{"HPROF_FREQUENCY": 1000, **more})
+
     def command(self, *words, **options):
         """Leaves out the emulator's own remark on a fatal signal."""
         done = super().command(*words, **options)
