@@ -144,8 +144,10 @@ struct parser {
 // `rival` is a long option that must not pass for an abbreviation of one of these, or NULL.
 static void parser_start(struct parser *parser, int argc, char **argv, const char *rival)
 {
-    *parser = (struct parser){.argc = argc, .argv = dupargv(argv), .letters = ":"};
-    expandargv(&parser->argc, &parser->argv);
+    *parser = (struct parser){.argc = argc, .argv = argv, .letters = ":"};
+    expandargv(&parser->argc, &parser->argv); // Makes a copy only if there is an @FILE.
+    if (parser->argv == argv)
+        parser->argv = dupargv(argv);
     for (char **word = parser->argv; *word; word++)
         if (strncmp(*word, "\xef\xbb\xbf", 3) == 0) // An @FILE's byte order mark.
             memmove(*word, *word + 3, strlen(*word + 3) + 1);
