@@ -105,6 +105,7 @@ def hprof_profilers(bench: Bench) -> list[Profiler]:
     ways: list[tuple[str, str, Command, bool]] = [
         ("hprof env", "./linked", [], True),
         ("hprof run", "./classic", run, True),
+        ("hprof run --clock=timer", "./classic", [*run, "--clock=timer"], True),
         ("hprof run --no-counts", "./classic", [*run, "--no-counts"], False),
         ("hprof run, no -pg", "./plain", run, False),
     ]

@@ -8,10 +8,12 @@ DEPTH = 10_000
 def sampling(bench: Bench) -> list[Target]:
     program = bench.link("deep", [Unit(HERE / "deep.c", ("-O2", "-g"))])
     targets = []
-    for what, depth, limit in (("Slowdown of sampling alone", 0, 1.03), (f"The same, {DEPTH:,} calls deep", DEPTH, 1.05)):
-        command = [program, "400", str(depth)]
-        plain, sampled = bench.take_turns(command, [bench.hprof, "run", "--raw", *command], rounds=2 * bench.rounds)
-        targets.append(Target(what, ratio(sampled, plain), limit, "{:.3f}"))
+    for what, depth, limit in (("sampling alone", 0, 1.03), (f"sampling {DEPTH:,} calls deep", DEPTH, 1.05)):
+        command = [program, "800", str(depth)]
+        run = [bench.hprof, "run", "--raw"]
+        plain, sampled, timed = bench.take_turns(command, [*run, *command], [*run, "--clock=timer", *command])
+        targets.append(Target(f"Slowdown of {what}", ratio(sampled, plain), limit, "{:.3f}"))
+        targets.append(Target("The same on the timer", ratio(timed, plain), limit, "{:.3f}"))
     return targets
 
 

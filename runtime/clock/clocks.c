@@ -4,7 +4,7 @@
 #include "runtime/process.h"
 
 // Periods are a little off round numbers, so as not to keep step with the program or the kernel's tick.
-// The burst slows down after 10 ms, because in a virtual machine a sample can cost 40 microseconds.
+// The burst slows down after 10 ms, because in a virtual machine a sample can cost most of its period.
 enum { FIRST_PERIOD_NS = 100069, BURST_PERIOD_NS = 333533, STEADY_PERIOD_NS = 1003001 };
 enum { FIRST_SAMPLES = 100, BURST_SAMPLES = 250, BURST_THREADS = 32 };
 // An event costs more to open than a short thread is worth, so later threads begin on the timer alone.

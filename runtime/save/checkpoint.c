@@ -31,7 +31,7 @@ static _Atomic uint64_t due_ns;        // Without a watcher.
 static uint64_t next_pause_ns(uint64_t now_ns)
 {
     uint64_t age_ns = less_or_zero(now_ns, process.start_ns);
-    return smaller(age_ns > FIRST_PAUSE_NS ? age_ns : FIRST_PAUSE_NS,
+    return smaller(3 * age_ns > FIRST_PAUSE_NS ? 3 * age_ns : FIRST_PAUSE_NS,
                    process.settings.checkpoint_ms * NS_PER_MS);
 }
 
