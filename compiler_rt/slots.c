@@ -104,7 +104,7 @@ bool slots_join(const struct slot_group *group, uintptr_t site)
         pages_count((size_t)(end - reach) * BYTES_PER_SLOT);
     for (uint32_t i = group->first; i < end; i++)
         if (plan->sites[i])
-            copy->slots[i].site = plan->sites[i];
+            copy->slots[i].tag = plan->sites[i] ^ SLOT_KEY;
     slots_in_use = copy->slots;
     return true;
 }

@@ -1,11 +1,16 @@
 // slots.h: counters for hot arcs, which generated code reaches with no search. Each hook has a group of slots
 // and a hash that gives each of its hot call sites a slot of its own. Every thread has its own copy of all
-// slots; a slot counts only while it holds its site. Signal-safe, and uses general registers only.
+// slots; a slot counts only while it holds its site's tag. Signal-safe, and uses general registers only.
 #pragma once
 #include "compiler_rt/arcs.h"
 
+// A slot's tag is its site XOR the key. No site is near either key, so none matches a blank slot, not even the 0
+// that a coroutine may return to; and with the wrong key, none matches any slot.
+#define SLOT_KEY UINT64_C(0x6b00000000000000)
+#define WRONG_SLOT_KEY UINT64_C(0x9400000000000000)
+
 struct slot {
-    uintptr_t site;
+    uintptr_t tag;
     uint64_t count;
 };
 

@@ -14,11 +14,11 @@ const struct stub *cpu_stub_before(uintptr_t hook)
     return NULL;
 }
 
-void cpu_write_stub(struct stub *draft, uintptr_t address, const atomic_bool *enabled)
+void cpu_write_stub(struct stub *draft, uintptr_t address, const _Atomic uintptr_t *key)
 {
     (void)draft;
     (void)address;
-    (void)enabled;
+    (void)key;
 }
 
 void cpu_leave_stub(const struct stub *stub, ucontext_t *context)

@@ -13,7 +13,7 @@ enum { PAGE = 4096, AREA_LIMIT = 16, AREA_STUBS = 8160, REACH = 1 << 30 };
 
 // The first page is data, since a store close to running code empties the CPU's pipeline.
 struct area {
-    atomic_bool enabled;
+    _Atomic uintptr_t key;
     atomic_size_t count;
     _Alignas(PAGE) struct stub stubs[AREA_STUBS];
 };
@@ -64,7 +64,7 @@ enum code_result stubs_add(const struct hook_call *call, const struct slot_group
         return CODE_LEFT;
     *out = &area->stubs[area->count];
     struct stub draft = {.call = *call, .group = group};
-    cpu_write_stub(&draft, (uintptr_t)*out, &area->enabled);
+    cpu_write_stub(&draft, (uintptr_t)*out, &area->key);
     enum code_result result = code_add((uintptr_t)*out, &draft, sizeof draft);
     if (result == CODE_WRITTEN) {
         area->count++;
@@ -97,6 +97,6 @@ void stubs_follow_enabled(void)
     do {
         enabled = arcs_enabled;
         for (size_t i = 0; i < AREA_LIMIT && areas[i]; i++)
-            areas[i]->enabled = enabled;
+            areas[i]->key = enabled ? SLOT_KEY : WRONG_SLOT_KEY;
     } while (enabled != arcs_enabled);
 }

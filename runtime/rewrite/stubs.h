@@ -36,8 +36,9 @@ void stubs_follow_enabled(void);
 bool cpu_read_hook_call(uintptr_t hook, struct hook_call *call);
 // The stub that the instruction before `hook` jumps to, or NULL.
 const struct stub *cpu_stub_before(uintptr_t hook);
-// Fills in the rest of `draft`, which has its call and group and will lie at `address`.
-void cpu_write_stub(struct stub *draft, uintptr_t address, const atomic_bool *enabled);
+// Fills in the rest of `draft`, which has its call and group and will lie at `address`. It reads
+// `key` to make a site's tag.
+void cpu_write_stub(struct stub *draft, uintptr_t address, const _Atomic uintptr_t *key);
 // Moves a thread that was interrupted in `stub` on to the hook, or back to the call if it has yet to count.
 void cpu_leave_stub(const struct stub *stub, ucontext_t *context);
 // With a jump to `stub`, or with an instruction that does nothing if that is NULL.

@@ -13,6 +13,7 @@ enum { TAG_SHIFT = 36, TAG_LIMIT = CPU_REGISTERS + 64 };
 struct lesson {
     const struct place *place;
     uintptr_t address;
+    const Elf64_Phdr *segment; // The last one read.
     bool covered; // By an unwind table.
     int tag_count;
     struct {
@@ -69,6 +70,15 @@ static int read_register(unw_addr_space_t unused, unw_regnum_t number, unw_word_
     return 0;
 }
 
+// libunwind asks for a word for each byte of the tables, nearly always in the segment of the one before.
+static bool is_in_module(struct lesson *lesson, uintptr_t address)
+{
+    const struct elf_image *image = &lesson->place->image;
+    if (!lesson->segment || address - image->bias - lesson->segment->p_vaddr >= lesson->segment->p_memsz)
+        lesson->segment = elf_image_segment(image, address);
+    return lesson->segment;
+}
+
 static int read_memory(unw_addr_space_t unused, unw_word_t address, unw_word_t *value, int write,
                        void *argument)
 {
@@ -87,9 +97,8 @@ static int read_memory(unw_addr_space_t unused, unw_word_t address, unw_word_t *
         return 0;
     }
     // A word may straddle a segment's end; only an aligned one is sure to stay within its page.
-    const struct elf_image *image = &lesson->place->image;
-    bool in_module = elf_image_segment(image, address) &&
-                     (address % sizeof *value == 0 || elf_image_segment(image, address + sizeof *value - 1));
+    bool in_module = is_in_module(lesson, address) &&
+                     (address % sizeof *value == 0 || is_in_module(lesson, address + sizeof *value - 1));
     if (!in_module && address - executable_index.pairs >= executable_index.count * sizeof *value)
         return -UNW_EINVAL;
     memcpy(value, (const void *)address, sizeof *value);

@@ -58,11 +58,11 @@ static void put_search(struct writer *writer, int kind, const struct slot_group 
 
 // Short branches to one place that is yet to be written.
 struct branches {
-    uint8_t *ends[3];
+    uint8_t *ends[2];
     size_t count;
 };
 
-enum { IF_NO_CARRY = 0x73, IF_EQUAL = 0x74, IF_UNEQUAL = 0x75 };
+enum { IF_NO_CARRY = 0x73, IF_UNEQUAL = 0x75 };
 
 static void put_branch(struct writer *writer, uint8_t condition, struct branches *branches)
 {
@@ -78,9 +78,10 @@ static void land(const struct writer *writer, struct branches *branches)
     }
 }
 
-// Counts the call in its slot, or takes one of `misses` with the carry flag clear.
+// Counts the call in its slot, or takes one of `misses` with the carry flag clear. One branch decides: a large
+// program has no room to spare in the CPU's predictor.
 static void put_count(struct writer *writer, int kind, const struct slot_group *group,
-                      struct branches *misses)
+                      const _Atomic uintptr_t *key, struct branches *misses)
 {
     size_t slot = group->first * sizeof(struct slot);
     // Compilers merge the hook calls of inlined functions whose code is alike.
@@ -91,32 +92,27 @@ static void put_count(struct writer *writer, int kind, const struct slot_group *
         put_branch(writer, IF_UNEQUAL, misses);
     }
     put_search(writer, kind, group);
-    // A coroutine's first frame may return to address 0, which every blank slot would match.
-    PUT(writer, "\x4d\x85\xd2"); // test %r10, %r10
-    put_branch(writer, IF_EQUAL, misses);
-    PUT_WITH(writer, "\x4d\x33\x93", slot + offsetof(struct slot, site)); // xor site(%r11), %r10
+    PUT_AIMED(writer, "\x4c\x33\x15", (uintptr_t)key); // xor key(%rip), %r10
+    PUT_WITH(writer, "\x4d\x33\x93", slot + offsetof(struct slot, tag)); // xor tag(%r11), %r10
     put_branch(writer, IF_UNEQUAL, misses);
     PUT_WITH(writer, "\x49\xff\x83", slot + offsetof(struct slot, count)); // incq count(%r11)
 }
 
-// The longest form takes 94 of the 95 bytes that there are.
-void cpu_write_stub(struct stub *draft, uintptr_t address, const atomic_bool *enabled)
+// The longest form takes 87 of the 95 bytes that there are.
+void cpu_write_stub(struct stub *draft, uintptr_t address, const _Atomic uintptr_t *key)
 {
     struct writer *writer = &(struct writer){draft->code, address - (uintptr_t)draft->code};
     int kind = draft->call.kind & ~CALLS_WITH_SCRATCH;
     bool saves = kind == draft->call.kind;
-    struct branches if_off = {0}, misses = {0};
+    struct branches misses = {0};
     draft->general = kind == CALLS_MCOUNT  ? mcount_for_stub
                      : kind == CALLS_ENTER ? enter_for_stub
                                            : fentry_for_stub;
     memset(draft->code, 0xcc, sizeof draft->code);
 
-    PUT_AIMED(writer, "\x80\x3d", (uintptr_t)enabled - 1); // cmpb $0, enabled(%rip)
-    PUT(writer, "\x00");
-    put_branch(writer, IF_EQUAL, &if_off);
     if (saves)
         PUT(writer, SAVE);
-    put_count(writer, kind, draft->group, &misses);
+    put_count(writer, kind, draft->group, key, &misses);
     draft->count_end = (uint8_t)(writer->next - draft->code);
     if (saves) {
         PUT(writer, "\xf9"); // stc
@@ -125,7 +121,6 @@ void cpu_write_stub(struct stub *draft, uintptr_t address, const atomic_bool *en
         put_branch(writer, IF_NO_CARRY, &misses);
     }
     uint8_t *done = writer->next;
-    land(writer, &if_off);
     PUT_AIMED(writer, "\xe9", draft->call.hook); // done: jmp hook
 
     land(writer, &misses);
@@ -136,7 +131,7 @@ void cpu_write_stub(struct stub *draft, uintptr_t address, const atomic_bool *en
 void cpu_leave_stub(const struct stub *stub, ucontext_t *context)
 {
     // The lengths of the parts that cpu_write_stub puts around the count.
-    enum { OPENING = 9 + sizeof SAVE - 1, CLOSING = 1 + sizeof RESTORE - 1 + 2, JUMP = 5, CARRY_FLAG = 1 };
+    enum { OPENING = sizeof SAVE - 1, CLOSING = 1 + sizeof RESTORE - 1 + 2, JUMP = 5, CARRY_FLAG = 1 };
     greg_t *registers = context->uc_mcontext.gregs;
     bool saves = !(stub->call.kind & CALLS_WITH_SCRATCH);
     size_t at = (uintptr_t)registers[REG_RIP] - (uintptr_t)stub,
