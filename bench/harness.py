@@ -3,6 +3,7 @@ import concurrent.futures
 import functools
 import hashlib
 import json
+import math
 import os
 import shlex
 import statistics
@@ -14,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 HERE = Path(__file__).resolve().parent
+SHARE_PER_NICENESS = 1.25  # Linux's.
 
 Command = Sequence[str | Path]
 
@@ -120,20 +122,31 @@ class Bench:
         self.link(str(self.objects / "launch"), [Unit(HERE / "launch.c", ("-O2",))])
         return self.objects / "launch"
 
-    def measure(self, command: Command) -> Usage:
-        self.output([self.launcher, "usage", *command], stdout=subprocess.DEVNULL)
-        seconds, kibibytes = (self.folder / "usage").read_text().split()
-        return Usage(float(seconds), int(kibibytes) * 1024 / 1e6)
+    def add_round(self, commands: Sequence[Command], usages: Sequence[list[Usage]], is_threaded: bool = False) -> None:
+        """Runs the commands at once, and adds to each one's list.
 
-    def turns(self, count: int, rounds: int | None = None) -> list[int]:
-        """Whose turn it is, round after round. Each round begins with another."""
-        return [turn % count for first in range(rounds or self.rounds) for turn in range(first, first + count)]
+        On one CPU the kernel gives them turns far shorter than the swings in a shared machine's speed.
+        Those that were quicker in earlier rounds get a lower priority, so that all end together.
+        """
+        pin = [] if is_threaded else ["taskset", "-c", str(max(os.sched_getaffinity(0)))]
+        lengths = [seconds(earlier) if earlier else 1 for earlier in usages]
 
-    def take_turns(self, *commands: Command, rounds: int | None = None) -> list[list[Usage]]:
-        """Each command's usage, by round."""
+        def measure(number: int) -> Usage:
+            niceness = round(math.log(max(lengths) / lengths[number], SHARE_PER_NICENESS))
+            self.output([*pin, "nice", f"-n{niceness}", launcher, f"usage{number}", *commands[number]], subprocess.DEVNULL)
+            time, kibibytes = (self.folder / f"usage{number}").read_text().split()
+            return Usage(float(time), int(kibibytes) * 1024 / 1e6)
+
+        launcher = self.launcher
+        with concurrent.futures.ThreadPoolExecutor(len(commands)) as pool:
+            for earlier, usage in zip(usages, list(pool.map(measure, range(len(commands))))):
+                earlier.append(usage)
+
+    def take_turns(self, *commands: Command, rounds: int | None = None, is_threaded: bool = False) -> list[list[Usage]]:
+        """Each command's usage, by round. They overlap in time, so no two may write the same file."""
         usages: list[list[Usage]] = [[] for _ in commands]
-        for turn in self.turns(len(commands), rounds):
-            usages[turn].append(self.measure(commands[turn]))
+        for _ in range(rounds or self.rounds):
+            self.add_round(commands, usages, is_threaded)
         return usages
 
 

@@ -10,17 +10,17 @@ def sampling(bench: Bench) -> list[Target]:
     targets = []
     for what, depth, limit in (("sampling alone", 0, 1.03), (f"sampling {DEPTH:,} calls deep", DEPTH, 1.05)):
         command = [program, "800", str(depth)]
-        run = [bench.hprof, "run", "--raw"]
-        plain, sampled, timed = bench.take_turns(command, [*run, *command], [*run, "--clock=timer", *command])
-        targets.append(Target(f"Slowdown of {what}", ratio(sampled, plain), limit, "{:.3f}"))
-        targets.append(Target("The same on the timer", ratio(timed, plain), limit, "{:.3f}"))
+        for title, options in ((f"Slowdown of {what}", []), ("The same on the timer", ["--clock=timer"])):
+            plain, sampled = bench.take_turns(command, [bench.hprof, "run", "--raw", *options, *command])
+            targets.append(Target(title, ratio(sampled, plain), limit, "{:.3f}"))
     return targets
 
 
 def threads(bench: Bench) -> list[Target]:
     WORKLOADS["threads"].build(bench)
-    commands = ([program, "60000", count] for count in "12" for program in ("./plain", "./linked"))
-    plain_one, one, plain_two, two = bench.take_turns(*commands, rounds=2 * bench.rounds)
+    (plain_one, one), (plain_two, two) = (
+        bench.take_turns(["./plain", "60000", count], ["./linked", "60000", count], rounds=2 * bench.rounds,
+                         is_threaded=True) for count in "12")
     # Two threads may share a core, which slows the plain build too.
     measured = ratio(two, plain_two) / ratio(one, plain_one)
     return [Target("Slowdown with two threads in one function, over that with one", measured, 1.0)]
@@ -40,7 +40,7 @@ def other_hooks(bench: Bench) -> list[Target]:
 def start_up(bench: Bench) -> list[Target]:
     plain = bench.link("trivial", [Unit(HERE / "deep.c", ("-O2", "-g"))])
     linked = bench.link("trivial-linked", [Unit(HERE / "deep.c", ("-O2", "-g", "-pg"))], with_hprof=True)
-    commands: list[Command] = [[plain], [linked], [bench.hprof, "run", "--raw", plain]]
+    commands: list[Command] = [[plain], [linked], [bench.hprof, "run", "--raw", "-o", "run.out", plain]]
     base, *ways = bench.take_turns(*commands, rounds=20 * bench.rounds)
     return [Target(f"CPU time added to a trivial program: {name}", 1e3 * added_seconds(usages, base), 3, "{:.1f} ms")
             for name, usages in zip(("hprof env", "hprof run"), ways)]

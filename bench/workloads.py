@@ -19,6 +19,7 @@ class Workload:
     argument: str
     small_argument: str  # For a tenth of the work or less.
     limits: tuple[float, float, float] | None = None  # Slowdown with counts and without; points beyond the noise.
+    is_threaded: bool = False
 
     def units(self, *hooks: str) -> list[Unit]:
         return [Unit(source, (self.level, "-g", f"-I{DUKTAPE}", *hooks)) for source in self.sources]
@@ -48,7 +49,7 @@ WORKLOADS = {
     "duktape-O0": Workload(JAVASCRIPT, "-O0", "20", "1", (1.10, 1.03, 3)),
     "enough": Workload((ENOUGH,), "-O2", "200", "130"),
     "templates": Workload((HERE / "templates.cc",), "-O2", "200", "15"),
-    "threads": Workload((HERE / "threads.c",), "-O2", "40000", "3000"),
+    "threads": Workload((HERE / "threads.c",), "-O2", "40000", "3000", is_threaded=True),
     "recursion": Workload((HERE / "recursion.c",), "-O2", "39", "31"),
 }
 
@@ -57,6 +58,7 @@ WORKLOADS = {
 class Result:
     profiler: Profiler
     usages: list[Usage] = field(default_factory=list)
+    plain: list[Usage] = field(default_factory=list)  # Of the plain build, which ran by turns with it.
     shares: Shares = field(default_factory=Shares)
     file_bytes: int = 0
     report_seconds: float = 0
@@ -76,26 +78,16 @@ def can_run(bench: Bench, profiler: Profiler, argument: str) -> bool:
     return works
 
 
-def record(bench: Bench, result: Result, argument: str) -> None:
+def record(bench: Bench, result: Result, argument: str, is_threaded: bool) -> None:
     profiler, data = result.profiler, bench.folder / result.profiler.data
-    result.usages.append(bench.measure([*profiler.prefix, profiler.program, argument]))
+    commands = (["./plain", argument], [*profiler.prefix, profiler.program, argument])
+    bench.add_round(commands, (result.plain, result.usages), is_threaded)
     if len(result.usages) == 1:
         result.file_bytes = sum(path.stat().st_size for path in (data.iterdir() if data.is_dir() else [data]))
-        result.report_seconds = bench.measure(profiler.report).seconds
+        result.report_seconds = seconds(*bench.take_turns(profiler.report, rounds=1))
     if profiler.shares:
         result.shares.update(profiler.shares(bench, profiler.program, profiler.data))
     remove(data)
-
-
-def take_turns(bench: Bench, results: list[Result], argument: str, rounds: int) -> list[Usage]:
-    """Fills the results in. Returns the usage of the plain build, which takes its turn among them."""
-    plain: list[Usage] = []
-    for turn in bench.turns(len(results) + 1, rounds):
-        if turn < len(results):
-            record(bench, results[turn], argument)
-        else:
-            plain.append(bench.measure(["./plain", argument]))
-    return plain
 
 
 def count_calls(bench: Bench, argument: str) -> int:
@@ -109,8 +101,8 @@ def size_text(size: float) -> str:
     return f"{size / 1e6:,.1f} MB" if size >= 1e6 else f"{size / 1e3:.0f} kB"
 
 
-def row_of(result: Result, plain: list[Usage], calls: int, truth: Shares) -> list[str]:
-    profiler = result.profiler
+def row_of(result: Result, calls: int, truth: Shares) -> list[str]:
+    profiler, plain = result.profiler, result.plain
     return [
         profiler.name + " †" * profiler.is_slow,
         f"{ratio(result.usages, plain):.2f}",
@@ -122,10 +114,10 @@ def row_of(result: Result, plain: list[Usage], calls: int, truth: Shares) -> lis
     ]
 
 
-def targets_of(limits: tuple[float, float, float], results: list[Result], plain: list[Usage], truth: Shares) -> list[Target]:
+def targets_of(limits: tuple[float, float, float], results: list[Result], truth: Shares) -> list[Target]:
     named = {result.profiler.name: result for result in results}
     slowdowns = {"hprof env": limits[0], "hprof run": limits[0], "hprof run --no-counts": limits[1], "hprof run, no -pg": 1.03}
-    targets = [Target(f"Slowdown of {name}", ratio(named[name].usages, plain), limit)
+    targets = [Target(f"Slowdown of {name}", ratio(named[name].usages, named[name].plain), limit)
                for name, limit in slowdowns.items() if name in named]
     if "perf" in named and "hprof run" in named:
         noise, ours = (profilers.distance(truth, named[name].shares) for name in ("perf", "hprof run"))
@@ -141,20 +133,21 @@ def compare(bench: Bench, workload: Workload) -> None:
     truth, small_truth = Result(profilers.PERF), Result(profilers.PERF)
     has_perf = any(result.profiler is profilers.PERF for result in results)
 
-    plain = take_turns(bench, quick + [truth] * has_perf, workload.argument, bench.rounds)
+    for result in (quick + [truth] * has_perf) * bench.rounds:
+        record(bench, result, workload.argument, workload.is_threaded)
+    (plain,) = bench.take_turns(["./plain", workload.argument], rounds=1, is_threaded=workload.is_threaded)
     calls = count_calls(bench, workload.argument)
-    rows = [row_of(result, plain, calls, truth.shares) for result in quick]
+    rows = [row_of(result, calls, truth.shares) for result in quick]
     summary = f"The plain build takes {seconds(plain):.2f} s and {megabytes(plain):.1f} MB for {calls:,} calls."
     if slow:
-        small_plain = take_turns(bench, slow, workload.small_argument, min(bench.rounds, MOST_SLOW_ROUNDS))
-        for _ in range(2 * bench.rounds * has_perf):
-            record(bench, small_truth, workload.small_argument)
+        for result in slow * min(bench.rounds, MOST_SLOW_ROUNDS) + [small_truth] * 2 * bench.rounds * has_perf:
+            record(bench, result, workload.small_argument, workload.is_threaded)
         small_calls = count_calls(bench, workload.small_argument)
-        rows += [row_of(result, small_plain, small_calls, small_truth.shares) for result in slow]
-        summary += f" † ran on a smaller input, of {seconds(small_plain):.2f} s and {small_calls:,} calls."
+        rows += [row_of(result, small_calls, small_truth.shares) for result in slow]
+        summary += f" † ran on a smaller input, of {seconds(slow[0].plain):.2f} s and {small_calls:,} calls."
     if skipped := [profiler.name for profiler in wanted if all(result.profiler != profiler for result in results)]:
         summary += f" Absent or not permitted: {'; '.join(skipped)}."
     bench.say(summary)
     bench.table(["Profiler", "Slowdown", "Per call", "Memory", "File", "Report", "Distance"], rows)
     if workload.limits:
-        bench.targets(targets_of(workload.limits, quick, plain, truth.shares))
+        bench.targets(targets_of(workload.limits, quick, truth.shares))
