@@ -5,7 +5,7 @@
 #include <inttypes.h>
 #include <limits.h>
 
-enum { BAR = 6, LEAST_FOR_NAME = 24 };
+enum { BAR = 6, LEAST_FOR_NAME = 24, MARK_LEVELS = 4 };
 
 struct printer {
     const struct view *view;
@@ -17,15 +17,17 @@ struct printer {
     FILE *out;
 };
 
-// Where the branches would leave no room for the name, the depth stands for those to the left.
+// Where the branches would leave no room for the name, they start again from the left, after a mark that
+// says how many levels are left out.
 static int put_branches(const struct printer *printer, uint32_t depth, int column)
 {
-    uint32_t most = (uint32_t)MAX((printer->room - column - LEAST_FOR_NAME) / 2, 6), first = 2;
-    if (depth > most + 1) {
-        column += fprintf(printer->out, "%3" PRIu32 " ", depth);
-        first = depth - most + 3;
-    }
+    uint32_t most = (uint32_t)MAX((printer->room - column - LEAST_FOR_NAME) / 2, 2 * MARK_LEVELS), first = 2;
     fputs(terminal_style(printer->terminal, STYLE_DIM), printer->out);
+    if (depth >= first + most) {
+        uint32_t left_out = depth - first - (depth - first - most) % (most - MARK_LEVELS);
+        column += fprintf(printer->out, "[+%" PRIu32 "] ", left_out);
+        first += left_out;
+    }
     for (uint32_t level = first; level <= depth; level++, column += 2)
         if (level < depth)
             fputs(printer->goes_on[level] ? "│ " : "  ", printer->out);

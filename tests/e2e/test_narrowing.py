@@ -137,6 +137,19 @@ class Arrangement(TourCase):
         self.assertRegex(self.report("--top-down"), r" 1  [├└] left\n.* 3  [│ ] └ shared\n")
         self.assertRegex(self.report("--bottom-up"), r" 4  shared\n.* [13]  ├ (left|right)\n")
 
+    def test_every_level_of_a_tree_deeper_than_the_page_can_be_read(self):
+        depth = 80
+        links = "".join(f"void f{i}(void) {{ f{i + 1}(); }}\n" for i in reversed(range(1, depth)))
+        self.write("chain.c", f"void f{depth}(void) {{ for (volatile int i = 0; i < 50000000; i++); }}\n"
+                              f"{links}int main(void) {{ f1(); }}\n")
+        program = self.build("chain.c", opt="-O0")
+        self.execute(program)
+        tree = self.hprof("--top-down", program).stdout
+        rows = re.findall(r" 1  (?:\[\+(\d+)\] )?([│ ]*[├└] )f(\d+)\n", tree)
+        self.assertEqual([(int(left_out or 0) + len(branches) // 2, int(name)) for left_out, branches, name in rows],
+                         [(level, level) for level in range(1, depth + 1)])
+        self.assertLessEqual(max(map(len, tree.splitlines())), 100)
+
 
 class Terminal(TourCase):
     def on_terminal(self, *arguments, columns=80, status=0, env=None):
