@@ -4,8 +4,8 @@
 #pragma once
 #include "compiler_rt/arcs.h"
 
-// A slot's tag is its site XOR the key. No site is near either key, so none matches a blank slot, not even the 0
-// that a coroutine may return to; and with the wrong key, none matches any slot.
+// A slot's tag is its site XOR the key. No site is near either key, so none matches a blank slot, not even
+// the 0 that a coroutine may return to; and with the wrong key, none matches any slot.
 #define SLOT_KEY UINT64_C(0x6b00000000000000)
 #define WRONG_SLOT_KEY UINT64_C(0x9400000000000000)
 

@@ -14,7 +14,7 @@ struct lesson {
     const struct place *place;
     uintptr_t address;
     const Elf64_Phdr *segment; // The last one read.
-    bool covered; // By an unwind table.
+    bool covered;              // By an unwind table.
     int tag_count;
     struct {
         int from;

@@ -78,8 +78,8 @@ static void land(const struct writer *writer, struct branches *branches)
     }
 }
 
-// Counts the call in its slot, or takes one of `misses` with the carry flag clear. One branch decides: a large
-// program has no room to spare in the CPU's predictor.
+// Counts the call in its slot, or takes one of `misses` with the carry flag clear. One branch decides: a
+// large program has no room to spare in the CPU's predictor.
 static void put_count(struct writer *writer, int kind, const struct slot_group *group,
                       const _Atomic uintptr_t *key, struct branches *misses)
 {
@@ -92,7 +92,7 @@ static void put_count(struct writer *writer, int kind, const struct slot_group *
         put_branch(writer, IF_UNEQUAL, misses);
     }
     put_search(writer, kind, group);
-    PUT_AIMED(writer, "\x4c\x33\x15", (uintptr_t)key); // xor key(%rip), %r10
+    PUT_AIMED(writer, "\x4c\x33\x15", (uintptr_t)key);                   // xor key(%rip), %r10
     PUT_WITH(writer, "\x4d\x33\x93", slot + offsetof(struct slot, tag)); // xor tag(%r11), %r10
     put_branch(writer, IF_UNEQUAL, misses);
     PUT_WITH(writer, "\x49\xff\x83", slot + offsetof(struct slot, count)); // incq count(%r11)
