@@ -20,6 +20,7 @@ class Emulated:
     """Mixed into a class of tests, to change how it builds and starts programs."""
 
     cpu = "aarch64"
+    mutual_depth = 100  # An emulated walk over 1,000 frames takes 10 ms, and the runtime then skips most samples.
 
     @classmethod
     def setUpClass(cls):

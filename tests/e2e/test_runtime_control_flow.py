@@ -5,6 +5,8 @@ from runtime_case import RuntimeCase
 
 @harness.across_compilers
 class ControlFlow(RuntimeCase):
+    mutual_depth = 1000
+
     def check(self, scenario, caller, *flags, calls=10, **options):
         profile = self.record(self.compile("control_flow.c", *flags, **options), scenario)
         self.assertEqual(profile.callers("unusual"), {caller: calls})
@@ -47,8 +49,8 @@ class ControlFlow(RuntimeCase):
         self.assert_contains(profile, "main", "descend", "ordinary")
 
     def test_mutual_recursion_is_charged_once(self):
-        profile = self.check("mutual", "even")
-        self.assert_calls(profile, even=5010, odd=5000)
+        profile = self.check("mutual", "even", f"-DMUTUAL_DEPTH={self.mutual_depth}")
+        self.assert_calls(profile, even=5 * self.mutual_depth + 10, odd=5 * self.mutual_depth)
         self.assert_contains(profile, "odd", "unusual")
         self.assert_contains(profile, "mutual", "even", "ordinary")
 

@@ -128,6 +128,10 @@ DISTINCT static void deep(void)
     ordinary();
 }
 
+#ifndef MUTUAL_DEPTH
+#define MUTUAL_DEPTH 2
+#endif
+
 static void odd(int number);
 
 DISTINCT static void even(int number)
@@ -146,7 +150,7 @@ DISTINCT static void odd(int number)
 DISTINCT static void mutual(void)
 {
     for (int i = 0; i < 10; i++)
-        even(1000);
+        even(MUTUAL_DEPTH);
     ordinary();
 }
 
