@@ -23,7 +23,7 @@ def threads(bench: Bench) -> list[Target]:
                          is_threaded=True) for count in "12")
     # Two threads may share a core, which slows the plain build too.
     measured = ratio(two, plain_two) / ratio(one, plain_one)
-    return [Target("Slowdown with two threads in one function, over that with one", measured, 1.0)]
+    return [Target("Slowdown with two threads in one function, over that with one", measured, 1.0, "{:.3f}")]
 
 
 def other_hooks(bench: Bench) -> list[Target]:
