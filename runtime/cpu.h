@@ -12,6 +12,8 @@
 //   cpu_follows_call       whether the 8 bytes before an address can end in a call
 //   cpu_call_target        where that call goes, or 0 if it is indirect
 //   cpu_least_frame_size   how far at least a function's stack pointer lies below its frame record
+//   cpu_pops_and_returns   how many bytes the CPU_EPILOGUE_SIZE bytes at an address pop before returning, if
+//                          they are the end of a _init that keeps no frame record; else 0
 //   cpu_context_return     where the function of a context made by makecontext will return to
 #pragma once
 #include "compiler_rt/cpu.h"

@@ -5,7 +5,7 @@
 #include <ucontext.h>
 
 enum { CPU_FP = 29, CPU_LINK = 30, CPU_KEPT = CPU_LINK, CPU_SP = 31, CPU_PC = 32, CPU_REGISTERS = 33 };
-enum { CPU_SIGNAL_CONTEXT = sizeof(siginfo_t), CPU_REWRITES_CALLS = false };
+enum { CPU_SIGNAL_CONTEXT = sizeof(siginfo_t), CPU_REWRITES_CALLS = false, CPU_EPILOGUE_SIZE = 4 };
 #define CPU_PERF_MASK (UINT64_C(15) << 29)
 #define CPU_PERF_ORDER CPU_FP, CPU_KEPT, CPU_SP, CPU_PC
 #define CPU_SIGRETURN "\x68\x11\x80\xd2\x01\x00\x00\xd4" // mov x8, 139; svc 0
@@ -30,6 +30,12 @@ static inline uintptr_t cpu_call_target(const uint8_t *address)
 
 // gcc puts the record at the bottom of the frame.
 static inline uintptr_t cpu_least_frame_size(const uint8_t *code)
+{
+    (void)code;
+    return 0;
+}
+
+static inline uintptr_t cpu_pops_and_returns(const uint8_t *code)
 {
     (void)code;
     return 0;

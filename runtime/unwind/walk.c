@@ -190,10 +190,11 @@ static bool is_return_address(struct walk *walk, uintptr_t address)
     return address == coroutine_bottom || is_signal_return(walk, address);
 }
 
-// A stub or a leaf that has not touched the stack still has its return address where the call left it.
-static enum step assume_no_frame(struct walk *walk)
+// A stub or a leaf that has not touched the stack, a frame of size 0, still has its return address where the
+// call left it.
+static enum step assume_frame_size(struct walk *walk, uintptr_t size)
 {
-    uintptr_t address = 0, sp = walk->registers[CPU_SP];
+    uintptr_t address = 0, sp = walk->registers[CPU_SP] + size;
     if (CPU_LINK >= 0)
         address = plain_address((const void *)walk->registers[CPU_KEPT]);
     else if (load(walk, sp, &address))
@@ -204,6 +205,14 @@ static enum step assume_no_frame(struct walk *walk)
     walk->registers[CPU_SP] = sp;
     walk->interrupted = false;
     return STEP_TAKEN;
+}
+
+// Every module's _init has neither a table nor a frame pointer, but it returns straight after its call.
+static uintptr_t size_from_epilogue(struct walk *walk)
+{
+    uintptr_t pc = walk->registers[CPU_PC];
+    bool is_readable = can_read(walk, pc) && can_read(walk, pc + CPU_EPILOGUE_SIZE - 1);
+    return is_readable && is_known(walk, CPU_SP) ? cpu_pops_and_returns((const uint8_t *)pc) : 0;
 }
 
 // With a link register, a frame record can lie anywhere in its frame, so it does not give the stack pointer.
@@ -236,8 +245,11 @@ static enum step step(struct walk *walk, const struct rule *rule)
     // The loader's first frame, which runs libraries' constructors, has no table.
     if (walk->registers[CPU_SP] - ((uintptr_t)__libc_stack_end - 2 * sizeof(void *)) <= 4 * sizeof(void *))
         return STEP_OUTERMOST;
-    if (rule->kind == RULE_MISSING && walk->interrupted && assume_no_frame(walk) == STEP_TAKEN)
-        return STEP_TAKEN;
+    if (rule->kind == RULE_MISSING) {
+        uintptr_t size = size_from_epilogue(walk);
+        if ((size || walk->interrupted) && assume_frame_size(walk, size) == STEP_TAKEN)
+            return STEP_TAKEN;
+    }
     return follow_frame_pointer(walk);
 }
 

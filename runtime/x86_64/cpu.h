@@ -4,7 +4,7 @@
 #include <ucontext.h>
 
 enum { CPU_KEPT = 3, CPU_FP = 6, CPU_SP = 7, CPU_PC = 16, CPU_REGISTERS = 17, CPU_LINK = -1 };
-enum { CPU_SIGNAL_CONTEXT = 0, CPU_REWRITES_CALLS = true };
+enum { CPU_SIGNAL_CONTEXT = 0, CPU_REWRITES_CALLS = true, CPU_EPILOGUE_SIZE = 5 };
 enum { CPU_PERF_MASK = 1 << 1 | 7 << 6 };
 #define CPU_PERF_ORDER CPU_KEPT, CPU_FP, CPU_SP, CPU_PC
 #define CPU_SIGRETURN "\x48\xc7\xc0\x0f\x00\x00\x00\x0f\x05" // mov $15, %rax; syscall
@@ -53,6 +53,14 @@ static inline uintptr_t cpu_least_frame_size(const uint8_t *code)
         size += is_push ? 8 : 0;
         code += is_push ? 1 : 2;
     }
+}
+
+// add $N, %rsp; ret
+static inline uintptr_t cpu_pops_and_returns(const uint8_t *code)
+{
+    return code[0] == 0x48 && code[1] == 0x83 && code[2] == 0xc4 && code[3] < 0x80 && code[4] == 0xc3
+               ? code[3]
+               : 0;
 }
 
 static inline uintptr_t cpu_context_return(const ucontext_t *context)

@@ -67,6 +67,11 @@ class ControlFlow(RuntimeCase):
         self.assert_seconds(profile, profile.function("framed_loop")["self_seconds"], spent["calls_framed"], "framed")
         self.assert_seconds(profile, profile.function("wild_loop")["self_seconds"], spent["calls_wild"], "wild")
 
+    def test_init_section_has_no_unwind_table_but_has_callers(self):
+        profile = self.record(self.compile("in_init.c", hooks=(), way="run"))
+        self.assert_contains(profile, "_init", "__gmon_start__")
+        self.assertEqual([row["name"] for row in profile.rows("[unknown]") if row["total_seconds"]], [])
+
     def test_tail_call_is_restored(self):
         profile = self.check("tail_calling", "forwarder", "-foptimize-sibling-calls", opt="-O2")
         self.assertEqual(profile.callers("forwarder"), {"tail_calling": 10})
