@@ -58,6 +58,8 @@ void attach_stop(struct attachment *attachment)
     uint64_t end_ns = sys_clock_ns(CLOCK_MONOTONIC);
     tasks_read_clocks(&attachment->tasks, true);
     take_records(attachment);
+    rings_ask_for_losses(&attachment->rings);
+    take_records(attachment);
     attachment->now_ns = end_ns;
     if (attachment->request->settings.wall)
         records_end_waits(attachment);

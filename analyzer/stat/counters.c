@@ -196,6 +196,13 @@ void counters_tend(struct counters *counters)
         open_threads(counters, true);
 }
 
+void counters_finish(struct counters *counters)
+{
+    counters_tend(counters);
+    rings_ask_for_losses(&counters->rings);
+    counters_tend(counters);
+}
+
 const id_list *counters_fds(const struct counters *counters)
 {
     return &counters->rings.fds;

@@ -16,6 +16,8 @@ struct counters *counters_open(const struct target *target, bool per_thread, str
 bool counters_know_threads(const struct counters *counters);
 // Call several times a second, and whenever one of the descriptors can be read.
 void counters_tend(struct counters *counters);
+// In place of the last counters_tend, when a command has ended.
+void counters_finish(struct counters *counters);
 const id_list *counters_fds(const struct counters *counters);
 // Sets the readings of the events that were not refused, in `tally` and in the result's threads.
 void counters_read(struct counters *counters, struct tally *tally);

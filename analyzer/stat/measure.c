@@ -58,8 +58,10 @@ static void follow(struct run *run)
     for (bool goes_on = true; goes_on;) {
         goes_on = watch_wait(watch, fds->items, fds->count, due_ns);
         // The command may have left its last counts just now; a running process's new threads have none.
-        if (goes_on || target_is_command(watch->target))
+        if (goes_on)
             counters_tend(run->counters);
+        else if (target_is_command(watch->target))
+            counters_finish(run->counters);
         if (run->polls)
             accounts_tend(&run->accounts);
         if (!goes_on || watch->now_ns >= due_ns)

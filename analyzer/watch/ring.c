@@ -2,6 +2,7 @@
 #include "analyzer/watch/ring.h"
 
 #include <errno.h>
+#include <sched.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <time.h>
@@ -13,8 +14,10 @@ static size_t page_size(void)
     return (size_t)sysconf(_SC_PAGESIZE);
 }
 
-static void use_our_clock(struct perf_event_attr *attr)
+static void ask_for_identity(struct perf_event_attr *attr)
 {
+    attr->sample_type |= PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_CPU;
+    attr->sample_id_all = 1;
     attr->use_clockid = 1;
     attr->clockid = CLOCK_MONOTONIC;
 }
@@ -22,9 +25,12 @@ static void use_our_clock(struct perf_event_attr *attr)
 // Returns 0, or -errno with *is_mapping telling whether it was the memory that was refused.
 static long add_ring(struct rings *rings, int cpu, const struct event *dummy, bool *is_mapping)
 {
-    struct perf_event_attr attr = {
-        .disabled = 1, .exclude_kernel = 1, .watermark = 1, .wakeup_watermark = (uint32_t)rings->size / 4};
-    use_our_clock(&attr);
+    struct perf_event_attr attr = {.disabled = 1,
+                                   .exclude_kernel = 1,
+                                   .context_switch = 1,
+                                   .watermark = 1,
+                                   .wakeup_watermark = (uint32_t)rings->size / 4};
+    ask_for_identity(&attr);
     long fd = event_open(dummy, (struct event_target){.cpu = cpu}, &attr);
     *is_mapping = fd >= 0;
     if (fd < 0)
@@ -71,9 +77,7 @@ long rings_open_event(const struct rings *rings, const struct event *event, stru
     size_t index = 0;
     while (rings->rings.items[index].cpu != target.cpu)
         index++;
-    use_our_clock(attr);
-    attr->sample_type |= PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_CPU;
-    attr->sample_id_all = 1;
+    ask_for_identity(attr);
     long fd = open_event_sparingly(event, target, attr);
     if (fd < 0 || (ioctl((int)fd, PERF_EVENT_IOC_SET_OUTPUT, rings->fds.items[index]) == 0 &&
                    ioctl((int)fd, PERF_EVENT_IOC_ID, id) == 0))
@@ -135,6 +139,26 @@ void rings_drain(struct rings *rings, uint64_t until_ns, ring_reader *read, void
             return;
         read_one(rings, earliest, read, context);
     }
+}
+
+// A sleep on the ring's CPU makes its own event write a record of the switch.
+void rings_ask_for_losses(const struct rings *rings)
+{
+    cpu_set_t allowed;
+    if (sched_getaffinity(0, sizeof allowed, &allowed) != 0)
+        return;
+    for (size_t i = 0; i < rings->rings.count; i++) {
+        const struct ring *ring = &rings->rings.items[i];
+        cpu_set_t only = {0};
+        CPU_SET(ring->cpu, &only);
+        bool was_ever_full = ring->head + RECORD_LIMIT >= rings->size;
+        if (!was_ever_full || sched_setaffinity(0, sizeof only, &only) != 0)
+            continue;
+        ioctl(rings->fds.items[i], PERF_EVENT_IOC_ENABLE, 0);
+        usleep(100);
+        ioctl(rings->fds.items[i], PERF_EVENT_IOC_DISABLE, 0);
+    }
+    sched_setaffinity(0, sizeof allowed, &allowed);
 }
 
 void rings_close(struct rings *rings)

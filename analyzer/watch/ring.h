@@ -38,4 +38,8 @@ long rings_open_event(const struct rings *rings, const struct event *event, stru
 typedef void ring_reader(void *context, const struct perf_event_header *header,
                          const struct ring_identity *identity, const void *body);
 void rings_drain(struct rings *rings, uint64_t until_ns, ring_reader *read, void *context);
+// The kernel tells of lost records only before a ring's next record, which never comes if the threads have
+// left that CPU. Call this between the last two drains; the second then also passes on PERF_RECORD_SWITCH of
+// hprof's own.
+void rings_ask_for_losses(const struct rings *rings);
 void rings_close(struct rings *rings); // Accepts a zeroed one.

@@ -188,12 +188,15 @@ class Attach(AttachCase):
         self.assertIn("raise --stack-size", " ".join(profile["warnings"]))
 
     def test_samples_that_overflow_the_buffer_are_reported(self):
+        """The process then leaves that buffer's CPU, so that no later record of its own brings the news."""
         process = self.running(self.work(), "deep", 1)
+        os.sched_setaffinity(process.pid, [min(os.sched_getaffinity(0))])
         recorder = self.attach("-p", process.pid, "-F", 10000, "--stack-size=63")
         recorder.send_signal(signal.SIGSTOP)
-        self.let_compute(process, 0.15)
+        self.let_compute(process, 0.3)
+        os.sched_setaffinity(process.pid, [max(os.sched_getaffinity(0))])
         recorder.send_signal(signal.SIGCONT)
-        self.let_compute(process, 0.15)
+        self.let_compute(process, 0.05)
         self.assertRegex(" ".join(self.detach(recorder)["warnings"]), r"\d+ samples were lost")
 
     def test_refusals_and_mistakes_leave_the_older_profile(self):
