@@ -74,21 +74,10 @@ class Pages(html_case.Case):
         self.assertIn("// The costliest line.", (self.dir / "report.html").read_text())
         self.assertLess((self.dir / "report.html").stat().st_size, 200_000)
 
-    def test_a_failing_graphviz_costs_only_its_layout(self):
-        self.record_shop(2, 20)
-        self.write("bin/dot", "#!/bin/sh\necho graph 1; echo broken >&2; exit 1\n").chmod(0o755)
-        result = self.hprof("-o", "report.html", env={"PATH": self.dir / "bin"})
-        self.assertNotIn("broken", result.stderr)
-        sketch = page_data(self.dir / "report.html")["sketch"]
-        self.assertIsNone(sketch["graphviz"])
-        self.assertTrue(sketch["arcs"])
-
     def test_report_in_a_browser(self):
         require_browser()
-        harness.require("dot")
         self.record_shop()
         self.page("report.html", "report")
-        self.page("no-graphviz.html", "report", "--no-source", env={"PATH": ""})
         self.browse("report.js")
 
     @harness.full_only

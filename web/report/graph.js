@@ -5,7 +5,7 @@ import { card, switches } from "../common/page.js";
 import { withTip } from "../common/tooltip.js";
 import { count, duration, plural, shorten } from "../common/words.js";
 import { callsText, functionLook, shareOf } from "./cells.js";
-import { graphvizLayout, layeredLayout, NODE_HEIGHT, NODE_LETTERS } from "./layout.js";
+import { layeredLayout, NODE_HEIGHT, NODE_LETTERS } from "./layout.js";
 
 /** @typedef {import("./model.js").Profile} Profile */
 /** @typedef {import("./layout.js").Layout} Layout */
@@ -56,7 +56,7 @@ function drawArc(profile, { arc, curve, label }) {
             points: `-1,${-half} 8,0 -1,${half}`,
             transform: `translate(${x} ${y}) rotate(${turn})`,
         }),
-        label && arc.calls ? svg("text", { x: label[0], y: label[1] + 4 }, `${count(arc.calls)}×`) : null,
+        arc.calls ? svg("text", { x: label[0], y: label[1] + 4 }, `${count(arc.calls)}×`) : null,
     );
     return withTip(group, () => [
         html("strong", {}, `${arc.caller.name} → ${arc.callee.name}`),
@@ -83,15 +83,13 @@ function neighbourhood(func) {
 
 /**
  * @param {Profile} profile
- * @param {{rows: number[], arcs: number[], graphviz: string | null}} sketch
+ * @param {{rows: number[], arcs: number[]}} sketch
  */
 export function graphCard(profile, sketch) {
     if (!profile.arcs.length || !sketch.rows.length) return false;
     const functions = sketch.rows.map((index) => profile.functions[index]);
     const arcs = sketch.arcs.map((index) => profile.arcs[index]);
-    const overview = sketch.graphviz
-        ? graphvizLayout(sketch.graphviz, profile.functions, arcs)
-        : layeredLayout(functions, arcs);
+    const overview = layeredLayout(functions, arcs);
     const holder = html("div", { class: "graph" });
     const scope = span("");
     /** @type {Layout | undefined} */
@@ -108,11 +106,7 @@ export function graphCard(profile, sketch) {
         nodes = next.nodes.map((node) => drawNode(profile, node));
         arrows = next.arcs.map((arc) => drawArc(profile, arc));
         const [width, height] = [next.width + 8, next.height + 8];
-        const attributes = {
-            viewBox: `-4 -4 ${width} ${height}`,
-            style: `--width:${width}px`,
-            "data-engine": next.engine,
-        };
+        const attributes = { viewBox: `-4 -4 ${width} ${height}`, style: `--width:${width}px` };
         fill(holder, svg("svg", attributes, ...arrows, ...nodes));
         if (hadFocus)
             nodes[next.nodes.findIndex(({ func }) => func === profile.selected())]?.focus({

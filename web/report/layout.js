@@ -1,46 +1,16 @@
-// Where a call graph's boxes and arrows go: as Graphviz placed them, or else in plain layers.
+// Where a call graph's boxes and arrows go: in layers, with callers above their callees.
 
 /** @typedef {import("./model.js").Func} Func */
 /** @typedef {import("./model.js").Arc} Arc */
 /** @typedef {[x: number, y: number]} Point */
 /** @typedef {{func: Func, x: number, y: number, width: number}} PlacedNode By its centre. */
-/** @typedef {{arc: Arc, curve: Point[], label?: Point}} PlacedArc A start, then three points for each Bézier. */
-/** @typedef {{engine: string, width: number, height: number, nodes: PlacedNode[], arcs: PlacedArc[]}} Layout */
+/** @typedef {{arc: Arc, curve: Point[], label: Point}} PlacedArc A start, then three points for each Bézier. */
+/** @typedef {{width: number, height: number, nodes: PlacedNode[], arcs: PlacedArc[]}} Layout */
 
-// analyzer/report/html/graphviz.c reserves room by the same measures.
 export const NODE_HEIGHT = 40;
 export const NODE_LETTERS = 26;
 const LETTER_WIDTH = 7.3;
 const LAYER_STEP = 88;
-
-/**
- * @param {string} plain The output of `dot -Tplain`, in which nodes are named by their functions' indexes.
- * @param {Func[]} functions
- * @param {Arc[]} arcs
- * @returns {Layout}
- */
-export function graphvizLayout(plain, functions, arcs) {
-    /** @type {Layout} */
-    const layout = { engine: "graphviz", width: 0, height: 0, nodes: [], arcs: [] };
-    for (const line of plain.split("\n")) {
-        const [kind, ...words] = line.split(" ");
-        const values = words.map(Number);
-        /** @type {(at: number) => Point} */
-        const point = (at) => [72 * values[at], layout.height - 72 * values[at + 1]];
-        if (kind === "graph") [layout.width, layout.height] = [72 * values[1], 72 * values[2]];
-        if (kind === "node") {
-            const [x, y] = point(1);
-            layout.nodes.push({ func: functions[values[0]], x, y, width: 72 * values[3] });
-        }
-        const arc =
-            kind === "edge" && arcs.find((a) => a.caller.index === values[0] && a.callee.index === values[1]);
-        if (arc) {
-            const curve = Array.from({ length: values[2] }, (_, i) => point(3 + 2 * i));
-            layout.arcs.push({ arc, curve, label: arc.calls ? point(4 + 2 * values[2]) : undefined });
-        }
-    }
-    return layout;
-}
 
 /**
  * Each function goes below its callers, but for calls that close a cycle.
@@ -163,7 +133,6 @@ export function layeredLayout(functions, arcs) {
     const left = Math.min(...slots.map(({ x, width }) => x - width / 2));
     for (const slot of slots) slot.x -= left;
     return {
-        engine: "layers",
         width:
             Math.max(...slots.map(({ x, width }) => x + width / 2)) +
             (arcs.some(({ caller, callee }) => caller === callee) ? 60 : 0),

@@ -130,23 +130,18 @@ pageTest("it is light, dark, printable and fits a phone", "report.html", async (
     await assertFitsPhone(page);
 });
 
-for (const [file, engine] of [
-    ["report.html", "graphviz"],
-    ["no-graphviz.html", "layers"],
-])
-    pageTest(`callers and callees are drawn by ${engine}`, file, async (page) => {
-        assert.equal(await page.getAttribute(".graph svg", "data-engine"), engine);
-        assert.ok((await page.locator(".arc text").allTextContents()).includes("1,600×"));
-        const boxes = await page
-            .locator(".node rect")
-            .evaluateAll((all) => all.map((box) => box.getBoundingClientRect().toJSON()));
-        const overlap = (a, b) =>
-            a !== b && a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
-        assert.ok(boxes.length >= 6 && !boxes.some((a) => boxes.some((b) => overlap(a, b))));
-        assert.match(await page.innerText("#inspector .callers"), /checkout\s+3\s[^]*restock\s+1\s/);
-        await page.click("text=Neighbours");
-        assert.ok(!(await page.locator(".node .title").allTextContents()).includes("main"));
-    });
+pageTest("callers and callees are drawn", "report.html", async (page) => {
+    assert.ok((await page.locator(".arc text").allTextContents()).includes("1,600×"));
+    const boxes = await page
+        .locator(".node rect")
+        .evaluateAll((all) => all.map((box) => box.getBoundingClientRect().toJSON()));
+    const overlap = (a, b) =>
+        a !== b && a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
+    assert.ok(boxes.length >= 6 && !boxes.some((a) => boxes.some((b) => overlap(a, b))));
+    assert.match(await page.innerText("#inspector .callers"), /checkout\s+3\s[^]*restock\s+1\s/);
+    await page.click("text=Neighbours");
+    assert.ok(!(await page.locator(".node .title").allTextContents()).includes("main"));
+});
 
 pageTest("a viewer that runs no scripts gets the text report", "report.html", async (page) => {
     const plain = await page.context().browser().newPage({ javaScriptEnabled: false });

@@ -6,7 +6,7 @@
 #include "analyzer/grade/class.h"
 #include "analyzer/report/report.h"
 
-// The view is the text report's. Runs Graphviz's dot, if there is one.
+// The view is the text report's.
 void html_report(const struct view *view, bool with_source, FILE *out);
 void html_diff(const struct diff *diff, const char *const labels[DIFF_SIDES], FILE *out);
 void html_scale(const struct scale *scale, FILE *out);

@@ -1,6 +1,9 @@
 // The page of one profile. web/report/model.js describes its data.
 #include "analyzer/report/html/html.h"
 #include "analyzer/report/html/parts.h"
+#include "analyzer/view/sketch.h"
+
+enum { MOST_GRAPH_NODES = 16 };
 
 // In hundredths of a point, and 0 where there is no interval.
 static json *margin(const struct view *view, const struct profile_cost *part, bool is_estimate)
@@ -36,6 +39,14 @@ static void push_arc(const struct view_arc *arc, json *list)
     page_push(list, "total", page_whole(arc->total_ns));
 }
 
+static void add_sketch(const struct view *view, json *object)
+{
+    struct view_sketch sketch = view_sketch_create(view, MOST_GRAPH_NODES);
+    json_add(object, "rows", page_indexes(sketch.rows.items, sketch.rows.count));
+    json_add(object, "arcs", page_indexes(sketch.arcs.items, sketch.arcs.count));
+    view_sketch_free(&sketch);
+}
+
 void html_report(const struct view *view, bool with_source, FILE *out)
 {
     json *data = json_object_new_object();
@@ -49,7 +60,7 @@ void html_report(const struct view *view, bool with_source, FILE *out)
     part_tree(&owners, data);
     part_source(&owners, with_source, functions, data);
     owners_free(&owners);
-    part_sketch(view, data);
+    add_sketch(view, page_list(data, "sketch"));
     part_tasks(view, data);
 
     struct output_file plain;
