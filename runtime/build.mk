@@ -21,7 +21,7 @@ COMMON_OBJECTS = $(filter-out %/cancel.o %/daemon.o,$(call runtime_objects,base/
 HEADERS = $(addprefix $(B)/,include/hprof.h include/hprof.f90 lib/hprof/include/hprof.h)
 RUNTIME_FILES = $(HEADERS) $(B)/lib/pkgconfig/hprof.pc $(B)/lib/hprof/libhprof-preload.so \
     $(addprefix $(LINK_FOLDER)/,gcrt1.o grcrt1.o libhprof-start.so libhprof-start.a libhprof.so libhprof.a \
-    hprof-pull.o hprof-dynamic.a hprof-static.a hprof-static-pie.a)
+    hprof-pull.o hprof-dynamic.a hprof-static.a)
 runtime: $(RUNTIME_FILES) $(LINK_FOLDER)64
 
 # Outside Debian, gcc tries ../lib64 from every folder of its search path, the system's too, before any folder itself.
@@ -37,15 +37,10 @@ $R/%.o: $(srcdir)/%.S
 	$(COMPILE) -c $< -o $@
 $R/runtime/strings.o: RUNTIME_FLAGS += -ffreestanding
 
-# unwinder ARCHIVE,FALLBACK: a private copy of libunwind if there is such an archive, or else link/FALLBACK.c.
-unwinder = $(if $1,$(call runtime_objects,runtime/link/static_unwind.c runtime/link/unwind_stubs.c) $1, \
-    $R/runtime/link/$2.o)
-$R/dynamic.o: $R/runtime/link/dynamic.o $R/runtime/interpose/cancel.o $R/runtime/interpose/daemon.o \
-    $(call unwinder,$(UNWIND_PIC_ARCHIVE),loaded_unwind)
-$R/static-pie.o: $R/runtime/link/static.o $(call unwinder,$(UNWIND_PIC_ARCHIVE),no_unwind)
-$R/static.o: $R/runtime/link/static.o $(call unwinder,$(UNWIND_ARCHIVE),no_unwind)
-$R/dynamic.o $R/static.o $R/static-pie.o: $(srcdir)/runtime/link/object.ld $(COMMON_OBJECTS)
-	$(BINUTILS)ld -r -T $(filter %.ld,$^) $(filter %.o,$^) $(filter %.a,$^) -o $@
+$R/dynamic.o: $R/runtime/link/dynamic.o $R/runtime/interpose/cancel.o $R/runtime/interpose/daemon.o
+$R/static.o: $R/runtime/link/static.o
+$R/dynamic.o $R/static.o: $(srcdir)/runtime/link/object.ld $(COMMON_OBJECTS)
+	$(BINUTILS)ld -r -T $(filter %.ld,$^) $(filter %.o,$^) -o $@
 
 $(LINK_FOLDER)/hprof-%.a: $R/%.o $(srcdir)/runtime/link/seal
 	@mkdir -p $(@D)
@@ -58,14 +53,13 @@ $(LINK_FOLDER)/hprof-pull.o: $R/runtime/link/pull.o
 
 $(B)/lib/hprof/libhprof-preload.so: $R/dynamic.o
 	@mkdir -p $(@D)
-	$(CC) $(filter-out -fsanitize%,$(LDFLAGS)) -shared -Wl,-z,now,-z,nodelete,-z,defs \
-	    -Wl,--version-script=$(srcdir)/runtime/link/preload.map $< $(OLD_GLIBC_LIBS) -o $@
+	$(CC) $(filter-out -fsanitize%,$(LDFLAGS)) -shared -Wl,-z,now,-z,nodelete,-z,defs $< $(OLD_GLIBC_LIBS) -o $@
 
 # A static link must not get libpthread.a this early: libgcc finds no unwind tables that come before crtbeginT.o.
 # These names pull in what link/static.c refers to weakly, from wherever the link has it.
 THREAD_NAMES = EXTERN(__pthread_create pthread_key_create pthread_setspecific)
 SCRIPT_gcrt1.o = INPUT(-lhprof-start)
-SCRIPT_grcrt1.o = INPUT(rcrt1.o hprof-pull.o hprof-static-pie.a) $(THREAD_NAMES)
+SCRIPT_grcrt1.o = INPUT(rcrt1.o hprof-pull.o hprof-static.a) $(THREAD_NAMES)
 SCRIPT_libhprof-start.so = INPUT(Scrt1.o) $(SCRIPT_libhprof.so)
 SCRIPT_libhprof-start.a = INPUT(crt1.o) $(SCRIPT_libhprof.a)
 SCRIPT_libhprof.so = INPUT(hprof-pull.o hprof-dynamic.a $(OLD_GLIBC_LIBS))

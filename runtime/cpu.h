@@ -8,7 +8,7 @@
 //   CPU_SIGNAL_CONTEXT     the offset of the interrupted context from sp, in that code
 //   CPU_PERF_MASK          perf_event's bits for sp, fp, pc and the kept register; CPU_PERF_ORDER lists them
 //   CPU_REWRITES_CALLS     whether hot calls of hooks are rewritten; see rewrite/stubs.h
-//   cpu_register           a register of a context
+//   cpu_register           a register of a context; cpu_register_offset says where in it that lies
 //   cpu_follows_call       whether the 8 bytes before an address can end in a call
 //   cpu_call_target        where that call goes, or 0 if it is indirect
 //   cpu_least_frame_size   how far at least a function's stack pointer lies below its frame record

@@ -23,7 +23,6 @@ static char names[NAMES_SIZE];
 static atomic_size_t names_used;
 
 static struct buffer lasting_places;
-static uint32_t first_own, last_own;
 static uintptr_t page_size, vdso_address;
 
 static void *keep(const void *bytes, size_t size)
@@ -172,20 +171,6 @@ void modules_start(void)
 void modules_list_unloadable(struct buffer *places)
 {
     dl_iterate_phdr(list_unless_lasting, places);
-}
-
-void modules_note_own(void)
-{
-    struct buffer places = {0};
-    first_own = modules_count() + 1;
-    modules_list_unloadable(&places);
-    last_own = modules_count();
-    buffer_free(&places);
-}
-
-bool modules_is_own(uint32_t module)
-{
-    return module && module >= first_own && module <= last_own;
 }
 
 static int stop_at_runtime(struct dl_phdr_info *object, size_t size, void *is_this_one)

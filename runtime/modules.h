@@ -23,10 +23,6 @@ bool modules_first_runtime_is_this_one(void);
 // Not signal-safe. Appends the place of everything that dlclose could unload.
 void modules_list_unloadable(struct buffer *places);
 
-// Not signal-safe. Notes that what has been loaded since the start was loaded by the runtime.
-void modules_note_own(void);
-bool modules_is_own(uint32_t module);
-
 // The caller must know that the address is not being unloaded.
 bool modules_find(uintptr_t address, struct place *place);
 bool modules_find_lasting(uintptr_t address, struct place *place); // Among those loaded at the start.

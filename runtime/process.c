@@ -5,6 +5,7 @@
 #include "runtime/control/control.h"
 #include "runtime/guest.h"
 #include "runtime/interpose/real.h"
+#include "runtime/modules.h"
 #include "runtime/rewrite/rewrite.h"
 #include "runtime/rewrite/stubs.h"
 #include "runtime/run.h"
@@ -13,7 +14,6 @@
 #include "runtime/signals/signals.h"
 #include "runtime/store/store.h"
 #include "runtime/thread.h"
-#include "runtime/unwind/rule.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -161,7 +161,6 @@ void process_restart_times(void)
 // Whether a fork succeeded is known only to its child.
 static void before_fork(void)
 {
-    rules_before_fork();
     if (!process.forks) {
         long page =
             SYS(mmap, 0, sizeof *process.forks, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
@@ -169,15 +168,9 @@ static void before_fork(void)
     }
 }
 
-static void after_fork_in_parent(void)
-{
-    rules_after_fork(false);
-}
-
 static void after_fork_in_child(void)
 {
     struct guest guest = guest_enter();
-    rules_after_fork(true);
     if (process.forks) {
         *process.forks += !process.file_each;
         SYS(munmap, process.forks, sizeof *process.forks);
@@ -211,14 +204,13 @@ static void start(void)
     if (!modules_executable())
         return;
     bool first = run_join();
-    if (!walk_start())
+    if (!walk_start(stubs_exit))
         process.flags |= GMON_PROCESS_FRAME_POINTERS;
-    modules_note_own();
     events_start();
     control_start();
     save_start();
     signals_start();
-    pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
+    pthread_atfork(before_fork, NULL, after_fork_in_child);
     __cxa_at_quick_exit(end_by_exit, NULL);
     if (__sanitizer_set_death_callback)
         __sanitizer_set_death_callback(end_by_sanitizer);

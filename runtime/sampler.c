@@ -67,18 +67,6 @@ static bool is_own_code(uintptr_t address)
     return modules_is_runtime_code(address) || stubs_find(address);
 }
 
-// The destructors of libunwind, and of what it needs, run only because the runtime loaded it.
-static bool is_own_destructor(struct thread *thread, struct delivery *delivery)
-{
-    if (!process.exiting)
-        return false;
-    take_stack(thread, delivery);
-    for (size_t i = 0; i < thread->stack.depth; i++)
-        if (modules_is_own(frame_address(thread->stack.frames[i]).module))
-            return true;
-    return false;
-}
-
 static void record_sample(struct thread *thread, struct delivery *delivery, struct weight weight)
 {
     struct tally *tally = &thread->record.tally;
@@ -86,8 +74,7 @@ static void record_sample(struct thread *thread, struct delivery *delivery, stru
     tally->system_samples += weight.system_ns > 0;
     if (process.paused)
         weight_add(&tally->aside[ASIDE_PAUSED], weight);
-    else if (is_own_code(cpu_register(delivery->context, CPU_PC)) || thread->regions.is_busy ||
-             is_own_destructor(thread, delivery))
+    else if (is_own_code(cpu_register(delivery->context, CPU_PC)) || thread->regions.is_busy)
         weight_add(&tally->aside[ASIDE_OWN], weight);
     else
         record_stack(thread, delivery, SOURCE_CLOCK, weight);

@@ -8,17 +8,9 @@
 
 #define DELETED " (deleted)"
 
-bool unwind_library_load(struct unwind_library *library, struct unwind_index *executable)
-{
-    (void)executable;
-#define TAKE(member, function) .member = function,
-    *library = (struct unwind_library){UNWIND_FUNCTIONS(TAKE)};
-    return true;
-}
-
 void images_start(struct images *images)
 {
-    *images = (struct images){.can_learn = learn_start()};
+    *images = (struct images){.rules = xcalloc(1, sizeof *images->rules)};
 }
 
 struct image *images_find(struct images *images, const char *name, uint64_t inode)
@@ -82,38 +74,39 @@ static bool read_header(int fd, const void *file_header, size_t index, Elf64_Phd
     return true;
 }
 
-static void measure_span(struct place *place, uint64_t *low)
+// Sets the image's size, and returns the link-time address where it starts. The size is 0 if a segment wraps.
+static uint64_t measure_span(struct image *image)
 {
-    uint64_t high = 0, page = (uint64_t)sysconf(_SC_PAGESIZE);
-    *low = UINT64_MAX;
-    for (size_t i = 0; i < place->image.header_count; i++) {
-        const Elf64_Phdr *header = &place->image.headers[i];
-        if (header->p_type == PT_LOAD) {
-            *low = MIN(*low, header->p_vaddr & -page);
-            high = MAX(high, header->p_vaddr + header->p_memsz);
-        }
+    uint64_t low = UINT64_MAX, high = 0, page = (uint64_t)sysconf(_SC_PAGESIZE);
+    for (size_t i = 0; i < image->elf.header_count; i++) {
+        const Elf64_Phdr *header = &image->elf.headers[i];
+        if (header->p_type != PT_LOAD)
+            continue;
+        if (header->p_vaddr + header->p_memsz < header->p_vaddr)
+            return 0;
+        low = MIN(low, header->p_vaddr & -page);
+        high = MAX(high, header->p_vaddr + header->p_memsz);
     }
-    place->size = high > *low ? high - *low : 0;
+    image->size = high > low ? high - low : 0;
+    return low;
 }
 
 // What the file lacks reads as zeros.
 static bool map_segments(struct image *image)
 {
-    struct place *place = &image->place;
-    uint64_t low, page = (uint64_t)sysconf(_SC_PAGESIZE), size = (uint64_t)lseek(image->fd, 0, SEEK_END);
-    measure_span(place, &low);
-    void *copy = mmap(NULL, place->size, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    uint64_t page = (uint64_t)sysconf(_SC_PAGESIZE), size = (uint64_t)lseek(image->fd, 0, SEEK_END);
+    uint64_t low = measure_span(image);
+    void *copy = mmap(NULL, image->size, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (copy == MAP_FAILED)
         return false;
-    place->start = (uintptr_t)copy;
-    place->module = MODULE_EXECUTABLE; // Any file may lack an index.
-    place->image.bias = place->start - low;
-    for (size_t i = 0; i < place->image.header_count; i++) {
-        const Elf64_Phdr *header = &place->image.headers[i];
+    image->start = (uintptr_t)copy;
+    image->elf.bias = image->start - low;
+    for (size_t i = 0; i < image->elf.header_count; i++) {
+        const Elf64_Phdr *header = &image->elf.headers[i];
         uint64_t slack = header->p_vaddr % page, length = MIN(header->p_filesz, header->p_memsz);
         if (header->p_type == PT_LOAD && header->p_offset < size && header->p_offset % page == slack &&
-            header->p_vaddr + header->p_memsz > header->p_vaddr)
-            (void)mmap((void *)(place->image.bias + header->p_vaddr - slack),
+            length)
+            (void)mmap((void *)(image->elf.bias + header->p_vaddr - slack),
                        slack + MIN(length, size - header->p_offset), PROT_READ, MAP_PRIVATE | MAP_FIXED,
                        image->fd, (off_t)(header->p_offset - slack));
     }
@@ -131,16 +124,16 @@ static void load_file(struct image *image)
     ARRAY(Elf64_Phdr) headers = {0};
     for (Elf64_Phdr header; read_header(image->fd, &file, headers.count, &header);)
         ARRAY_PUSH(headers, header);
-    image->place.image = (struct elf_image){headers.items, headers.count, 0};
+    image->elf = (struct elf_image){headers.items, headers.count, 0};
     if (!map_segments(image)) {
         free(headers.items);
-        image->place = (struct place){0};
+        image->elf = (struct elf_image){0};
         return;
     }
     image->is_native = file.wide.e_ident[EI_CLASS] == ELFCLASS64;
     AUTO_FREE char *path = xasprintf("/proc/self/fd/%d", image->fd);
-    if (image->is_native && !elf_image_header(&image->place.image, PT_GNU_EH_FRAME))
-        image->made_index = unwind_index_make(path, &image->place.image, &image->index);
+    if (image->is_native && !elf_image_header(&image->elf, PT_GNU_EH_FRAME))
+        image->index = eh_frame_make_index(path, &image->elf, &image->index_storage);
 }
 
 // All processes of one word size have the same vDSO.
@@ -149,12 +142,9 @@ static void load_vdso(struct image *image)
     const Elf64_Ehdr *file = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
     if (!file)
         return;
-    uint64_t low;
-    image->place.start = (uintptr_t)file;
-    image->place.image =
-        (struct elf_image){(const Elf64_Phdr *)(image->place.start + file->e_phoff), file->e_phnum, 0};
-    measure_span(&image->place, &low);
-    image->place.image.bias = image->place.start - low;
+    image->start = (uintptr_t)file;
+    image->elf = (struct elf_image){(const Elf64_Phdr *)(image->start + file->e_phoff), file->e_phnum, 0};
+    image->elf.bias = image->start - measure_span(image);
     image->is_native = true;
 }
 
@@ -170,75 +160,47 @@ void image_load(const struct mapping *mapping, int pid)
         load_file(image);
 }
 
-frame_t image_frame(const struct mapping *mapping, int pid, uint64_t address)
+static uint64_t link_time_address(const struct elf_image *elf, uint64_t file_offset)
 {
-    if (!mapping || !mapping->image)
-        return frame_make(0, address);
-    image_load(mapping, pid);
-    const struct elf_image *elf = &mapping->image->place.image;
-    uint64_t offset = address - mapping->start + mapping->offset;
-    // A return address may lie just past its segment.
-    for (const Elf64_Phdr *header = elf->headers; header && header < elf->headers + elf->header_count;
-         header++)
+    for (size_t i = 0; i < elf->header_count; i++) {
+        const Elf64_Phdr *header = &elf->headers[i];
         if (header->p_type == PT_LOAD && header->p_flags & PF_X &&
-            offset - header->p_offset <= header->p_filesz)
-            return frame_make(mapping->image->number, offset - header->p_offset + header->p_vaddr);
-    return frame_make(mapping->image->number, offset);
+            file_offset - header->p_offset < header->p_filesz)
+            return file_offset - header->p_offset + header->p_vaddr;
+    }
+    return file_offset;
 }
 
-static const struct image *native_image(const struct images *images, frame_t frame)
+struct walker_code image_code(const struct mapping *mapping, int pid, uint64_t address)
 {
-    uint32_t number = frame_address(frame).module;
-    return number && images->all.items[number - 1]->is_native ? images->all.items[number - 1] : NULL;
-}
-
-const uint8_t *images_code(const struct images *images, frame_t frame, size_t before, size_t size)
-{
-    const struct image *image = native_image(images, frame);
+    struct walker_code code = {.start = mapping->start, .size = mapping->end - mapping->start};
+    const struct image *image = mapping->image;
     if (!image)
-        return NULL;
-    uintptr_t address = image->place.image.bias + frame_address(frame).offset;
-    const Elf64_Phdr *segment = elf_image_segment(&image->place.image, address - before);
-    return segment && segment->p_flags & PF_X &&
-                   segment == elf_image_segment(&image->place.image, address - before + size - 1)
-               ? (const uint8_t *)address
-               : NULL;
-}
-
-struct rule images_rule(struct images *images, frame_t frame)
-{
-    struct rule rule = {.kind = RULE_MISSING};
-    const struct image *image = native_image(images, frame);
-    if (!image || !images->can_learn)
-        return rule;
-    uint32_t index = pair_map_intern(&images->rule_of_frame, frame, 0, images->rules.count);
-    if (index < images->rules.count)
-        return images->rules.items[index];
-    const uint8_t *code = images_code(images, frame, 0, sizeof CPU_SIGRETURN - 1);
-    learn_use_index(&image->made_index);
-    if (code && memcmp(code, CPU_SIGRETURN, sizeof CPU_SIGRETURN - 1) == 0)
-        rule.kind = RULE_SIGNAL;
-    else
-        learn_rule(&image->place, image->place.image.bias + frame_address(frame_inside(frame)).offset, &rule);
-    ARRAY_PUSH(images->rules, rule);
-    return rule;
+        return code;
+    image_load(mapping, pid);
+    code.module = image->number;
+    code.bias = address - link_time_address(&image->elf, address - mapping->start + mapping->offset);
+    if (image->is_native) {
+        code.image = image->elf;
+        code.index = &image->index;
+    }
+    return code;
 }
 
 void images_free(struct images *images)
 {
     ARRAY_EACH (each, images->all) {
         struct image *image = *each;
-        if (image->place.start && !image->is_vdso) {
-            munmap((void *)image->place.start, image->place.size);
-            free((void *)image->place.image.headers);
+        if (image->start && !image->is_vdso) {
+            munmap((void *)image->start, image->size);
+            free((void *)image->elf.headers);
         }
         auto_close(&image->fd);
-        buffer_free(&image->index);
+        buffer_free(&image->index_storage);
         free(image->path);
         free(image);
     }
     free(images->all.items);
-    free(images->rules.items);
+    free(images->rules);
     pair_map_free(&images->by_identity);
-    pair_map_free(&images->rule_of_frame);
 }

@@ -4,8 +4,7 @@
 #include "analyzer/util/memory.h"
 #include "analyzer/util/pair_map.h"
 #include "base/buffer.h"
-#include "runtime/unwind/learn.h"
-#include "runtime/unwind/library.h"
+#include "runtime/unwind/walker.h"
 
 struct image {
     char *path;
@@ -13,11 +12,12 @@ struct image {
     uint32_t number; // From 1; its module in a frame.
     bool is_vdso, is_deleted;
     bool was_tried;
-    int fd;              // -1 if it could not be opened.
-    struct place place;  // Of hprof's copy. Without headers if there is none.
-    bool is_native;      // Of hprof's own word size, so that it can be unwound.
-    struct buffer index; // Of its unwind tables, if the linker made none.
-    struct unwind_index made_index;
+    int fd;                // -1 if it could not be opened.
+    uintptr_t start, size; // Of hprof's copy.
+    struct elf_image elf;  // Of that copy. Without headers if there is none.
+    bool is_native;        // Of hprof's own word size, so that it can be unwound.
+    struct eh_index index; // Of its unwind tables, if the linker made none.
+    struct buffer index_storage;
 };
 
 // A part of a process's memory that holds code.
@@ -28,9 +28,8 @@ struct mapping {
 
 struct images {
     ARRAY(struct image *) all;
-    struct pair_map by_identity, rule_of_frame;
-    ARRAY(struct rule) rules;
-    bool can_learn;
+    struct pair_map by_identity;
+    struct rule_cache *rules;
 };
 
 // The kernel has this module number, and no image.
@@ -41,9 +40,6 @@ void images_start(struct images *images);
 struct image *images_find(struct images *images, const char *name, uint64_t inode);
 // Opens the mapping's file on first use, through the process if it is gone from its path.
 void image_load(const struct mapping *mapping, int pid);
-// The address in link-time terms. Loads the image.
-frame_t image_frame(const struct mapping *mapping, int pid, uint64_t address);
-// The bytes at a frame, if all `size` of them, starting `before` it, are code.
-const uint8_t *images_code(const struct images *images, frame_t frame, size_t before, size_t size);
-struct rule images_rule(struct images *images, frame_t frame);
+// Describes the mapping that holds `address`, for the walker. Loads the image.
+struct walker_code image_code(const struct mapping *mapping, int pid, uint64_t address);
 void images_free(struct images *images);

@@ -65,10 +65,10 @@ static void push_user_frames(struct attachment *attachment, struct task_process 
     uint64_t abi = *words++;
     if (abi == PERF_SAMPLE_REGS_ABI_NONE) // A thread of the kernel, or one that has given up its memory.
         return;
-    struct stack_copy copy = {0};
+    struct stack_copy copy = {.mask = SIZE_MAX};
     words += unwind_take_registers(&copy, words);
     uint64_t reserved = *words++;
-    copy.bytes = (const uint8_t *)words;
+    copy.words = words;
     copy.size = reserved && abi == PERF_SAMPLE_REGS_ABI_64 ? words[reserved / sizeof *words] : 0;
     if (unwind_stack(&attachment->tasks.images, &process->space, &copy, &attachment->stack) &&
         copy.size >= MIN(reserved, allowance))
@@ -190,7 +190,7 @@ static uint32_t blocked_stack(struct attachment *attachment, struct task task)
 {
     int tid = task_thread(task)->tid;
     AUTO_FREE char *text = (char *)proc_read(tid, "syscall").data;
-    struct stack_copy copy = {.known = UINT64_C(1) << CPU_SP | UINT64_C(1) << CPU_PC};
+    struct stack_copy copy = {.known = register_bit(CPU_SP) | register_bit(CPU_PC), .mask = SIZE_MAX};
     for (char *rest = text ? strchr(text, ' ') : NULL; rest && *rest == ' ';) {
         copy.registers[CPU_SP] = copy.registers[CPU_PC];
         copy.registers[CPU_PC] = strtoull(rest + 1, &rest, 16);
@@ -198,10 +198,10 @@ static uint32_t blocked_stack(struct attachment *attachment, struct task task)
     if (!copy.registers[CPU_SP])
         return 0;
     struct iovec here = {.iov_len = ATTACH_LARGEST_STACK_KIB << 10};
-    AUTO_FREE uint8_t *bytes = here.iov_base = xmalloc(here.iov_len);
+    AUTO_FREE uint64_t *words = here.iov_base = xmalloc(here.iov_len);
     ssize_t size =
         process_vm_readv(tid, &here, 1, &(struct iovec){(void *)copy.registers[CPU_SP], here.iov_len}, 1, 0);
-    copy.bytes = bytes;
+    copy.words = words;
     copy.size = size > 0 ? (size_t)size : 0;
     fold_reset(&attachment->stack);
     unwind_stack(&attachment->tasks.images, &task.process->space, &copy, &attachment->stack);

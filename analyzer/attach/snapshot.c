@@ -25,9 +25,8 @@ static struct gmon_module describe_module(const struct draft *draft, uint32_t nu
                                  .flags =
                                      (image->is_vdso ? GMON_MODULE_VDSO : 0) |
                                      (image == draft->from->space.executable ? GMON_MODULE_EXECUTABLE : 0)};
-    const uint8_t *id = image->place.start ? elf_image_note(&image->place.image, "GNU", NT_GNU_BUILD_ID,
-                                                            &module.build_id_size)
-                                           : NULL;
+    const uint8_t *id =
+        image->start ? elf_image_note(&image->elf, "GNU", NT_GNU_BUILD_ID, &module.build_id_size) : NULL;
     if (id)
         module.build_id = xmemdup(id, module.build_id_size, module.build_id_size + 1);
     return module;

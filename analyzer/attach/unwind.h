@@ -1,14 +1,6 @@
-// unwind.h: walks a copy of another process's stack, which may hold any nonsense.
+// unwind.h: gives the runtime's walker the stacks that the kernel copied from another process.
 #pragma once
 #include "analyzer/attach/space.h"
-#include "runtime/unwind/fold.h"
-
-struct stack_copy {
-    uint64_t registers[CPU_REGISTERS]; // Numbered as in DWARF.
-    uint64_t known;                    // A bit for each.
-    const uint8_t *bytes;              // From the stack pointer upwards.
-    size_t size;
-};
 
 // For sample_regs_user.
 uint64_t unwind_register_mask(void);

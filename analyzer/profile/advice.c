@@ -68,8 +68,8 @@ static void advise_on_losses(struct builder *builder)
                      "may be too low. Counts and the total time are right.");
     if (builder->process_flags & GMON_PROCESS_FRAME_POINTERS)
         builder_warn(builder,
-                     "libunwind was not found where the program ran, so stacks follow frame pointers "
-                     "and may skip callers. Install libunwind there.");
+                     "The program's unwind tables could not be read, so stacks follow frame pointers "
+                     "and may skip callers. Link it with -Wl,--eh-frame-hdr.");
     if (builder->process_flags & GMON_PROCESS_PAUSED)
         builder_warn(
             builder,

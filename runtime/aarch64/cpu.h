@@ -1,6 +1,7 @@
 #pragma once
 #include <signal.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 #include <ucontext.h>
 
@@ -9,6 +10,12 @@ enum { CPU_SIGNAL_CONTEXT = sizeof(siginfo_t), CPU_REWRITES_CALLS = false, CPU_E
 #define CPU_PERF_MASK (UINT64_C(15) << 29)
 #define CPU_PERF_ORDER CPU_FP, CPU_KEPT, CPU_SP, CPU_PC
 #define CPU_SIGRETURN "\x68\x11\x80\xd2\x01\x00\x00\xd4" // mov x8, 139; svc 0
+
+// sp and pc follow the numbered registers.
+static inline size_t cpu_register_offset(int number)
+{
+    return offsetof(ucontext_t, uc_mcontext.regs) + (size_t)number * sizeof(uint64_t);
+}
 
 static inline uintptr_t cpu_register(const ucontext_t *context, int number)
 {

@@ -16,7 +16,7 @@ static int set_action(int number, const struct sigaction *action, struct sigacti
                            : real_functions()->sigaction(number, action, old);
 }
 
-// libunwind blocks and unblocks signals around its locks, and inside the runtime they are blocked already.
+// Inside the runtime, signals are blocked and must stay so.
 static int set_mask(int how, const sigset_t *set, sigset_t *old)
 {
     return guest_is_inside() ? 0 : signals_set_mask(how, set, old);

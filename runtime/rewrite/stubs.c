@@ -83,6 +83,12 @@ const struct stub *stubs_find(uintptr_t address)
     return NULL;
 }
 
+uintptr_t stubs_exit(uintptr_t address)
+{
+    const struct stub *stub = stubs_find(address);
+    return stub ? stub->call.hook : 0;
+}
+
 void stubs_visit(void (*visit)(const struct stub *stub))
 {
     for (size_t i = 0; i < AREA_LIMIT && areas[i]; i++)

@@ -26,6 +26,7 @@ struct stub {
 enum code_result stubs_add(const struct hook_call *call, const struct slot_group *group,
                            const struct stub **out);
 const struct stub *stubs_find(uintptr_t address); // The one that holds it, or NULL.
+uintptr_t stubs_exit(uintptr_t address);          // That stub's hook, or 0.
 void stubs_visit(void (*visit)(const struct stub *stub));
 // Call after changing arcs_enabled, which is out of the stubs' reach.
 void stubs_follow_enabled(void);

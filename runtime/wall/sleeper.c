@@ -5,8 +5,7 @@
 // frame.
 #include "runtime/wall/sleeper.h"
 #include "runtime/guest.h"
-#include "runtime/unwind/learn.h"
-#include "runtime/unwind/rule.h"
+#include "runtime/modules.h"
 
 #include <setjmp.h>
 #include <signal.h>
@@ -53,8 +52,7 @@ static bool follows_call(uintptr_t address)
 // First come the record where the prologue puts it, and those of calls to this very function.
 static bool try_records(struct search *search, struct walk_point stop, bool only_sure_ones)
 {
-    struct place place;
-    uintptr_t function = modules_find(stop.pc - 1, &place) ? learn_function_start(&place, stop.pc - 1) : 0;
+    uintptr_t function = walk_function_start(stop.pc - 1);
     uintptr_t first = stop.sp + (function ? cpu_least_frame_size((const uint8_t *)function) : 0);
     bool is_own_stack = stop.sp >= search->bounds->low && stop.sp < search->bounds->high;
     uintptr_t end = first + (is_own_stack ? FARTHEST : FARTHEST_ON_OTHER_STACK);
@@ -94,7 +92,6 @@ __attribute__((noinline)) static bool guarded(bool (*work)(struct search *), str
 {
     if (_setjmp(escape)) {
         may_fault = false;
-        rules_give_up();
         return false;
     }
     may_fault = true;

@@ -1,5 +1,6 @@
 #pragma once
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 #include <ucontext.h>
 
@@ -9,12 +10,17 @@ enum { CPU_PERF_MASK = 1 << 1 | 7 << 6 };
 #define CPU_PERF_ORDER CPU_KEPT, CPU_FP, CPU_SP, CPU_PC
 #define CPU_SIGRETURN "\x48\xc7\xc0\x0f\x00\x00\x00\x0f\x05" // mov $15, %rax; syscall
 
-static inline uintptr_t cpu_register(const ucontext_t *context, int number)
+static inline size_t cpu_register_offset(int number)
 {
     static const uint8_t places[CPU_REGISTERS] = {REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI,
                                                   REG_RBP, REG_RSP, REG_R8,  REG_R9,  REG_R10, REG_R11,
                                                   REG_R12, REG_R13, REG_R14, REG_R15, REG_RIP};
-    return (uintptr_t)context->uc_mcontext.gregs[places[number]];
+    return offsetof(ucontext_t, uc_mcontext.gregs) + places[number] * sizeof(greg_t);
+}
+
+static inline uintptr_t cpu_register(const ucontext_t *context, int number)
+{
+    return (uintptr_t) * (const greg_t *)((const char *)context + cpu_register_offset(number));
 }
 
 static inline bool cpu_follows_call(const uint8_t *address)

@@ -44,10 +44,10 @@ class Build(RuntimeCase):
         self.check_tree(moved)
 
     def test_every_missing_library_is_named_with_its_packages(self):
-        for header in ("libunwind.h", "zlib.h", "bfd.h"):
+        for header in ("zlib.h", "bfd.h"):
             self.write(f"absent/{header}", "#error absent\n")
         done = self.command(CONFIGURE, f"CPPFLAGS=-I{self.dir}/absent", status=1)
-        for package in ("libunwind-dev ", "libunwind-devel", "zlib1g-dev", "zlib-devel", "binutils-dev "):
+        for package in ("zlib1g-dev", "zlib-devel", "binutils-dev "):
             self.assertIn(package, done.stderr)
         self.assertIn("#error absent", (self.dir / "config.log").read_text())
         self.assertFalse((self.dir / "Makefile").exists())

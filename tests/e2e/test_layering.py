@@ -62,7 +62,6 @@ MAY_INCLUDE = {
 LIBRARY_USERS = {
     r"bfd\.h|dis-asm\.h|elfutils/.*|dwarf\.h|libelf\.h|gelf\.h": ["analyzer/symbols"],
     r"json-c/.*": ["analyzer/report"],
-    r"libunwind.*": ["runtime"],
     r"curses\.h": ["analyzer/top"],
     r"zlib\.h": ["gmon", "analyzer"],
 }

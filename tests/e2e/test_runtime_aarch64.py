@@ -27,8 +27,8 @@ class Emulated:
         if not harness.FULL:
             raise unittest.SkipTest("long: set HPROF_TEST_FULL=1")
         harness.require(f"{TARGET}-gcc", f"{TARGET}-g++", "qemu-aarch64")
-        if not Path(f"/usr/lib/{TARGET}/libunwind-aarch64.so").exists():
-            raise unittest.SkipTest("libunwind-dev:arm64 is not installed")
+        if not Path(f"/usr/lib/{TARGET}/libstdc++.so.6").exists():
+            raise unittest.SkipTest("libstdc++6:arm64 is not installed")
         cls.tree = harness.ROOT / "build-aarch64"  # One for all the classes.
         cls.tree.mkdir(exist_ok=True)
         configure = [harness.ROOT / "configure", f"--host={TARGET}", "--disable-analyzer", f"CC={TARGET}-gcc",

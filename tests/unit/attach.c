@@ -173,7 +173,7 @@ static void a_stack_of_nonsense_is_walked_to_an_end(void **state)
             words[i] = next_random(&seed) % 3 ? code->start + next_random(&seed) % (code->end - code->start)
                                               : BOTTOM + next_random(&seed) % (WORDS * 9);
         }
-        struct stack_copy copy = {.bytes = (const uint8_t *)words, .size = WORDS * sizeof *words};
+        struct stack_copy copy = {.words = words, .mask = SIZE_MAX, .size = WORDS * sizeof *words};
         unwind_take_registers(&copy, words);
         copy.registers[CPU_SP] = BOTTOM;
         fold_reset(&attachment->stack);

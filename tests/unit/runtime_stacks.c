@@ -1,9 +1,9 @@
 // The runtime's folding and its tree of stacks, on random stacks. The runtime is built apart from the
 // analyzer, so its sources are included. NOLINTBEGIN(bugprone-suspicious-include)
-#include "runtime/sort.c"
 #include "runtime/store/tree.c"
-#include "runtime/unwind/fold.c"
 // NOLINTEND(bugprone-suspicious-include)
+#include "runtime/sort.h"
+#include "runtime/unwind/fold.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
