@@ -1,4 +1,4 @@
-"""What tests of pages share: reading their data, and driving them in Chromium."""
+"""What tests of pages share: reading their data, and driving them in Chromium and Firefox."""
 import json
 import re
 import unittest
@@ -6,12 +6,13 @@ import unittest
 import harness
 
 WEB = harness.ROOT / "web"
+BROWSERS = ("chromium", "firefox-esr") if harness.FULL else ("chromium",)
 
 
 def require_browser():
-    harness.require("node", "chromium")
-    if not (WEB / "node_modules" / "playwright-core").exists():
-        raise unittest.SkipTest("playwright-core is not installed: npm ci --prefix web")
+    harness.require("node", "pdftotext", BROWSERS[0])
+    if not (WEB / "node_modules" / "puppeteer-core").exists():
+        raise unittest.SkipTest("puppeteer-core is not installed: npm ci --prefix web")
 
 
 def page_data(path):
@@ -27,8 +28,12 @@ class Case(harness.Case):
         return page_data(self.dir / name)
 
     def browse(self, script):
-        """Runs web/tests/SCRIPT on the pages in the test's folder."""
-        result = self.command("node", "--test-reporter=tap", WEB / "tests" / script, status=None, timeout=300)
-        failures = re.findall(r"^not ok.*?^  \.\.\.$", result.stdout, re.M | re.S)
-        self.assertEqual(result.returncode, 0, "\n".join(failures) or result.stdout + result.stderr)
-        self.assertRegex(result.stdout, r"# pass [1-9]")
+        """Runs web/tests/SCRIPT on the pages in the test's folder, in each browser."""
+        for browser in BROWSERS:
+            with self.subTest(browser):
+                harness.require(browser)
+                command = "node", "--test-reporter=tap", WEB / "tests" / script
+                result = self.command(*command, env={"BROWSER": browser}, status=None, timeout=600)
+                failures = re.findall(r"^not ok.*?^  \.\.\.$", result.stdout, re.M | re.S)
+                self.assertEqual(result.returncode, 0, "\n".join(failures) or result.stdout + result.stderr)
+                self.assertRegex(result.stdout, r"# pass [1-9]")

@@ -1,4 +1,4 @@
-"""The HTML pages: their data here, and their behaviour in headless Chromium, by the scripts in web/tests."""
+"""The HTML pages: their data here, and their behaviour in headless browsers, by the scripts in web/tests."""
 import html.parser
 import os
 import shutil

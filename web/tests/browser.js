@@ -1,66 +1,199 @@
-// Opens the pages in the current folder, in the Chromium that is on PATH.
+// Tests on the pages in the current folder. All of a script's tests share one tab of the browser that $BROWSER names.
 import assert from "node:assert/strict";
-import { execSync } from "node:child_process";
+import { execFileSync } from "node:child_process";
+import { writeFileSync } from "node:fs";
 import { after, test } from "node:test";
 import { pathToFileURL } from "node:url";
-import { chromium } from "playwright-core";
+import { launch } from "./launch.js";
 
-export function launch() {
-    return chromium.launch({
-        executablePath: execSync("command -v chromium", { encoding: "utf8" }).trim(),
-        args: [
-            "--disable-gpu",
-            "--disable-quic",
-            "--no-first-run",
-            "--disable-background-networking",
-            "--disable-component-update",
-            "--disable-sync",
-        ],
-    });
+export const DESKTOP = { width: 1366, height: 800 };
+export const PHONE = { width: 390, height: 740 };
+
+/** Runs in the page: the elements that are drawn, match the selector and, if a text is given, have it. */
+function drawnElements(selector, text) {
+    const has = ({ textContent }) => textContent === text;
+    return [...document.querySelectorAll(selector)].filter(
+        (element) =>
+            element.checkVisibility() && (!text || [element, ...element.querySelectorAll("*")].some(has)),
+    );
 }
 
-let shared;
+/** A page as its reader has it: only what is drawn can be read or clicked. */
+class Reader {
+    /** @param within The tab's main frame, or one inside it. */
+    constructor(tab, within = tab.mainFrame()) {
+        this.tab = tab;
+        this.frame = within;
+    }
 
-/** A test on a freshly loaded page, which fails on any console message, dialog or request besides the page's. */
-export function pageTest(name, file, body) {
-    if (!shared) {
-        shared = launch().then(async (browser) => ({ browser, page: await browser.newPage() }));
-        after(async () => (await shared).browser.close());
+    /** What `read`, which runs in the page, gives for each element. */
+    all(selector, text, read) {
+        return this.frame.evaluate(`(${drawnElements})(...${JSON.stringify([selector, text])}).map(${read})`);
+    }
+
+    async first(selector, text, read) {
+        const values = await this.all(selector, text, read);
+        assert.ok(values.length, `nothing shows ${selector} ${text ?? ""}`);
+        return values[0];
+    }
+
+    async count(selector, text) {
+        return (await this.all(selector, text, () => 1)).length;
+    }
+
+    /** With single spaces. */
+    async texts(selector, text) {
+        const texts = await this.all(selector, text, (element) => element.innerText ?? element.textContent);
+        return texts.map(squeeze);
+    }
+
+    async text(selector, text) {
+        return squeeze(
+            await this.first(selector, text, (element) => element.innerText ?? element.textContent),
+        );
+    }
+
+    boxes(selector, text) {
+        return this.all(selector, text, (element) => element.getBoundingClientRect().toJSON());
+    }
+
+    box(selector, text) {
+        return this.first(selector, text, (element) => element.getBoundingClientRect().toJSON());
+    }
+
+    /** Whether the middle of the element is in the window, with nothing over it. */
+    isInSight(selector, text) {
+        return this.first(selector, text, (element) => {
+            const { x, y, width, height } = element.getBoundingClientRect();
+            return element.contains(document.elementFromPoint(x + Math.min(width / 2, 60), y + height / 2));
+        });
+    }
+
+    async element(selector, text) {
+        const found = `(${drawnElements})(...${JSON.stringify([selector, text])})[0]`;
+        const element = (await this.frame.evaluateHandle(found)).asElement();
+        assert.ok(element, `nothing shows ${selector} ${text ?? ""}`);
+        return element;
+    }
+
+    async hover(selector, text) {
+        const element = await this.element(selector, text);
+        if (!(await this.isInSight(selector, text)))
+            await element.evaluate((target) => target.scrollIntoView({ block: "start" }));
+        await this.settle();
+        await element.hover();
+        return element;
+    }
+
+    async click(selector, text) {
+        await (await this.hover(selector, text)).click();
+        await this.settle();
+    }
+
+    async press(...keys) {
+        for (const key of keys) await this.tab.keyboard.press(key);
+        await this.settle();
+    }
+
+    async search(text) {
+        await this.frame.$eval("input", (box) => (box.focus(), box.select()));
+        await this.press("Backspace");
+        await this.tab.keyboard.type(text);
+    }
+
+    focused() {
+        return this.frame.evaluate(
+            () => document.activeElement.ariaLabel ?? document.activeElement.textContent,
+        );
+    }
+
+    /** Waits until the page has been drawn again. */
+    settle() {
+        return this.frame.evaluate(
+            () => new Promise((done) => requestAnimationFrame(() => setTimeout(done))),
+        );
+    }
+
+    async back() {
+        await this.frame.evaluate(
+            () => new Promise((done) => (addEventListener("hashchange", () => done()), history.back())),
+        );
+    }
+
+    async reload() {
+        await this.tab.reload();
+        await this.settle();
+    }
+
+    /** The text of the page as the browser prints it on A4. */
+    async printed() {
+        const pdf = await this.tab.pdf({ format: "A4" });
+        return squeeze(execFileSync("pdftotext", ["-layout", "-", "-"], { input: pdf, encoding: "utf8" }));
+    }
+
+    /** The names in a card's table. */
+    names(card = "#flat") {
+        return this.texts(`${card} tbody .name`);
+    }
+
+    row(name, card = "#flat") {
+        return this.text(`${card} tbody tr`, name);
+    }
+}
+
+export function squeeze(text) {
+    return text.replace(/\s+/g, " ").trim();
+}
+
+/** The selector of a function's frames in the flame graph. */
+export function frame(name) {
+    return `.frame[aria-label^="${name},"]`;
+}
+
+let started;
+let faults = [];
+
+async function start() {
+    const browser = await launch(process.env.BROWSER);
+    const tab = await browser.newPage();
+    // Chromium reports it when a frame's sandbox forbids scripts.
+    tab.on("console", (message) => /^Blocked script/.test(message.text()) || faults.push(message.text()));
+    tab.on("pageerror", (error) => faults.push(error.stack));
+    tab.on("dialog", (dialog) => faults.push(dialog.message()) && dialog.dismiss());
+    tab.on("request", (request) => /^(file|data):/.test(request.url()) || faults.push(request.url()));
+    return tab;
+}
+
+/** A test on a freshly loaded page, which fails on any console message, dialog or request to a server. */
+export function pageTest(name, file, body, viewport = DESKTOP) {
+    if (!started) {
+        started = start();
+        after(async () => (await started).browser().close());
     }
     test(name, async () => {
-        const { page } = await shared;
-        const address = pathToFileURL(file).href;
-        const faults = [];
-        await page.removeAllListeners(undefined, { behavior: "wait" });
-        page.on("console", (message) => faults.push(message.text()));
-        page.on("pageerror", (error) => faults.push(error.stack));
-        page.on("dialog", (dialog) => faults.push(dialog.message()) && dialog.dismiss());
-        page.on("request", (request) => request.url().startsWith(address) || faults.push(request.url()));
-        await page.setViewportSize({ width: 1366, height: 800 });
-        await page.emulateMedia({ media: "screen", colorScheme: "light" });
-        await page.goto(address);
+        const tab = await started;
+        await tab.goto("about:blank");
+        await tab.setViewport(viewport);
+        faults = [];
+        await tab.goto(pathToFileURL(file).href);
         assert.deepEqual(faults, []);
+        const page = new Reader(tab);
+        await page.settle();
         await body(page);
-        assert.doesNotMatch(await page.innerText("main"), /NaN|undefined|null|Infinity|\[object/);
+        assert.doesNotMatch(String(await page.texts("main")), /NaN|undefined|null|Infinity|\[object/);
+        assert.ok(await tab.evaluate(() => document.documentElement.scrollWidth <= innerWidth), "too wide");
         assert.deepEqual(faults, []);
     });
 }
 
-/** The rows of a card's table that are drawn, by name. */
-export function names(page, card = "#flat") {
-    return page.locator(`${card} tbody .name`).allTextContents();
-}
-
-export function frames(page, name) {
-    return page.locator(`.frame[aria-label^="${name},"]`);
-}
-
-export function row(page, name, card = "#flat") {
-    return page.locator(`${card} tr:has(.name:text-is("${name}"))`);
-}
-
-export async function assertFitsPhone(page) {
-    await page.setViewportSize({ width: 360, height: 740 });
-    await page.reload();
-    assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 360);
+/** The same in a frame with the given `sandbox` attribute, as course sites show a page. */
+export function frameTest(name, file, sandbox, body) {
+    const host = `framed-${sandbox}-${file}`;
+    writeFileSync(
+        host,
+        `<!DOCTYPE html><meta charset="utf-8"><iframe sandbox="${sandbox}" src="${file}" width="1300" height="750"></iframe>`,
+    );
+    pageTest(name, host, async ({ tab }) =>
+        body(new Reader(tab, await (await tab.$("iframe")).contentFrame())),
+    );
 }

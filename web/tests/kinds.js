@@ -1,46 +1,43 @@
 // Reports on other kinds of profile, and on parts of one.
 import assert from "node:assert/strict";
-import { frames, names, pageTest, row } from "./browser.js";
+import { frame, pageTest } from "./browser.js";
 
 pageTest("waiting has a figure, a table and a flame graph", "waiting.html", async (page) => {
-    assert.match(await page.innerText(".summary"), /Waiting\s+[\d.]+\sm?s/);
-    assert.ok((await names(page, "#events")).includes("main"));
-    await page.click("#flame button:text-is('waiting')");
-    await frames(page, "nanosleep").click();
-    assert.match(await page.innerText("#flame header"), /Width is waiting/);
+    assert.match(await page.text(".summary"), /Waiting\s+[\d.]+\sm?s/);
+    assert.ok((await page.names("#events")).includes("main"));
+    await page.click("#flame button", "waiting");
+    await page.click(frame("nanosleep"));
+    assert.match(await page.text("#flame header"), /Width is waiting/);
 });
 
 pageTest("--event leads with that event", "by-waiting.html", async (page) => {
-    assert.match(await page.innerText(".finding"), /has the most waiting/);
-    assert.equal(await page.textContent("#flame [aria-pressed=true]"), "waiting");
+    assert.match(await page.text(".finding"), /has the most waiting/);
+    assert.equal(await page.text("#flame [aria-pressed=true]"), "waiting");
 });
 
 pageTest("--focus is announced", "focus.html", async (page) => {
-    assert.match(await page.innerText("main"), /Only part of the run is shown: stacks with restock/);
-    assert.ok(!(await names(page)).includes("checkout"));
+    assert.match(await page.text("main"), /Only part of the run is shown: stacks with restock/);
+    assert.ok(!(await page.names()).includes("checkout"));
 });
 
 pageTest("--group-by makes rows of files", "by-file.html", async (page) => {
-    assert.match(await page.innerText(".finding"), /shop\.c is the costliest file/);
+    assert.match(await page.text(".finding"), /shop\.c is the costliest file/);
 });
 
 pageTest("ranks are compared", "ranks.html", async (page) => {
-    assert.equal(await page.locator("#processes tbody tr").count(), 2);
-    assert.equal(await row(page, "price", "#ranks").locator("td").last().textContent(), "1");
+    assert.equal(await page.count("#processes tbody tr"), 2);
+    assert.match(await page.row("price", "#ranks"), / 1$/);
 });
 
 pageTest("a classic file's estimates are marked", "classic.html", async (page) => {
-    assert.match(await page.innerText("main"), /These are estimates/);
-    assert.match(await row(page, "checkout").innerText(), /~\d+%/);
+    assert.match(await page.text("main"), /These are estimates/);
+    assert.match(await page.row("checkout"), /~\d+%/);
 });
 
 pageTest("a crash says where it struck", "crash.html", async (page) => {
-    assert.match(
-        await page.innerText("main"),
-        /did not end normally\. SIGABRT struck .* main \(empty\.c:1\)/,
-    );
+    assert.match(await page.text("main"), /did not end normally\. SIGABRT struck .* main \(empty\.c:1\)/);
 });
 
 pageTest("a profile without samples says so", "empty.html", async (page) => {
-    assert.match(await page.innerText("main"), /No time was measured/);
+    assert.match(await page.text("main"), /No time was measured/);
 });

@@ -5,23 +5,24 @@ import { pageTest } from "./browser.js";
 const MARKUP = "</script><img src=x onerror=alert(1)><!--<script>";
 
 async function assertText(page, place) {
-    assert.ok((await page.textContent(place)).includes(MARKUP), `${place} lacks the markup as text`);
-    assert.equal(await page.locator("img, main script").count(), 0);
+    const text = await page.tab.$eval(place, (element) => element.textContent);
+    assert.ok(text.includes(MARKUP), `${place} lacks the markup as text`);
+    assert.equal(await page.tab.$("img, main script"), null);
 }
 
 pageTest("in the report", "report.html", async (page) => {
-    assert.equal(await page.title(), "<i>&' - hprof");
+    assert.equal(await page.tab.title(), "<i>&' - hprof");
     for (const place of [".facts", "#flat", "#flame", "#lines", "#plain"]) await assertText(page, place);
-    await page.click("#flat .name:text-is('main')");
+    await page.click("#flat .name", "main");
     await assertText(page, ".source");
-    assert.match(await page.textContent("#inspector header"), /<b>&'\.c:2/);
-    await page.click("#inspector .callees .name:has-text('onerror')");
+    assert.match(await page.text("#inspector header"), /<b>&'\.c:2/);
+    await page.click("#inspector .callees .name[data-key*=onerror]");
     await page.reload();
     await assertText(page, "#inspector h2");
     await page.hover(".node[aria-current=true]");
     await assertText(page, "#tooltip");
-    await page.fill("input", "</script><img");
-    assert.equal(await page.locator("#flat tbody tr").count(), 1);
+    await page.search("</script><img");
+    assert.equal(await page.count("#flat tbody tr"), 1);
 });
 
 for (const [name, places] of Object.entries({

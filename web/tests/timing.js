@@ -1,7 +1,7 @@
 // Usage: node timing.js PAGE ROUNDS
 // For bench/pages.py: prints the milliseconds from each step until the next frame has been drawn.
 import { pathToFileURL } from "node:url";
-import { launch } from "./browser.js";
+import { launch } from "./launch.js";
 
 // Runs in the page.
 async function timeSteps() {
@@ -26,10 +26,11 @@ async function timeSteps() {
 }
 
 const [file, count] = process.argv.slice(2);
-const browser = await launch();
+const browser = await launch("chromium");
 const rounds = [];
 while (rounds.length < Number(count)) {
-    const page = await browser.newPage({ viewport: { width: 1366, height: 800 } });
+    const page = await browser.newPage();
+    await page.setViewport({ width: 1366, height: 800 });
     await page.goto(pathToFileURL(file).href);
     rounds.push(await page.evaluate(timeSteps));
     await page.close();
