@@ -9,6 +9,7 @@ import harness
 import html_case
 from html_case import page_data, require_browser
 
+SOURCES = harness.PROGRAMS / "html"
 MARKUP = "</script><img src=x onerror=alert(1)><!--<script>"
 # Quotes, a separator, a formula, an escape code, a line break and bytes that are not UTF-8.
 AWKWARD = b"='\";&amp;\x1b[31m\n\xff\xc0" + MARKUP.encode()
@@ -27,7 +28,8 @@ def tags_of(path):
 class Pages(html_case.Case):
     def record_shop(self, *arguments, output="gmon.out", options=()):
         if not (self.dir / "shop").exists():
-            shutil.copy(harness.PROGRAMS / "html" / "shop.c", self.dir)
+            for name in ("shop.c", "burn.h"):
+                shutil.copy(SOURCES / name, self.dir)
             self.build("shop.c", way="run")
         self.hprof("run", "-o", output, *options, "./shop", *arguments)
 
@@ -68,8 +70,8 @@ class Pages(html_case.Case):
 
     def test_a_long_source_file_is_cut_to_the_lines_that_matter(self):
         padding = "".join(f"// Padding, line {i}, of which the page has no need.\n" for i in range(30_000))
-        self.write("long.c", padding + (harness.PROGRAMS / "html" / "shop.c").read_text() + padding)
-        self.execute(self.build("long.c", way="run"), 2, 20)
+        self.write("long.c", padding + (SOURCES / "shop.c").read_text() + padding)
+        self.execute(self.build("long.c", way="run", flags=[f"-I{SOURCES}"]), 2, 20)
         self.page("report.html", "report")
         self.assertIn("// The costliest line.", (self.dir / "report.html").read_text())
         self.assertLess((self.dir / "report.html").stat().st_size, 200_000)
@@ -99,6 +101,8 @@ class Pages(html_case.Case):
         self.write("idle.c", "int main(void) {}\n")
         self.execute(self.build("idle.c", way="glibc"))
         self.page("empty.html", "report", "idle")
+        self.execute(self.build("html/registry.cc", way="run"))
+        self.page("registry.html", "report")
         self.browse("kinds.js")
 
     @harness.full_only

@@ -4,6 +4,7 @@
 let chosen = new URLSearchParams(location.hash.slice(1));
 /** @type {{keys: string[], update: () => void}[]} */
 const watchers = [];
+let wasTyping = false; // Whether the last choice changed the search.
 
 /** @param {URLSearchParams} next */
 function adopt(next) {
@@ -13,7 +14,12 @@ function adopt(next) {
         if (keys.some((key) => previous.get(key) !== next.get(key))) update();
 }
 
-addEventListener("hashchange", () => adopt(new URLSearchParams(location.hash.slice(1))));
+addEventListener("hashchange", () => {
+    const theme = choice("theme");
+    wasTyping = false;
+    adopt(new URLSearchParams(location.hash.slice(1)));
+    if (theme) choose({ theme }); // Back undoes what was looked at, not how the page looks.
+});
 
 /** @param {string} key */
 export function choice(key) {
@@ -21,22 +27,33 @@ export function choice(key) {
 }
 
 /**
+ * Each choice is a step that Back undoes, except for the theme and the later letters of a search.
  * @param {Record<string, string>} changes An empty value removes its key.
- * @param {"pushState" | "replaceState"} step Whether Back returns to the present choices.
  */
-export function choose(changes, step = "pushState") {
+export function choose(changes) {
     const next = new URLSearchParams(chosen);
     for (const [key, value] of Object.entries(changes)) {
         if (value) next.set(key, value);
         else next.delete(key);
     }
     if (String(next) === String(chosen)) return;
+    const step = "theme" in changes || ("find" in changes && wasTyping) ? "replaceState" : "pushState";
+    wasTyping = "find" in changes;
     try {
         history[step](null, "", `${location.href.split("#")[0]}#${next}`);
     } catch {
         // A course site's preview frame may forbid this. The page works on without an address.
     }
     adopt(next);
+}
+
+/**
+ * Selects a function or a profile in every view.
+ * @param {string} key
+ * @param {Record<string, string>} also What else changes in the same step.
+ */
+export function select(key, also = {}) {
+    choose({ select: key, line: "", ...also });
 }
 
 /**
@@ -49,8 +66,23 @@ export function watch(keys, update) {
     update();
 }
 
+/** @type {Record<string, string>} Letters whose stroke or ligature Unicode does not take for an accent. */
+const PLAIN_LETTERS = { ø: "o", ł: "l", đ: "d", ı: "i", ß: "ss", æ: "ae", œ: "oe" };
+
+/**
+ * Without case or accents, whether those are composed or not.
+ * @param {string} text
+ */
+function searchForm(text) {
+    return text
+        .toLowerCase()
+        .normalize("NFKD")
+        .replace(/\p{Mark}/gu, "")
+        .replace(/[^ -~]/g, (letter) => PLAIN_LETTERS[letter] ?? letter);
+}
+
 /** @returns {((text: string) => boolean) | null} The test for what is in the search box, if anything is. */
 export function searchTest() {
-    const wanted = choice("find").trim().toLowerCase();
-    return wanted ? (text) => text.toLowerCase().includes(wanted) : null;
+    const wanted = searchForm(choice("find").trim());
+    return wanted ? (text) => searchForm(text).includes(wanted) : null;
 }

@@ -1,14 +1,15 @@
 // A flame graph, with the root on top. Only frames wide enough to see become elements.
-import { choice, choose, searchTest, watch } from "./address.js";
+import { choice, choose, searchTest, select, watch } from "./address.js";
 import { button, fill, html, span } from "./dom.js";
 import { withTip } from "./tooltip.js";
-import { weightUnder } from "./tree.js";
+import { frameOf, weightUnder } from "./tree.js";
 import { percent, plural } from "./words.js";
 
 const NARROWEST_FRAME = 0.002; // Of the graph's width.
 const NARROWEST_LABEL = 0.04;
 const MOST_FRAMES = 3000;
 const MOST_ANCESTORS = 4;
+const [SCREEN_LEVELS, PAPER_LEVELS] = [16, 44]; // As in flame.css.
 
 /**
  * @template F
@@ -34,7 +35,8 @@ const MOST_ANCESTORS = 4;
  */
 
 /**
- * The address holds a zoom as the places of a frame and its ancestors among their siblings.
+ * The address holds a zoom as the places of a frame and its ancestors among their siblings, or as "@" and the
+ * key of a function, which has a meaning in every tree.
  * @template F
  * @param {Frame<F>} frame
  */
@@ -44,12 +46,19 @@ function pathTo(frame) {
     return places.reverse().join(".");
 }
 
+/** What to choose along with another tree, so that the zoom follows the selection into it. */
+export function keptZoom() {
+    return { zoom: choice("zoom") && choice("select") && `@${choice("select")}` };
+}
+
 /**
- * @template F
+ * @template {{key: string}} F
+ * @param {Frame<F>[]} frames
  * @param {Frame<F>} root
  * @param {string} path
  */
-function frameAt(root, path) {
+function frameAt(frames, root, path) {
+    if (path.startsWith("@")) return frameOf(frames, root, path.slice(1)) ?? root;
     return (path.match(/\d+/g) ?? []).reduce(
         (frame, place) => frame.children()[Number(place)] ?? frame,
         root,
@@ -124,7 +133,8 @@ export function flameGraph({ keys, frames, root, selected, look, tip, tools, leg
     const viewport = html("div", { class: "flame-viewport", tabindex: -1 }, canvas);
     const found = html("span", { class: "found", role: "status" });
     const reset = button("Reset zoom", () => choose({ zoom: "" }));
-    const depthNote = span("depth-note");
+    const zoom = button("Zoom to selection", () => select(selected(), { zoom: `@${selected()}` }));
+    const [depthNote, paperNote] = [span("on-screen"), span("on-paper")];
     /** @type {Box<F>[]} */
     let boxes = [];
     /** @type {HTMLElement[]} */
@@ -144,7 +154,7 @@ export function flameGraph({ keys, frames, root, selected, look, tip, tools, leg
             style: `left:${100 * left}%;width:${100 * width}%;--level:${level};--heat:${heat.toFixed(2)}`,
             tabindex: frame === focus ? 0 : -1,
             "aria-label": [frameName(frame), ...notes].join(", "),
-            click: () => choose({ zoom: pathTo(frame), ...(frame.owner && { select: frame.owner.key }) }),
+            click: () => select(frame.owner?.key ?? choice("select"), { zoom: pathTo(frame) }),
         };
         const label =
             width >= NARROWEST_LABEL &&
@@ -168,7 +178,7 @@ export function flameGraph({ keys, frames, root, selected, look, tip, tools, leg
     });
 
     watch(["zoom", ...keys], () => {
-        const focus = frameAt(root(), choice("zoom"));
+        const focus = frameAt(frames(), root(), choice("zoom"));
         const hadFocus = canvas.contains(document.activeElement);
         boxes = arrangeFrames(root(), focus);
         elements = boxes.map((box) => frameElement(box, focus));
@@ -180,7 +190,8 @@ export function flameGraph({ keys, frames, root, selected, look, tip, tools, leg
             ? viewport.style.minHeight || `${viewport.offsetHeight}px`
             : "";
         viewport.scrollTop = 0;
-        depthNote.textContent = levels > 16 ? `↓ ${levels} levels` : "";
+        depthNote.textContent = levels > SCREEN_LEVELS ? `↓ ${levels} levels` : "";
+        paperNote.textContent = levels > PAPER_LEVELS ? `Showing ${PAPER_LEVELS} of ${levels} levels.` : "";
         reset.disabled = !focus.parent;
         if (hadFocus) elements[boxes.findIndex((box) => box.frame === focus)].focus({ preventScroll: true });
     });
@@ -192,6 +203,7 @@ export function flameGraph({ keys, frames, root, selected, look, tip, tools, leg
             elements[i].setAttribute("aria-current", String(owner?.key === key));
         });
         canvas.classList.toggle("searching", Boolean(test));
+        zoom.disabled = !frameOf(frames(), frames()[0], key);
     });
     watch(["find", ...keys], () => {
         const test = searchTest();
@@ -201,6 +213,11 @@ export function flameGraph({ keys, frames, root, selected, look, tip, tools, leg
             : "";
     });
 
-    const controls = html("div", { class: "tools" }, found, ...tools, reset);
-    return html("div", {}, viewport, html("div", { class: "legend" }, ...legend, depthNote, controls));
+    const controls = html("div", { class: "tools" }, found, ...tools, zoom, reset);
+    return html(
+        "div",
+        {},
+        viewport,
+        html("div", { class: "legend" }, ...legend, depthNote, paperNote, controls),
+    );
 }

@@ -1,6 +1,6 @@
 // What every page has around its views: the top bar, the heading, cards and the glossary.
-import { choice, choose, watch } from "./address.js";
-import { button, html, span } from "./dom.js";
+import { choice, choose, searchTest, select, watch } from "./address.js";
+import { button, fill, html, span } from "./dom.js";
 import { glossary, term } from "./terms.js";
 import { createTooltip } from "./tooltip.js";
 
@@ -65,22 +65,35 @@ export function notice(lead, text) {
 }
 
 /**
+ * A name is never cut. It wraps after a scope or a folder, and those are fainter than its last part.
+ * @param {string} name
+ */
+export function namePieces(name) {
+    const pieces = name.match(/.*?(::|\/)|.+/gs) ?? [];
+    const last = pieces.pop();
+    return [...pieces.flatMap((piece) => [span("scope", piece), html("wbr")]), last];
+}
+
+/**
  * A name that selects its owner in every view.
  * @param {{name: string, key: string}} item
  */
 export function selector({ name, key }) {
-    const click = () => choose({ select: key });
-    const title = name.length > 24 ? name : undefined;
-    return html("button", { type: "button", class: "name", "data-key": key, title, click }, name);
+    /** @param {Event} event */
+    function click(event) {
+        event.stopPropagation();
+        select(key);
+    }
+    return html("button", { type: "button", class: "name", "data-key": key, click }, ...namePieces(name));
 }
 
 /**
- * A table's cell: the name, and after it a note if there is room for all of that.
+ * A table's cell: the name, and a note after it.
  * @param {Child} name
  * @param {Child} note
  */
 export function nameCell(name, note) {
-    return span("name-cell", name, html("small", {}, note));
+    return span("name-cell", name, " ", html("small", {}, note));
 }
 
 /**
@@ -88,10 +101,10 @@ export function nameCell(name, note) {
  * @param {string} key
  * @param {string[]} values
  * @param {() => string} current
- * @param {Record<string, string>} also What else a press changes.
+ * @param {() => Record<string, string>} also What else a press changes.
  */
-export function switches(key, values, current, also = {}) {
-    const buttons = values.map((value) => button(value, () => choose({ [key]: value, ...also })));
+export function switches(key, values, current, also = () => ({})) {
+    const buttons = values.map((value) => button(value, () => choose({ [key]: value, ...also() })));
     watch([key, "select"], () =>
         buttons.forEach((item, i) => item.setAttribute("aria-pressed", String(values[i] === current()))),
     );
@@ -104,10 +117,52 @@ export function reveal(section) {
     section.focus({ preventScroll: true });
 }
 
-/** @param {string} label */
-function searchBox(label) {
+/**
+ * The panel on the selection. In a narrow window, a selection opens it over the lower part of the page.
+ * @param {() => Child[]} describe
+ */
+export function selectionPanel(describe) {
+    const panel = html("section", {
+        id: "inspector",
+        class: "card",
+        "aria-label": "Selection",
+        tabindex: -1,
+    });
+    const close = button("Close", () => select(""));
+    close.classList.add("close");
+    watch(["select", "line"], () => {
+        const hadFocus = panel.contains(document.activeElement);
+        fill(panel, close, ...describe());
+        panel.classList.toggle("open", Boolean(choice("select")));
+        panel.scrollTop = 0;
+        if (hadFocus) panel.focus({ preventScroll: true });
+    });
+    return panel;
+}
+
+/**
+ * @typedef {object} Search
+ * @property {string} label
+ * @property {() => {name: string, key: string}[]} items What Enter can select, the most important first.
+ */
+
+/**
+ * Selects the item whose name was typed in full, or else the first match; and from then on, the next match.
+ * @param {{name: string, key: string}[]} items
+ */
+function selectNextMatch(items) {
+    const test = searchTest();
+    const isExact = (/** @type {{name: string}} */ { name }) => Number(name === choice("find").trim());
+    const matches = items.filter(({ name }) => test?.(name)).sort((a, b) => isExact(b) - isExact(a));
+    const next = matches[matches.findIndex(({ key }) => key === choice("select")) + 1] ?? matches[0];
+    if (next) select(next.key);
+}
+
+/** @param {Search} search */
+function searchBox({ label, items }) {
     const box = html("input", { type: "search", placeholder: label, "aria-label": label, spellcheck: false });
-    box.addEventListener("input", () => choose({ find: box.value }, "replaceState"));
+    box.addEventListener("input", () => choose({ find: box.value }));
+    box.addEventListener("keydown", (event) => event.key === "Enter" && selectNextMatch(items()));
     watch(["find"], () => (box.value = choice("find")));
     addEventListener("keydown", (event) => {
         if (event.key !== "/" || event.target === box) return;
@@ -120,7 +175,7 @@ function searchBox(label) {
 function themeButton() {
     const system = matchMedia("(prefers-color-scheme: dark)");
     const isDark = () => (choice("theme") ? choice("theme") === "dark" : system.matches);
-    const toggle = button("", () => choose({ theme: isDark() ? "light" : "dark" }, "replaceState"));
+    const toggle = button("", () => choose({ theme: isDark() ? "light" : "dark" }));
     const update = () => {
         document.documentElement.classList.toggle("dark", isDark());
         toggle.textContent = isDark() ? "Light" : "Dark";
@@ -132,7 +187,7 @@ function themeButton() {
 
 /**
  * Replaces the plain text, which is there for viewers that run no scripts.
- * @param {{version: string, search: string}} page
+ * @param {{version: string, search: Search}} page
  * @param {Child[]} children
  */
 export function showPage({ version, search }, ...children) {

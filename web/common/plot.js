@@ -1,5 +1,6 @@
 // Logarithmic axes, and the frame of a plot.
 import { svg } from "./dom.js";
+import { LONG_UNITS } from "./words.js";
 
 /**
  * @typedef {object} Axis
@@ -7,24 +8,61 @@ import { svg } from "./dom.js";
  * @property {number[]} ticks
  */
 
+const LEAST_TICK_GAP = 26; // In pixels.
+
+/**
+ * The values that have room for their labels. Earlier ones have precedence.
+ * @param {number[]} values
+ * @param {(value: number) => number} at
+ * @param {(value: number) => number} room How much of the axis a label takes.
+ */
+export function spacedTicks(values, at, room) {
+    /** @type {number[]} */
+    const ticks = [];
+    for (const value of values)
+        if (ticks.every((tick) => Math.abs(at(tick) - at(value)) >= (room(tick) + room(value)) / 2))
+            ticks.push(value);
+    return ticks;
+}
+
+/**
+ * Round numbers, up to a limit: the digits times the powers of ten. Long times count in minutes, hours and so on.
+ * @param {number[]} digits
+ * @param {number} limit
+ * @param {boolean} isTime
+ */
+function roundValues(digits, limit, isTime) {
+    const units = [...(isTime ? LONG_UNITS.map(([, ns]) => ns) : []), 1];
+    return units.flatMap((unit, i) => {
+        const values = [];
+        const end = Math.min(units[i - 1] ?? Infinity, limit);
+        for (let power = unit; power < end; power *= 10) values.push(...digits.map((digit) => digit * power));
+        return values.filter((value) => value < end);
+    });
+}
+
 /**
  * @param {number[]} values The positive ones must fit.
  * @param {number} from The position of the low end.
  * @param {number} to
+ * @param {boolean} isTime Whether the values are nanoseconds.
  * @returns {Axis}
  */
-export function logAxis(values, from, to) {
+export function logAxis(values, from, to, isTime = false) {
     const logs = values.filter((value) => value > 0).map(Math.log10);
     const [least, most] = logs.length ? [Math.min(...logs), Math.max(...logs)] : [0, 1];
     const slack = Math.max(0.05 * (most - least), (0.6 - (most - least)) / 2);
     const [low, high] = [least - slack, most + slack];
-    const stride = Math.ceil((high - low) / 7);
-    const ticks = [];
-    for (let power = stride * Math.floor(low / stride); power <= high; power += stride)
-        for (const digit of high - low < 2.4 ? [1, 2, 5] : [1]) ticks.push(digit * 10 ** power);
+    const at = (/** @type {number} */ value) =>
+        from + ((Math.log10(value) - low) / (high - low)) * (to - from);
+    const round = roundValues(high - low < 2.4 ? [1, 2, 5] : [1], 10 ** high, isTime);
     return {
-        at: (value) => from + ((Math.log10(value) - low) / (high - low)) * (to - from),
-        ticks: ticks.filter((tick) => Math.log10(tick) >= low && Math.log10(tick) <= high),
+        at,
+        ticks: spacedTicks(
+            round.filter((value) => value >= 10 ** low),
+            at,
+            () => LEAST_TICK_GAP,
+        ),
     };
 }
 
@@ -40,8 +78,14 @@ export function briefCount(value) {
         .replace("B", "G");
 }
 
-/** @param {number} ns A round number. */
+/** @param {number} ns */
 export function briefDuration(ns) {
+    const [name, size] = LONG_UNITS.find(([, each]) => ns >= each) ?? [];
+    if (name && size)
+        return `${briefCount(ns / size)} ${ns === size ? name.slice(0, -1) : name}`.replace(
+            /minutes?/,
+            "min",
+        );
     const unit = Math.max(Math.min(Math.floor(Math.log10(ns) / 3 + 1e-9), 3), 0);
     return `${briefCount(ns / 1000 ** unit)} ${["ns", "µs", "ms", "s"][unit]}`;
 }

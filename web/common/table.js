@@ -1,8 +1,10 @@
 // A table that sorts and searches all its rows but draws only the first, so that any length stays quick.
-import { choice, choose, searchTest, watch } from "./address.js";
+import { choice, choose, searchTest, select, watch } from "./address.js";
 import { button, fill, html, span } from "./dom.js";
 import { explained } from "./terms.js";
 import { count } from "./words.js";
+
+const MOST_PHONE_COLUMNS = 3; // On a phone, each row of a wider table becomes a block of labelled figures.
 
 /**
  * @template T
@@ -10,7 +12,7 @@ import { count } from "./words.js";
  * @property {import("./terms.js").Term} term
  * @property {(row: T) => number | string | null} value What it sorts by. Null sorts last.
  * @property {(row: T) => import("./dom.js").Child} cell
- * @property {string} [kind] Classes: "text" is left-aligned, "wide" takes spare room, "minor" is not on phones.
+ * @property {string} [kind] Classes: "text" is left-aligned, and "wide" takes the spare room and wraps.
  */
 
 /**
@@ -20,8 +22,11 @@ import { count } from "./words.js";
  * @property {T[]} rows In their first order.
  * @property {(Column<T> | false)[]} columns
  * @property {number} [limit] How many rows to draw at first.
+ * @property {number} [printed] How many to print.
+ * @property {(row: T) => boolean} [keeps] Whether the row passes the address's filter, "only".
  * @property {(row: T) => string} [text] What the search box searches. Without it, no row is left out.
  * @property {(row: T) => string} [key] What a click on the row selects.
+ * @property {(row: T) => void} [pick] What a click does instead.
  * @property {() => string} [selected] The selected key, where that has a default.
  */
 
@@ -50,7 +55,7 @@ function sorted(rows, column, direction) {
 function columnHeading(id, { term, kind }) {
     const [name] = term;
     const [first, second] = kind?.includes("text") ? [name, `-${name}`] : [`-${name}`, name];
-    const click = () => choose({ [id]: choice(id) === first ? second : first }, "replaceState");
+    const click = () => choose({ [id]: choice(id) === first ? second : first });
     const label = html("button", { type: "button", class: "term", click }, name);
     return html("th", { class: kind, scope: "col" }, explained(label, term));
 }
@@ -59,22 +64,34 @@ function columnHeading(id, { term, kind }) {
  * @template T
  * @param {TableOptions<T>} options
  */
-export function table({
-    id,
-    rows,
-    columns: offered,
-    limit = 12,
-    text,
-    key,
-    selected = () => choice("select"),
-}) {
-    const columns = offered.filter((column) => column !== false);
+export function table(options) {
+    const {
+        id,
+        rows,
+        limit = 12,
+        printed = 500,
+        keeps,
+        text,
+        key,
+        selected = () => choice("select"),
+    } = options;
+    const pick = options.pick ?? (key && ((/** @type {T} */ row) => select(key(row))));
+    const columns = options.columns.filter((column) => column !== false);
     const headings = columns.map((column) => columnHeading(id, column));
     const body = html("tbody");
-    const status = html("span", { role: "status" });
-    const more = button("Show more", () => draw((shown = 4 * shown + 2)));
-    const fewer = button("Show fewer", () => draw((shown = limit)));
-    const foot = html("p", { class: "more" }, status, more, fewer);
+    const status = html("span", { class: "on-screen", role: "status" });
+    const paperStatus = span("on-paper");
+    const more = button("Show more", () => {
+        const firstNew = found[shown];
+        shown *= 4;
+        draw();
+        drawn.get(firstNew)?.focus({ preventScroll: true });
+    });
+    const fewer = button("Show fewer", () => {
+        shown = limit;
+        draw();
+        more.focus();
+    });
     let shown = limit;
     let ordered = rows;
     let found = rows;
@@ -83,36 +100,40 @@ export function table({
 
     /** @param {T} row */
     function line(row) {
-        const cells = columns.map(({ kind, cell }) => html("td", { class: kind }, cell(row)));
-        return html(
-            "tr",
-            key ? { class: "selectable", click: () => choose({ select: key(row) }) } : {},
-            ...cells,
+        const cells = columns.map(({ term, kind, cell }) =>
+            html("td", { class: kind, "data-label": term[0] }, cell(row)),
         );
+        const click = pick && key?.(row) ? () => pick(row) : undefined;
+        return html("tr", { class: click && "selectable", tabindex: -1, click }, ...cells);
     }
 
-    /** @param {number} length */
-    function draw(length) {
+    /** @param {number} length How many rows are shown. */
+    function scope(length) {
+        if (rows.length && !found.length) return "Nothing matches the search.";
+        if (length === rows.length) return "";
+        const matching = found.length < rows.length ? ` that match, of ${count(rows.length)} in all` : "";
+        return `Showing ${count(length)} of ${count(found.length)}${matching}.`;
+    }
+
+    function draw() {
         const wanted = selected();
-        const visible = found.slice(0, length);
         // The selected row is added at the end if it lies further down.
-        const chosen = key && found.find((row) => key(row) === wanted);
-        if (chosen && !visible.includes(chosen)) visible.push(chosen);
+        const chosen = found.filter((row) => wanted && key?.(row) === wanted).slice(0, 1);
+        const onScreen = new Set([...found.slice(0, shown), ...chosen]);
+        const onPaper = new Set([...found.slice(0, Math.max(shown, printed)), ...chosen]);
         const focused = document.activeElement;
-        drawn = new Map(visible.map((row) => [row, drawn.get(row) ?? line(row)]));
+        drawn = new Map([...onPaper].map((row) => [row, drawn.get(row) ?? line(row)]));
         fill(body);
         for (const [row, element] of drawn) {
-            element.setAttribute("aria-current", String(key?.(row) === wanted));
+            element.setAttribute("aria-current", String(row === chosen[0]));
+            element.classList.toggle("on-paper", !onScreen.has(row));
             body.append(element);
         }
         if (focused instanceof HTMLElement && body.contains(focused)) focused.focus({ preventScroll: true });
-        const matching = found === rows || found === ordered ? "" : " that match";
-        status.textContent = found.length
-            ? `${count(visible.length)} of ${count(found.length)}${matching}`
-            : "Nothing matches the search.";
-        more.hidden = visible.length === found.length;
-        fewer.hidden = length === limit;
-        foot.hidden = more.hidden && fewer.hidden && !matching;
+        status.textContent = scope(onScreen.size);
+        paperStatus.textContent = scope(onPaper.size);
+        more.hidden = onScreen.size === found.length;
+        fewer.hidden = shown === limit;
     }
 
     watch([id], () => {
@@ -126,12 +147,14 @@ export function table({
             ),
         );
     });
-    watch([id, "find", "select"], () => {
+    watch([id, "find", "only", "select", "line"], () => {
         const test = searchTest();
-        found = test && text ? ordered.filter((row) => test(text(row))) : ordered;
-        draw(shown);
+        found = ordered.filter((row) => (!keeps || keeps(row)) && (!test || !text || test(text(row))));
+        draw();
     });
-    const grid = html("table", {}, html("thead", {}, html("tr", {}, ...headings)), body);
+    const head = html("thead", {}, html("tr", {}, ...headings));
+    const grid = html("table", { class: columns.length > MOST_PHONE_COLUMNS ? "stacking" : "" }, head, body);
+    const foot = html("p", { class: "more" }, status, paperStatus, more, fewer);
     return html("div", {}, html("div", { class: "scroller" }, grid), foot);
 }
 
@@ -141,15 +164,14 @@ export function table({
  * @param {import("./terms.js").Term} term
  * @param {(row: T) => number | null} value
  * @param {(value: number) => string} format
- * @param {string} [kind]
  * @returns {Column<T>}
  */
-export function numbers(term, value, format, kind) {
+export function numbers(term, value, format) {
     const cell = (/** @type {T} */ row) => {
         const number = value(row);
         return number === null ? "" : span(number ? "" : "faint", format(number));
     };
-    return { term, value, cell, kind };
+    return { term, value, cell };
 }
 
 /**

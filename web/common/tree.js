@@ -113,3 +113,26 @@ export function weightUnder(frames, test) {
     }
     return weight;
 }
+
+/**
+ * Where a function is best seen: its widest frame, or in an inverted tree, its place in that frame's
+ * heaviest stack.
+ * @template {{key: string}} F
+ * @param {Frame<F>[]} frames In preorder.
+ * @param {Frame<F>} root Theirs, or that of their inversion.
+ * @param {string} key
+ * @returns {Frame<F> | undefined}
+ */
+export function frameOf(frames, root, key) {
+    const [widest] = frames
+        .filter(({ owner, total }) => owner?.key === key && total > 0)
+        .sort((a, b) => b.total - a.total);
+    if (!widest || root === frames[0]) return widest;
+    let running = widest;
+    while (running.children()[0]?.total > running.self) running = running.children()[0];
+    /** @type {Frame<F> | undefined} */
+    let frame = root;
+    for (let step = running; frame && frame.owner?.key !== key; step = step.parent ?? step)
+        frame = frame.children().find(({ owner }) => owner === step.owner);
+    return frame;
+}

@@ -15,12 +15,23 @@ export function plural(value, noun) {
     return `${count(value)} ${noun}${value === 1 ? "" : noun.endsWith("s") ? "es" : "s"}`;
 }
 
+/** @type {[name: string, ns: number][]} */
+export const LONG_UNITS = [
+    ["years", 365.25 * 864e11],
+    ["days", 864e11],
+    ["hours", 36e11],
+    ["minutes", 6e10],
+];
+
 /** @param {number} ns */
 export function duration(ns) {
     if (ns <= 0) return "0";
-    const [hours, years] = [ns / 3.6e12, ns / 3.156e16];
-    if (years >= 2) return `${years < 1e6 ? count(years) : years.toExponential(0)}\u00a0years`;
-    if (hours >= 3) return hours < 72 ? `${count(hours)}\u00a0hours` : `${count(hours / 24)}\u00a0days`;
+    const [unitName, unitNs] = LONG_UNITS.find(([, size]) => ns >= 2 * size) ?? [];
+    if (unitNs) {
+        const amount = ns / unitNs;
+        const digits = amount < 99.5 ? String(Number(amount.toPrecision(2))) : count(amount);
+        return `${amount < 1e9 ? digits : amount.toExponential(1)}\u00a0${unitName}`;
+    }
     let unit = 0;
     for (; unit < 3 && ns >= 999.5; unit++) ns /= 1000;
     const decimals = ns >= 99.95 ? 0 : ns >= 9.995 || unit < 3 ? 1 : 2;
@@ -48,13 +59,15 @@ export function baseName(path) {
 }
 
 /**
- * Cuts the start, because a qualified name says most at its end.
+ * Cuts the start, up to a whole scope, because a qualified name says most at its end.
  * @param {string} name
  * @param {number} width
  */
 export function shorten(name, width) {
     const letters = [...name];
-    return letters.length <= width ? name : `…${letters.slice(1 - width).join("")}`;
+    if (letters.length <= width) return name;
+    const end = letters.slice(1 - width).join("");
+    return `…${end.slice(Math.max(end.indexOf("::"), 0))}`;
 }
 
 /** @typedef {{value: number | null, low: number | null, high: number | null}} Interval Null is without limit. */

@@ -132,8 +132,8 @@ function changesCard({ functions }) {
                 value: ({ own }) => (own.verdict === "same" ? null : own.verdict),
                 cell: ({ own }) => verdictBadge(own),
             },
-            numbers(DIFF_TERMS.before, ({ own }) => own.before, duration, "minor"),
-            numbers(DIFF_TERMS.after, ({ own }) => own.after, duration, "minor"),
+            numbers(DIFF_TERMS.before, ({ own }) => own.before, duration),
+            numbers(DIFF_TERMS.after, ({ own }) => own.after, duration),
             {
                 term: DIFF_TERMS.change,
                 value: ({ own }) => difference(own),
@@ -141,11 +141,10 @@ function changesCard({ functions }) {
             },
             {
                 term: DIFF_TERMS.ratio,
-                kind: "minor",
                 value: ({ own }) => own.ratio?.value ?? null,
                 cell: ratioCell,
             },
-            { term: DIFF_TERMS.calls, kind: "minor", value: (func) => func.callsAfter, cell: callsCell },
+            { term: DIFF_TERMS.calls, value: (func) => func.callsAfter, cell: callsCell },
         ],
     });
     return card("flat", "Functions", "Own time per run. Those with a verdict come first.", grid);
@@ -155,7 +154,7 @@ export function main() {
     const data = pageData();
     const diff = readDiff(data);
     showPage(
-        { version: data.version, search: "Find a function" },
+        { version: data.version, search: { label: "Find a function", items: () => diff.functions } },
         ...diffHeading(diff),
         ...diff.notes.map((note) => notice("Note:", note)),
         ...diff.before.run.warnings.map((warning) => notice("Warning, before:", warning)),

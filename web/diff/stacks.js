@@ -2,7 +2,7 @@
 import { choice } from "../common/address.js";
 import { largest } from "../common/data.js";
 import { html, span } from "../common/dom.js";
-import { flameGraph, swatch } from "../common/flame.js";
+import { flameGraph, keptZoom, swatch } from "../common/flame.js";
 import { card, switches } from "../common/page.js";
 import { term } from "../common/terms.js";
 import { difference } from "./model.js";
@@ -66,7 +66,7 @@ export function diffFlameCard({ before, after, functions, twins, whole }) {
                     ),
             ];
         },
-        tools: [span("", "Widths from"), ...switches("side", ["Before", "After"], side, { zoom: "" })],
+        tools: [span("", "Widths from"), ...switches("side", ["Before", "After"], side, keptZoom)],
         legend: Object.values(VERDICTS)
             .filter((_, i) => i < 2 || i > 3)
             .map(({ text, tone }) => swatch(tone, 0.8, text)),

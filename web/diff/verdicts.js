@@ -43,7 +43,7 @@ const EVIDENCE = {
 /** @param {import("./model.js").Change} change */
 export function verdictBadge({ verdict, evidence }) {
     const { text, tone } = VERDICTS[verdict];
-    const badge = span(verdict === "same" ? "faint minor" : `badge ${tone}`, text);
+    const badge = span(verdict === "same" ? "faint" : `badge ${tone}`, text);
     return span(
         "",
         badge,

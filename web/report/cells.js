@@ -40,12 +40,7 @@ export function shareColumn(profile, which) {
                 which === "own" &&
                 share > 0 &&
                 bar(share / longest, margin / longest, func.library ? "cool" : "");
-            return span(
-                share ? "" : "faint",
-                picture,
-                span("amount", text),
-                html("small", { class: which === "own" ? "" : "minor" }, interval),
-            );
+            return span(share ? "" : "faint", picture, span("amount", text), html("small", {}, interval));
         },
     };
 }

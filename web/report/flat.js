@@ -1,7 +1,8 @@
 // The tables of functions and of the costliest lines.
+import { choice, select } from "../common/address.js";
 import { bar, html, span } from "../common/dom.js";
 import { card } from "../common/page.js";
-import { numbers, table, texts } from "../common/table.js";
+import { numbers, table } from "../common/table.js";
 import { duration, percent } from "../common/words.js";
 import { callsText, functionColumn, shareColumn, timePerCall, totalFormat } from "./cells.js";
 import { TERMS } from "./glossary.js";
@@ -18,6 +19,7 @@ export function flatCard(profile) {
     const hasLibraries = functions.some(({ own, self }) => own > self);
     const grid = table({
         id: "sort",
+        printed: 40,
         // The rest have only events.
         rows: functions.filter(({ total, calls, callees }) => total || calls !== null || callees.length),
         text: (func) => func.name,
@@ -26,12 +28,11 @@ export function flatCard(profile) {
         columns: [
             functionColumn(profile, (/** @type {Func} */ func) => func),
             shareColumn(profile, "own"),
-            numbers(TERMS.self, (func) => func.self, duration, "minor"),
-            hasLibraries &&
-                numbers(TERMS.libraries, (func) => func.own - func.self || null, duration, "minor"),
+            numbers(TERMS.self, (func) => func.self, duration),
+            hasLibraries && numbers(TERMS.libraries, (func) => func.own - func.self || null, duration),
             shareColumn(profile, "total"),
             hasCalls && { term: TERMS.calls, value: (func) => func.calls, cell: callsText },
-            hasCalls && numbers(TERMS.perCall, timePerCall, totalFormat(profile), "minor"),
+            hasCalls && numbers(TERMS.perCall, timePerCall, totalFormat(profile)),
         ],
     });
     return card("flat", "Functions", "Own time shows where the work is done; total, who asked for it.", grid);
@@ -45,16 +46,20 @@ export function linesCard(profile) {
         span("", bar(own / rows[0].own), span("amount", percent(profile.share(own))));
     /** @param {Line} line */
     const sourceCell = (line) => html("code", {}, lineText(line));
+    /** @param {Line} line */
+    const placeCell = (line) => html("button", { type: "button", class: "name" }, linePlace(line));
     const hasText = rows.slice(0, 20).some(lineText);
     const grid = table({
         id: "lines",
         rows,
         limit: 5,
+        printed: 10,
         text: (line) => line.owner.name,
-        key: (line) => line.owner.key,
-        selected: () => profile.selected()?.key ?? "",
+        key: linePlace,
+        pick: (line) => select(line.owner.key, { line: linePlace(line) }),
+        selected: () => choice("line"),
         columns: [
-            texts(TERMS.line, linePlace),
+            { term: TERMS.line, kind: "text", value: linePlace, cell: placeCell },
             { term: TERMS.lineShare, value: (line) => line.own, cell: shareCell },
             hasText
                 ? { term: TERMS.source, kind: "text wide", value: lineText, cell: sourceCell }

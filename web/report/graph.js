@@ -1,5 +1,5 @@
 // The call graph: the costliest functions, or the selected one's neighbours if it is not among them.
-import { choice, choose, searchTest, watch } from "../common/address.js";
+import { choice, select, searchTest, watch } from "../common/address.js";
 import { fill, html, span, svg } from "../common/dom.js";
 import { card, switches } from "../common/page.js";
 import { withTip } from "../common/tooltip.js";
@@ -18,7 +18,7 @@ function drawNode(profile, { func, x, y, width }) {
     const { tone, heat } = functionLook(func, func.own / profile.byOwnTime[0].own);
     const [total, own] = [shareOf(profile, func, "total").text, shareOf(profile, func, "own").text];
     const shares = func.isLeaf ? `total ${total}` : `total ${total} · own ${own}`;
-    const click = () => choose({ select: func.key });
+    const click = () => select(func.key);
     /** @param {KeyboardEvent} event */
     function keydown(event) {
         if (event.key !== "Enter" && event.key !== " ") return;

@@ -1,7 +1,6 @@
 // The panel on the selected function: its figures, its callers and callees, and its source.
-import { choice, watch } from "../common/address.js";
 import { bar, button, fill, html, span } from "../common/dom.js";
-import { figure, figures, nameCell, reveal, selector } from "../common/page.js";
+import { figure, figures, nameCell, namePieces, selectionPanel, selector } from "../common/page.js";
 import { term } from "../common/terms.js";
 import { count, duration } from "../common/words.js";
 import { callsText, shareOf, timePerCall, totalFormat } from "./cells.js";
@@ -10,6 +9,16 @@ import { sourceView } from "./source.js";
 
 /** @typedef {import("./model.js").Func} Func */
 /** @typedef {import("./model.js").Profile} Profile */
+
+const MOST_PRINTED_ARCS = 25;
+
+/**
+ * @param {string} className
+ * @param {import("../common/dom.js").Child} content
+ */
+function lastRow(className, content) {
+    return html("tr", { class: className }, html("td", { class: "text", colspan: 3 }, content));
+}
 
 /**
  * @param {Profile} profile
@@ -20,13 +29,16 @@ function neighbours(profile, func, end) {
     const arcs = [...func[`${end}s`]].sort((a, b) => b.total - a.total || (b.calls ?? 0) - (a.calls ?? 0));
     if (!arcs.length) return [];
     const body = html("tbody", { class: `${end}s` });
-    /** @param {import("./model.js").Arc} arc */
-    function row(arc) {
+    /**
+     * @param {import("./model.js").Arc} arc
+     * @param {boolean} isOnScreen
+     */
+    function row(arc, isOnScreen) {
         const time = arc.total ? totalFormat(profile)(arc.total) : "";
         const note = arc.caller === arc.callee ? "itself" : arc[end].isLeaf && "library";
         return html(
             "tr",
-            {},
+            { class: isOnScreen ? "" : "on-paper" },
             html("td", { class: "text wide" }, nameCell(selector(arc[end]), note)),
             html("td", {}, arc.calls !== null && count(arc.calls)),
             html(
@@ -51,11 +63,14 @@ function neighbours(profile, func, end) {
             draw(limit + 100);
             body.rows[limit + 1].querySelector("button")?.focus();
         });
+        const printed = arcs.slice(0, Math.max(limit, MOST_PRINTED_ARCS));
+        const unprinted = `Showing ${count(printed.length)} of ${count(arcs.length)}.`;
         fill(
             body,
             heading,
-            ...arcs.slice(0, limit).map(row),
-            rest > 0 && html("tr", {}, html("td", { class: "text", colspan: 3 }, more)),
+            ...printed.map((arc, i) => row(arc, i < limit)),
+            rest > 0 && lastRow("on-screen", more),
+            printed.length < arcs.length && lastRow("on-paper faint", unprinted),
         );
     }
     draw(arcs.length > 4 ? 3 : 4);
@@ -88,41 +103,15 @@ function functionFigures(profile, func) {
 
 /** @param {Profile} profile */
 export function inspector(profile) {
-    const panel = html("section", {
-        id: "inspector",
-        class: "card",
-        "aria-label": "Selection",
-        tabindex: -1,
-    });
-    // Where the panel cannot stand beside the other views, this leads to it.
-    const shortcut = html("button", {
-        type: "button",
-        class: "shortcut on-screen",
-        click: () => reveal(panel),
-    });
-    watch(["select"], () => {
+    return selectionPanel(() => {
         const func = profile.selected();
-        panel.hidden = !func;
-        shortcut.hidden = !choice("select");
-        if (!func) return;
-        const hadFocus = panel.contains(document.activeElement);
-        const source = sourceView(profile, func);
-        const arcs = html(
-            "table",
-            {},
-            ...neighbours(profile, func, "caller"),
-            ...neighbours(profile, func, "callee"),
-        );
-        fill(
-            panel,
-            html("header", {}, html("h2", {}, func.name), html("p", { class: "guide" }, profile.place(func))),
+        if (!func) return [html("p", { class: "faint" }, "There is no function to select.")];
+        const title = html("h2", {}, ...namePieces(func.name));
+        return [
+            html("header", {}, title, html("p", { class: "guide" }, profile.place(func))),
             functionFigures(profile, func),
-            arcs,
-            source.element,
-        );
-        fill(shortcut, span("name", func.name), span("", "Callers and source"));
-        if (hadFocus) panel.focus({ preventScroll: true });
-        requestAnimationFrame(() => source.scroll?.());
+            html("table", {}, ...neighbours(profile, func, "caller"), ...neighbours(profile, func, "callee")),
+            sourceView(profile, func),
+        ];
     });
-    return [panel, shortcut];
 }

@@ -1,4 +1,5 @@
 // Where a call graph's boxes and arrows go: in layers, with callers above their callees.
+import { shorten } from "../common/words.js";
 
 /** @typedef {import("./model.js").Func} Func */
 /** @typedef {import("./model.js").Arc} Arc */
@@ -115,7 +116,7 @@ export function layeredLayout(functions, arcs) {
         return slot;
     };
     const widthOf = (/** @type {Func} */ { name }) =>
-        Math.max(Math.min(name.length, NODE_LETTERS) * LETTER_WIDTH + 20, 132);
+        Math.max(shorten(name, NODE_LETTERS).length * LETTER_WIDTH + 20, 132);
     const boxes = functions.map((func) => addSlot(layerOf.get(func) ?? 0, widthOf(func)));
     const routes = arcs.map(({ caller, callee }) => {
         const [first, last] = [layerOf.get(caller) ?? 0, layerOf.get(callee) ?? 0];

@@ -17,13 +17,13 @@ export function main() {
     const tables = [flatCard(profile), eventsCard(profile)];
     if (profile.events.some(({ ranks }) => ranks)) tables.reverse();
     showPage(
-        { version: data.version, search: "Find a function" },
+        { version: data.version, search: { label: "Find a function", items: () => profile.owners } },
         ...summary(profile),
         html(
             "div",
             { class: "views" },
             html("div", { class: "stack" }, flameCard(profile), ...tables),
-            ...inspector(profile),
+            inspector(profile),
             html(
                 "div",
                 { class: "stack" },

@@ -159,6 +159,7 @@ export function readProfile(data) {
         byOwnTime,
         costliest,
         functions,
+        owners,
         arcs,
         files,
         frames,

@@ -1,11 +1,12 @@
 // The selected function's source, with each line's share of the time.
-import { choose } from "../common/address.js";
+import { choice, select } from "../common/address.js";
 import { largest } from "../common/data.js";
 import { html, span } from "../common/dom.js";
 import { notice } from "../common/page.js";
 import { withTip } from "../common/tooltip.js";
 import { duration, percent, plural, shorten } from "../common/words.js";
 import { totalFormat } from "./cells.js";
+import { linePlace } from "./model.js";
 import { colourTokens, splitTokens } from "./syntax.js";
 
 /** @typedef {import("./model.js").Func} Func */
@@ -90,7 +91,7 @@ function sourceRow(profile, func, number, code, line, hottest) {
         row.classList.add("warm");
         row.style.setProperty("--heat", Math.min(Math.sqrt(line.own / hottest), 1).toFixed(2));
     }
-    if (line.owner !== func) row.addEventListener("click", () => choose({ select: line.owner.key }));
+    if (line.owner !== func) row.addEventListener("click", () => select(line.owner.key));
     row.classList.toggle("selectable", line.owner !== func);
     return withTip(row, () => lineTip(profile, line));
 }
@@ -134,19 +135,21 @@ function sourceRows(profile, func, file, anchors) {
 }
 
 /**
+ * Opens on the line that was picked, or else on the costliest.
  * @param {Profile} profile
  * @param {Func} func
- * @returns {{element: HTMLElement, scroll?: () => void}} `scroll` brings the costliest line into view.
  */
 export function sourceView(profile, func) {
     /** @param {string} reason */
-    const without = (reason) => ({ element: html("p", { class: "faint absent" }, reason) });
-    const file = profile.files[func.file] ?? func.lines[0]?.file;
+    const without = (reason) => html("p", { class: "faint absent" }, reason);
+    const picked = func.lines.find((line) => linePlace(line) === choice("line"));
+    const file = picked?.file ?? profile.files[func.file] ?? func.lines[0]?.file;
     if (func.library && !file?.excerpts.length)
         return without("System code: its source is not in this report.");
     if (!file) return without("No source lines are known. Compile with -g to get them.");
     const lines = func.lines.filter((line) => line.file === file);
-    const anchors = [func.line, ...lines.map(({ line }) => line)].filter(Boolean).sort((a, b) => a - b);
+    const start = file === profile.files[func.file] ? func.line : 0;
+    const anchors = [start, ...lines.map(({ line }) => line)].filter(Boolean).sort((a, b) => a - b);
     const rows = sourceRows(profile, func, file, anchors);
     if (!anchors.some((number) => rows.has(number)))
         return without(file.absence ?? "This function's source was left out, to keep the report small.");
@@ -166,17 +169,25 @@ export function sourceView(profile, func) {
         ...rows.values(),
     );
     const stale = file.stale && notice("The source is newer than the build,", "so lines may have moved.");
+    const pickedRow = picked && rows.get(picked.line);
+    pickedRow?.setAttribute("aria-current", "true");
+    const isAbridged = box.querySelector(".inside.on-screen") !== null;
+    const abridged =
+        isAbridged && html("p", { class: "on-paper faint" }, "Showing only the costliest parts.");
     function scroll() {
         const which = func.own > func.total / 3 ? "own" : "total";
         const most = largest(lines, (each) => each[which]);
         const top = rows.get(anchors[0])?.offsetTop ?? 0;
         const above = rows.get(anchors[0] - 1)?.offsetTop ?? top;
-        const hot = rows.get(lines.find((each) => each[which] === most)?.line ?? 0)?.offsetTop ?? top;
+        const hot =
+            (pickedRow ?? rows.get(lines.find((each) => each[which] === most)?.line ?? 0))?.offsetTop ?? top;
         const line = heading.offsetHeight;
         box.scrollTop =
             hot - top < box.clientHeight - 110
                 ? above - line
                 : hot - line * Math.floor(box.clientHeight / line / 3);
+        pickedRow?.scrollIntoView({ block: "nearest" });
     }
-    return { element: html("div", { class: "listing" }, stale, box), scroll };
+    requestAnimationFrame(scroll);
+    return html("div", { class: "listing" }, stale, box, abridged);
 }

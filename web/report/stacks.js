@@ -2,7 +2,7 @@
 import { choice, choose, watch } from "../common/address.js";
 import { largest } from "../common/data.js";
 import { button, fill, html, span } from "../common/dom.js";
-import { flameGraph, swatch } from "../common/flame.js";
+import { flameGraph, keptZoom, swatch } from "../common/flame.js";
 import { card, switches } from "../common/page.js";
 import { explained, term } from "../common/terms.js";
 import { invertTree } from "../common/tree.js";
@@ -105,7 +105,7 @@ export function flameCard(profile) {
     if (!measures.length) return false;
     const measure = () => measures.find(({ name }) => name === choice("measure")) ?? measures[0];
     const names = measures.length > 1 ? measures.map(({ name }) => name) : [];
-    const invert = button("Invert", () => choose({ invert: choice("invert") ? "" : "1", zoom: "" }));
+    const invert = button("Invert", () => choose({ invert: choice("invert") ? "" : "1", ...keptZoom() }));
     const guide = span("");
     watch(["invert", "measure"], () => {
         invert.setAttribute("aria-pressed", String(Boolean(choice("invert"))));
@@ -126,7 +126,7 @@ export function flameCard(profile) {
         },
         tip: (frame) => frameTip(profile, measure(), frame),
         tools: [
-            ...switches("measure", names, () => measure().name, { zoom: "" }),
+            ...switches("measure", names, () => measure().name, keptZoom),
             explained(invert, TERMS.invert),
         ],
         legend: [

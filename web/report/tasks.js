@@ -35,9 +35,9 @@ function taskTable(id, term, rows) {
                 value: ({ cpu }) => cpu,
                 cell: ({ cpu }) => span("", bar(most && cpu / most), span("amount time", duration(cpu))),
             },
-            numbers(TERMS.elapsed, (task) => task.elapsed, duration, "minor"),
+            numbers(TERMS.elapsed, (task) => task.elapsed, duration),
             numbers(TASK_TERMS.busy, ({ cpu, elapsed }) => (elapsed ? cpu / elapsed : null), percent),
-            rows.some(({ ending }) => ending) && texts(RUN_TERMS.ending, (task) => task.ending, "minor"),
+            rows.some(({ ending }) => ending) && texts(RUN_TERMS.ending, (task) => task.ending),
         ],
     });
 }
@@ -59,7 +59,7 @@ function spreadTable(profile, rows) {
             numbers(TASK_TERMS.least, (spread) => spread.least, duration),
             numbers(TASK_TERMS.mean, (spread) => spread.mean, duration),
             numbers(TASK_TERMS.most, (spread) => spread.most, duration),
-            numbers(TASK_TERMS.slowest, (spread) => spread.slowest, count, "minor"),
+            numbers(TASK_TERMS.slowest, (spread) => spread.slowest, count),
         ],
     });
 }

@@ -186,11 +186,7 @@ function modelColumn(heading, which) {
                 !base &&
                 exponent &&
                 `slope ${digits(exponent.value ?? 0)}${bounds && ` (${bounds})`}`;
-            return span(
-                "",
-                html("strong", {}, modelText(func[which])),
-                html("small", { class: "minor" }, slope),
-            );
+            return span("", html("strong", {}, modelText(func[which])), html("small", {}, slope));
         },
     };
 }
@@ -209,12 +205,11 @@ function modelsCard({ functions, functionCount, predictSize, sizes }) {
                 value: (func) => func.name,
                 cell: (func) => nameCell(selector(func), func.place),
             },
-            numbers(SCALE_TERMS.calls, (func) => lastValue(func.calls), count, "minor"),
+            numbers(SCALE_TERMS.calls, (func) => lastValue(func.calls), count),
             modelColumn(SCALE_TERMS.callsModel, "calls"),
-            numbers(SCALE_TERMS.time, (func) => lastValue(func.own), duration, "minor"),
+            numbers(SCALE_TERMS.time, (func) => lastValue(func.own), duration),
             modelColumn(SCALE_TERMS.timeModel, "own"),
-            predictSize > 0 &&
-                numbers(SCALE_TERMS.predicted, (func) => func.own.predicted, duration, "minor"),
+            predictSize > 0 && numbers(SCALE_TERMS.predicted, (func) => func.own.predicted, duration),
         ],
     });
     const scope =
@@ -238,7 +233,7 @@ export function main() {
         whole.model && figure(SCALE_TERMS.growth, modelText(whole)),
     );
     showPage(
-        { version: data.version, search: "Find a function" },
+        { version: data.version, search: { label: "Find a function", items: () => scale.functions } },
         pageHeading(`${run.program}, as n grows`, [runFacts(run)], overview),
         ...run.warnings.map((warning) => notice("Warning:", warning)),
         scaleFinding(scale),

@@ -1,7 +1,7 @@
 // A log-log plot of measurements and their fitted curves.
-import { choose } from "../common/address.js";
+import { select } from "../common/address.js";
 import { html, svg } from "../common/dom.js";
-import { briefCount, gridLines, logAxis, plotWidth } from "../common/plot.js";
+import { briefCount, briefDuration, gridLines, logAxis, plotWidth, spacedTicks } from "../common/plot.js";
 import { withTip } from "../common/tooltip.js";
 import { count } from "../common/words.js";
 
@@ -17,7 +17,13 @@ const MARKERS = [
     "M-1.5-5h3v3.5h3.5v3h-3.5v3.5h-3v-3.5h-3.5v-3h3.5z",
 ];
 export const STYLE_COUNT = MARKERS.length;
-const PLOT = { height: 320, left: 56, right: 14, top: 20, bottom: 38 };
+const PLOT = { height: 320, left: 66, right: 14, top: 20, bottom: 38 };
+const LETTER_ROOM = 7.5; // Pixels for each letter of a label.
+
+/** @param {number} size */
+function sizeLabel(size) {
+    return size < 1e4 ? count(size) : briefCount(size);
+}
 
 /** @param {number} style */
 export function markerIcon(style) {
@@ -50,7 +56,7 @@ function drawTrace({ sizes, curveSizes, selected }, { func, series, style }, x, 
         return [svg("path", { class: "whisker", d: whisker }), withTip(marker, tip)];
     });
     const isFaded = selected() && selected() !== func;
-    const click = () => choose({ select: func.key });
+    const click = () => select(func.key);
     return svg(
         "g",
         { class: `trace style${style} ${isFaded ? "faded" : ""}`, click },
@@ -75,14 +81,11 @@ export function growthPlot(scale, traces, { label, tick, format }) {
         Math.min(Number(series.curve[series.curve.length - 1]), ceiling),
     );
     const xAxis = logAxis([...sizes, predictSize], PLOT.left, right);
-    const yAxis = logAxis([...measured, ...reach], bottom, PLOT.top);
-    const xTicks = sizes.filter(
-        (_, i) =>
-            i %
-                Math.ceil(
-                    (sizes.length * 46) / (xAxis.at(sizes[sizes.length - 1]) - xAxis.at(sizes[0]) + 46),
-                ) ===
-            0,
+    const yAxis = logAxis([...measured, ...reach], bottom, PLOT.top, tick === briefDuration);
+    const xTicks = spacedTicks(
+        [sizes[sizes.length - 1], ...sizes],
+        xAxis.at,
+        (size) => LETTER_ROOM * (sizeLabel(size).length + 1),
     );
     const inside = { x: 0, y: 0, width, height: bottom };
     return svg(
@@ -96,11 +99,7 @@ export function growthPlot(scale, traces, { label, tick, format }) {
         ...gridLines(yAxis, PLOT.left, right, tick),
         ...xTicks.flatMap((size) => [
             svg("path", { class: "grid", d: `M${xAxis.at(size)} ${PLOT.top}V${bottom}` }),
-            svg(
-                "text",
-                { x: xAxis.at(size), y: bottom + 15, "text-anchor": "middle" },
-                size < 1e4 ? count(size) : briefCount(size),
-            ),
+            svg("text", { x: xAxis.at(size), y: bottom + 15, "text-anchor": "middle" }, sizeLabel(size)),
         ]),
         svg(
             "text",

@@ -1,7 +1,6 @@
 // The panel on the selected submission.
-import { watch } from "../common/address.js";
-import { bar, fill, html, span } from "../common/dom.js";
-import { figure, figures, notice } from "../common/page.js";
+import { bar, html, span } from "../common/dom.js";
+import { figure, figures, notice, selectionPanel } from "../common/page.js";
 import { term } from "../common/terms.js";
 import { count, duration, percent, plural, range, times } from "../common/words.js";
 import { CLASS_TERMS, OUTCOMES, pointsText } from "./model.js";
@@ -72,12 +71,7 @@ function describeSubmission({ expectations }, row) {
 
 /** @param {import("./model.js").Class} group */
 export function detailsPanel(group) {
-    const panel = html("section", {
-        id: "inspector",
-        class: "card on-screen",
-        "aria-label": "Selection",
-        tabindex: -1,
-    });
-    watch(["select"], () => fill(panel, ...describeSubmission(group, group.selected())));
+    const panel = selectionPanel(() => describeSubmission(group, group.selected()));
+    panel.classList.add("on-screen");
     return panel;
 }

@@ -44,7 +44,7 @@ function scoreCell({ checks, score, runs }) {
     );
     return span(
         "",
-        runs > 0 && checks.length <= 8 && span("marks minor", ...marks),
+        runs > 0 && checks.length <= 8 && span("marks", ...marks),
         span("amount", pointsText(score)),
     );
 }
@@ -79,7 +79,7 @@ function submissionsCard({ submissions, expectations, baseline, formulas, select
             },
             numbers(CLASS_TERMS.cpu, (row) => row.cpu?.value ?? null, duration),
             baseline !== null && numbers(CLASS_TERMS.speedup, (row) => row.speedup?.value ?? null, times),
-            !formulas.length && numbers(CLASS_TERMS.calls, (row) => row.calls, count, "minor"),
+            !formulas.length && numbers(CLASS_TERMS.calls, (row) => row.calls, count),
             ...extra,
             {
                 term: CLASS_TERMS.top,
@@ -129,7 +129,7 @@ export function main() {
     const data = pageData();
     const group = readClass(data);
     showPage(
-        { version: data.version, search: "Find a profile" },
+        { version: data.version, search: { label: "Find a profile", items: () => group.submissions } },
         classHeading(group),
         html(
             "div",

@@ -1,5 +1,5 @@
 // Every submission's CPU time, from the fastest to the slowest.
-import { choose, searchTest, watch } from "../common/address.js";
+import { select, searchTest, watch } from "../common/address.js";
 import { html, svg } from "../common/dom.js";
 import { card } from "../common/page.js";
 import { briefDuration, gridLines, logAxis, plotWidth } from "../common/plot.js";
@@ -13,13 +13,13 @@ export function rankingCard({ submissions, baselineCpu, selected }) {
         .sort((a, b) => a.value - b.value);
     if (!timed.length) return false;
     const [width, height, left] = [plotWidth(), 180, 56];
-    const axis = logAxis([...timed.map(({ value }) => value), baselineCpu ?? 0], height - 8, 8);
+    const axis = logAxis([...timed.map(({ value }) => value), baselineCpu ?? 0], height - 8, 8, true);
     const step = (width - left) / timed.length;
     const dots = timed.map(({ row, value, low, high }, i) => {
         const x = left + (i + 0.5) * step;
         const dot = svg(
             "g",
-            { class: "dot", click: () => choose({ select: row.key }) },
+            { class: "dot", click: () => select(row.key) },
             row.runs > 1 &&
                 svg("path", {
                     d: `M${x} ${low && low > 0 ? axis.at(low) : height}V${high ? axis.at(high) : 0}`,

@@ -131,6 +131,24 @@ class Reader {
         return squeeze(execFileSync("pdftotext", ["-layout", "-", "-"], { input: pdf, encoding: "utf8" }));
     }
 
+    /** Whether any two of the elements overlap. */
+    async overlap(selector) {
+        const boxes = await this.boxes(selector);
+        const meet = (a, b) => a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
+        return boxes.some((a) => boxes.some((b) => a !== b && meet(a, b)));
+    }
+
+    /** The text of the elements that reach beyond their own box or their card's. */
+    async cutOff(selector) {
+        const texts = await this.all(selector, "", (element) => {
+            const isBeyond =
+                element.getBoundingClientRect().right >
+                element.closest(".card").getBoundingClientRect().right;
+            return isBeyond || element.scrollWidth > element.clientWidth + 1 ? element.textContent : "";
+        });
+        return texts.filter(Boolean);
+    }
+
     /** The names in a card's table. */
     names(card = "#flat") {
         return this.texts(`${card} tbody .name`);
@@ -184,6 +202,10 @@ export function pageTest(name, file, body, viewport = DESKTOP) {
         assert.ok(await tab.evaluate(() => document.documentElement.scrollWidth <= innerWidth), "too wide");
         assert.deepEqual(faults, []);
     });
+}
+
+export function phoneTest(name, file, body) {
+    pageTest(`on a phone, ${name}`, file, body, PHONE);
 }
 
 /** The same in a frame with the given `sandbox` attribute, as course sites show a page. */

@@ -18,3 +18,7 @@ pageTest("every function can be reached, and few are drawn", "many.html", async 
     await page.click("#flat .name");
     await assertFewElements();
 });
+
+pageTest("paper says how many rows it leaves out", "many.html", async (page) => {
+    assert.match(await page.printed(), /Functions .* Showing 40 of 20,\d\d\d\./);
+});

@@ -1,6 +1,6 @@
 // The report on tests/programs/html/shop.c.
 import assert from "node:assert/strict";
-import { frame, frameTest, pageTest } from "./browser.js";
+import { frame, frameTest, pageTest, phoneTest } from "./browser.js";
 
 const widthOf = async (page, name) => (await page.box(frame(name))).width;
 const labelsOf = (page, name) => page.all(frame(name), "", (element) => element.ariaLabel);
@@ -111,13 +111,57 @@ pageTest("it is light or dark, and prints its source, graph and terms", "report.
 
 pageTest("callers and callees are drawn", "report.html", async (page) => {
     assert.ok((await page.texts(".arc text")).includes("1,600×"));
-    const boxes = await page.boxes(".node rect");
-    const overlap = (a, b) =>
-        a !== b && a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
-    assert.ok(boxes.length >= 6 && !boxes.some((a) => boxes.some((b) => overlap(a, b))));
+    assert.ok((await page.count(".node")) >= 6 && !(await page.overlap(".node rect")));
     assert.match(await page.text("#inspector .callers"), /checkout 3 .*restock 1 /);
     await page.click("button", "Neighbours");
     assert.ok(!(await page.texts(".node .title")).includes("main"));
+});
+
+pageTest("Enter selects a match, and a zoom to it survives inverting", "report.html", async (page) => {
+    const full = await widthOf(page, "whole run");
+    await page.search("stock");
+    await page.press("Enter");
+    await assertSelected(page, "restock");
+    await page.click("button", "Zoom to selection");
+    assert.equal(await widthOf(page, "restock"), full);
+    for (const isInverted of [true, false]) {
+        await page.click("button", "Invert");
+        assert.equal(await widthOf(page, "restock"), full);
+        const [main, restock] = [await page.box(frame("main")), await page.box(frame("restock"))];
+        assert.equal(main.y > restock.y, isInverted);
+        assert.equal(await page.count(frame("checkout")), 0);
+    }
+});
+
+pageTest("a costliest line opens in the source, by pointer or keyboard", "report.html", async (page) => {
+    await page.click("#lines td", "BURN(30);");
+    assert.match(await page.text(".row[aria-current=true]"), /BURN\(30\)/);
+    assert.ok(await page.isInSight(".row[aria-current=true]"));
+    await page.click("nav button", "Costliest lines");
+    await page.press("Tab", "Tab", "Tab", "Tab", "Enter");
+    assert.match(await page.text(".row[aria-current=true]"), /The costliest line/);
+    assert.ok(await page.isInSight(".row[aria-current=true]"));
+});
+
+pageTest("Back undoes a search in one step, and keeps the theme", "report.html", async (page) => {
+    await page.search("sweep");
+    await page.click(".top button", "Dark");
+    await page.back();
+    assert.ok((await page.names()).includes("checkout"));
+    assert.equal(await page.first("input", "", (box) => box.value), "");
+    await page.reload();
+    assert.equal(await page.count("html.dark"), 1);
+});
+
+phoneTest("no figure is hidden, and a tap shows the selection", "report.html", async (page) => {
+    assert.match(await page.row("price"), /^price shop.c:\d+ \d+% ?±\d+ \S+ ms .*\d+% ?±\d+ 4 \S+ ms$/);
+    assert.deepEqual(await page.cutOff("td"), []);
+    await page.click("#flat .name", "checkout");
+    assert.ok(await page.isInSight("#inspector h2", "checkout"));
+    await page.click("button", "Close");
+    assert.ok(!(await page.isInSight("#inspector h2")));
+    await page.click("#lines .name");
+    assert.ok(await page.isInSight(".row[aria-current=true]"));
 });
 
 frameTest("it works in a sandboxed frame", "report.html", "allow-scripts", async (page) => {

@@ -1,22 +1,10 @@
 // A small program with a known shape, for the pages' tests. Usage: shop N [MILLISECONDS_IN_PRICE]
+#include "burn.h"
+
 #include <pthread.h>
 #include <stdlib.h>
-#include <time.h>
 
-static volatile long sink;
 static long price_ms = 120;
-
-static double thread_ms(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
-}
-
-#define BURN(ms)                                              \
-    for (double end = thread_ms() + (ms); thread_ms() < end;) \
-        for (int turn = 0; turn < 50000; turn++)              \
-    sink++
 
 static void weigh(void)
 {
