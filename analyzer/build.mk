@@ -1,7 +1,7 @@
 # The hprof command. Contraction is off because gprof's layout breaks ties by exact comparison.
 # Attaching walks stacks with the runtime's code.
 ANALYZER_SOURCES = $(call sources,base/*.c gmon/*.c analyzer/*/*.c analyzer/*/*/*.c) \
-    runtime/elf_image.c runtime/sort.c $(filter-out %/walk.c,$(call sources,runtime/unwind/*.c))
+    runtime/core/elf_image.c runtime/core/sort.c $(filter-out %/walk.c,$(call sources,runtime/unwind/*.c))
 ANALYZER_OBJECTS = $(ANALYZER_SOURCES:%.c=$(B)/obj/analyzer/%.o) $(B)/obj/web/assets.o
 ANALYZER_COMPILE = $(COMPILE) $(ANALYZER_FLAGS) -DHPROF_VERSION='"$(VERSION)"' -ffp-contract=off $(CFLAGS)
 link_gprof = mkdir -p $1/lib/hprof/bin && ln -sf ../../../bin/hprof $1/lib/hprof/bin/gprof

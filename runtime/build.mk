@@ -14,9 +14,10 @@ OLD_GLIBC_LIBS = -lpthread -ldl
 R = $(B)/obj/runtime
 LINK_FOLDER = $(B)/lib/hprof/lib
 runtime_objects = $(patsubst %,$R/%.o,$(basename $(call sources,$1)))
-COMMON_OBJECTS = $(filter-out %/cancel.o %/daemon.o,$(call runtime_objects,base/buffer.c base/event.c base/event_open.c base/pages.c \
-    base/run_options.c gmon/write.c compiler_rt/*.c compiler_rt/$(CPU)/*.S runtime/*.c runtime/$(CPU)/*.[cS] \
-    runtime/link/mark.c $(patsubst %,runtime/%/*.c,clock control interpose rewrite save signals store unwind wall)))
+RUNTIME_FOLDERS = compiler_rt $(addprefix runtime/,core unwind store sources/clock sources/events sources/rewrite \
+    sources/wall save control entry entry/signals entry/interpose)
+COMMON_OBJECTS = $(filter-out %/cancel.o %/daemon.o,$(call runtime_objects,base/buffer.c base/event.c base/event_open.c \
+    base/pages.c base/run_options.c gmon/write.c $(RUNTIME_FOLDERS:%=%/*.c) $(RUNTIME_FOLDERS:%=%/$(CPU)/*.[cS])))
 
 HEADERS = $(addprefix $(B)/,include/hprof.h include/hprof.f90 lib/hprof/include/hprof.h)
 RUNTIME_FILES = $(HEADERS) $(B)/lib/pkgconfig/hprof.pc $(B)/lib/hprof/libhprof-preload.so \
@@ -37,17 +38,17 @@ $R/%.o: $(srcdir)/%.S
 	$(COMPILE) -c $< -o $@
 $R/runtime/strings.o: RUNTIME_FLAGS += -ffreestanding
 
-$R/dynamic.o: $R/runtime/link/dynamic.o $R/runtime/interpose/cancel.o $R/runtime/interpose/daemon.o
-$R/static.o: $R/runtime/link/static.o
-$R/dynamic.o $R/static.o: $(srcdir)/runtime/link/object.ld $(COMMON_OBJECTS)
+$R/dynamic.o: $R/runtime/entry/link/dynamic.o $R/runtime/entry/interpose/cancel.o $R/runtime/entry/interpose/daemon.o
+$R/static.o: $R/runtime/entry/link/static.o
+$R/dynamic.o $R/static.o: $(srcdir)/runtime/entry/link/object.ld $(COMMON_OBJECTS)
 	$(BINUTILS)ld -r -T $(filter %.ld,$^) $(filter %.o,$^) -o $@
 
-$(LINK_FOLDER)/hprof-%.a: $R/%.o $(srcdir)/runtime/link/seal
+$(LINK_FOLDER)/hprof-%.a: $R/%.o $(srcdir)/runtime/entry/link/seal
 	@mkdir -p $(@D)
-	sh $(srcdir)/runtime/link/seal '$(BINUTILS)' $< $R/hprof-$*.o
+	sh $(srcdir)/runtime/entry/link/seal '$(BINUTILS)' $< $R/hprof-$*.o
 	rm -f $@ && $(BINUTILS)ar rcsD $@ $R/hprof-$*.o
 
-$(LINK_FOLDER)/hprof-pull.o: $R/runtime/link/pull.o
+$(LINK_FOLDER)/hprof-pull.o: $R/runtime/entry/link/pull.o
 	@mkdir -p $(@D)
 	$(BINUTILS)objcopy --strip-unneeded --remove-section=.comment $< $@
 

@@ -1,7 +1,7 @@
 // kernel.h: names for the kernel's code, from /proc/kallsyms.
 #pragma once
 #include "analyzer/util/memory.h"
-#include "runtime/frame.h"
+#include "runtime/core/frame.h"
 
 #include <stdbool.h>
 

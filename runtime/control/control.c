@@ -1,6 +1,6 @@
 #include "runtime/control/control.h"
 #include "base/sys.h"
-#include "runtime/process.h"
+#include "runtime/core/process.h"
 #include "runtime/store/store.h"
 
 #include <unistd.h>

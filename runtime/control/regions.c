@@ -1,7 +1,7 @@
 #include "runtime/control/regions.h"
 #include "gmon/write.h"
-#include "runtime/process.h"
-#include "runtime/thread.h"
+#include "runtime/core/process.h"
+#include "runtime/store/thread.h"
 
 #include <string.h>
 

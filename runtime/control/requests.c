@@ -3,7 +3,7 @@
 #include "base/snapshot.h"
 #include "base/sys.h"
 #include "runtime/control/control.h"
-#include "runtime/guest.h"
+#include "runtime/core/guest.h"
 #include "runtime/save/save.h"
 
 #include <sys/signalfd.h>

@@ -1,9 +1,9 @@
 #include "runtime/save/classic.h"
 #include "base/sys.h"
 #include "gmon/write.h"
-#include "runtime/modules.h"
-#include "runtime/process.h"
-#include "runtime/sort.h"
+#include "runtime/core/modules.h"
+#include "runtime/core/process.h"
+#include "runtime/core/sort.h"
 
 // gprof adds up histograms only if they have one scale and are equal or apart, so all use the same grid.
 enum { BIN_BYTES = 4, BLOCK_BINS = 4096, BLOCK_BYTES = BIN_BYTES * BLOCK_BINS, RATE = 1000 };

@@ -1,9 +1,9 @@
 #include "runtime/save/extras.h"
 #include "base/sys.h"
 #include "gmon/write.h"
-#include "runtime/clock/events.h"
-#include "runtime/process.h"
-#include "runtime/wall/waits.h"
+#include "runtime/core/process.h"
+#include "runtime/sources/events/events.h"
+#include "runtime/sources/wall/waits.h"
 
 #include <sys/utsname.h>
 

@@ -2,8 +2,8 @@
 #include "base/run_options.h"
 #include "base/sys.h"
 #include "gmon/write.h"
-#include "runtime/guest.h"
-#include "runtime/lock.h"
+#include "runtime/core/guest.h"
+#include "runtime/core/lock.h"
 
 #include <elf.h>
 #include <errno.h>

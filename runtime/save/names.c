@@ -1,7 +1,7 @@
 #include "runtime/save/names.h"
 #include "gmon/write.h"
-#include "runtime/modules.h"
-#include "runtime/sort.h"
+#include "runtime/core/modules.h"
+#include "runtime/core/sort.h"
 
 #include <string.h>
 

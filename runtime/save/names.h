@@ -2,7 +2,7 @@
 // Signal-safe. Uses descriptors.
 #pragma once
 #include "base/buffer.h"
-#include "runtime/frame.h"
+#include "runtime/core/frame.h"
 
 // A zeroed struct is empty.
 struct names {

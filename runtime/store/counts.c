@@ -1,5 +1,5 @@
 #include "runtime/store/counts.h"
-#include "runtime/process.h"
+#include "runtime/core/process.h"
 #include "runtime/store/store.h"
 
 enum { MOST_MOMENTS = 4000000 };

@@ -1,8 +1,8 @@
 // record.h: all that was measured on one thread, or on a pool of finished ones. Signal-safe.
 #pragma once
-#include "runtime/frame.h"
+#include "runtime/core/frame.h"
+#include "runtime/core/table.h"
 #include "runtime/store/sample.h"
-#include "runtime/store/table.h"
 
 #include <stdbool.h>
 

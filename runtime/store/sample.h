@@ -1,7 +1,7 @@
 // sample.h: what is known of a sample besides its stack.
 #pragma once
 #include "base/run_options.h"
-#include "runtime/clock/weight.h"
+#include "runtime/core/weight.h"
 
 // Below these, a source is the number of an event that the user asked for.
 enum { SOURCE_WAITING = RUN_EVENT_LIMIT, SOURCE_QUEUED, SOURCE_CLOCK };

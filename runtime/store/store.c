@@ -1,6 +1,6 @@
 #include "runtime/store/store.h"
-#include "runtime/modules.h"
-#include "runtime/process.h"
+#include "runtime/core/modules.h"
+#include "runtime/core/process.h"
 #include "runtime/store/counts.h"
 
 #include <string.h>

@@ -1,9 +1,9 @@
 // store.h: where the threads' counts and samples come together, by module and offset. Signal-safe.
 // Everything here needs the lock, unless marked.
 #pragma once
-#include "runtime/lock.h"
+#include "runtime/core/lock.h"
+#include "runtime/store/thread.h"
 #include "runtime/store/tree.h"
-#include "runtime/thread.h"
 
 struct store {
     struct lock lock;

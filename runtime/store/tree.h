@@ -1,7 +1,7 @@
 // tree.h: the distinct stacks of a process, as a tree whose nodes are numbered from 1. Signal-safe.
 #pragma once
 #include "base/buffer.h"
-#include "runtime/frame.h"
+#include "runtime/core/frame.h"
 
 struct tree_node {
     frame_t frame;

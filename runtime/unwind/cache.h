@@ -3,7 +3,7 @@
 // Keys are frames, which dlclose does not outdate. Each slot has a sequence number that is odd while it is
 // being written. Nobody waits for a writer: a reader takes the slot for a miss, and another writer gives up.
 #pragma once
-#include "runtime/frame.h"
+#include "runtime/core/frame.h"
 #include "runtime/unwind/rule.h"
 
 #include <stdatomic.h>

@@ -1,6 +1,6 @@
 // The format is in the Linux Standard Base, under "Exception Frames".
 #include "runtime/unwind/eh_frame.h"
-#include "runtime/sort.h"
+#include "runtime/core/sort.h"
 
 // DW_EH_PE: the low four bits give a number's form, and the high four what it is relative to.
 enum {

@@ -4,7 +4,7 @@
 // those of the module's image in this process.
 #pragma once
 #include "base/buffer.h"
-#include "runtime/elf_image.h"
+#include "runtime/core/elf_image.h"
 #include "runtime/unwind/cursor.h"
 
 // The search table of .eh_frame_hdr: pairs of 32-bit offsets from `base`, sorted by the first.

@@ -4,7 +4,7 @@
 // every arc, so no total changes, and a recursion 100,000 deep takes a few frames. A stack that is still too
 // long loses its middle to a gap.
 #pragma once
-#include "runtime/frame.h"
+#include "runtime/core/frame.h"
 
 #include <stddef.h>
 

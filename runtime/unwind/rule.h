@@ -3,7 +3,7 @@
 // A rule is one row of DWARF's call frame table. It starts from the canonical frame address (CFA), which is
 // the stack pointer as it was before the call.
 #pragma once
-#include "runtime/cpu.h"
+#include "runtime/core/cpu.h"
 #include "runtime/unwind/eh_frame.h"
 
 enum location_kind {

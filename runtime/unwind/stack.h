@@ -1,7 +1,7 @@
 // stack.h: the registers and the stack that a walk reads, live or copied. Signal-safe. Any address may be
 // asked for.
 #pragma once
-#include "runtime/cpu.h"
+#include "runtime/core/cpu.h"
 
 #include <stddef.h>
 

@@ -1,5 +1,5 @@
 #include "runtime/unwind/walk.h"
-#include "runtime/modules.h"
+#include "runtime/core/modules.h"
 #include "runtime/unwind/walker.h"
 
 extern void *__libc_stack_end;

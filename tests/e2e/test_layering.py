@@ -43,7 +43,7 @@ MAY_INCLUDE = {
         "gmon",
         "analyzer/record/locations.h",
         "analyzer/watch",
-        "runtime/frame.h",
+        "runtime/core/frame.h",
         "runtime/unwind",
     ],
     "analyzer/top": [

@@ -21,7 +21,7 @@ class Exports(RuntimeCase):
             return self.command("gcc", f"-print-file-name={name}").stdout.strip()
 
         libc = self.defined(of_libc("libc.a")) | self.defined("-D", of_libc("libc.so.6"))
-        interposers = "".join(path.read_text() for path in (harness.ROOT / "runtime/interpose").glob("*.c"))
+        interposers = "".join(path.read_text() for path in (harness.ROOT / "runtime/entry/interpose").glob("*.c"))
         interposed = libc & set(re.findall(r"\w+", interposers))
         header = set(re.findall(r"(\w+)\(", (harness.PREFIX / "include/hprof.h").read_text()))
         folder = harness.PREFIX / "lib/hprof"

@@ -1,7 +1,7 @@
 // The runtime's reading of the kernel's sample records, on supplied ones. The runtime is no library that a
 // test could link, so its two files are compiled in here.
-#include "runtime/clock/events.c" // NOLINT(bugprone-suspicious-include)
-#include "runtime/clock/ring.c"   // NOLINT(bugprone-suspicious-include)
+#include "runtime/sources/events/events.c" // NOLINT(bugprone-suspicious-include)
+#include "runtime/sources/events/ring.c"   // NOLINT(bugprone-suspicious-include)
 
 #include <setjmp.h>
 #include <stdarg.h>

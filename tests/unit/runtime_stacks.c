@@ -2,7 +2,7 @@
 // analyzer, so its sources are included. NOLINTBEGIN(bugprone-suspicious-include)
 #include "runtime/store/tree.c"
 // NOLINTEND(bugprone-suspicious-include)
-#include "runtime/sort.h"
+#include "runtime/core/sort.h"
 #include "runtime/unwind/fold.h"
 
 #include <setjmp.h>

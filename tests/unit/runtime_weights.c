@@ -1,8 +1,8 @@
 // How the runtime scales recorded weights to the kernel's clocks. The runtime is built apart from the
 // analyzer, so its sources are included. NOLINTBEGIN(bugprone-suspicious-include)
+#include "runtime/core/table.c"
 #include "runtime/save/scale.c"
 #include "runtime/store/record.c"
-#include "runtime/store/table.c"
 // NOLINTEND(bugprone-suspicious-include)
 
 #include <setjmp.h>

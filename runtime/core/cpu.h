@@ -1,0 +1,30 @@
+// cpu.h: what the runtime needs from each CPU. All of it is signal-safe.
+//
+// Registers are numbered as in DWARF. Each CPU's header gives
+//   CPU_REGISTERS, CPU_SP, CPU_FP, CPU_PC
+//   CPU_KEPT               the register besides those three that unwind rules often depend on
+//   CPU_LINK               where a call leaves the return address, or -1 for the stack
+//   CPU_SIGRETURN          the code that a signal handler returns to
+//   CPU_SIGNAL_CONTEXT     the offset of the interrupted context from sp, in that code
+//   CPU_PERF_MASK          perf_event's bits for sp, fp, pc and the kept register; CPU_PERF_ORDER lists them
+//   CPU_REWRITES_CALLS     whether hot calls of hooks are rewritten; see rewrite/stubs.h
+//   cpu_register           a register of a context; cpu_register_offset says where in it that lies
+//   cpu_follows_call       whether the 8 bytes before an address can end in a call
+//   cpu_call_target        where that call goes, or 0 if it is indirect
+//   cpu_least_frame_size   how far at least a function's stack pointer lies below its frame record
+//   cpu_pops_and_returns   how many bytes the CPU_EPILOGUE_SIZE bytes at an address pop before returning, if
+//                          they are the end of a _init that keeps no frame record; else 0
+//   cpu_context_return     where the function of a context made by makecontext will return to
+#pragma once
+#include "compiler_rt/cpu.h"
+
+#if defined __x86_64__
+#include "runtime/core/x86_64/cpu.h"
+#elif defined __aarch64__
+#include "runtime/core/aarch64/cpu.h"
+#endif
+
+void cpu_call_on_stack(void *argument, void (*function)(void *), void *stack_top);
+// The new task calls `function` and exits. Returns its id, or -errno.
+long cpu_clone(unsigned long flags, void *stack_top, void *thread_pointer, void (*function)(void *),
+               void *argument);

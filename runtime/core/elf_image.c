@@ -1,0 +1,108 @@
+#include "runtime/core/elf_image.h"
+#include "base/sys.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+static size_t round_up(size_t size, size_t alignment)
+{
+    return (size + alignment - 1) & -alignment;
+}
+
+const uint8_t *elf_image_note(const struct elf_image *image, const char *owner, uint32_t type, size_t *size)
+{
+    size_t owner_size = strlen(owner) + 1;
+    for (const Elf64_Phdr *header = image->headers; header < image->headers + image->header_count; header++) {
+        if (header->p_type != PT_NOTE || !elf_image_segment(image, image->bias + header->p_vaddr))
+            continue;
+        const uint8_t *notes = (const uint8_t *)(image->bias + header->p_vaddr);
+        size_t alignment = header->p_align == 8 ? 8 : 4;
+        for (size_t at = 0; at + sizeof(Elf64_Nhdr) <= header->p_filesz;) {
+            const Elf64_Nhdr *note = (const Elf64_Nhdr *)(notes + at);
+            size_t contents = round_up(at + sizeof *note + note->n_namesz, alignment);
+            if (contents + note->n_descsz > header->p_filesz)
+                break;
+            if (note->n_type == type && note->n_namesz == owner_size &&
+                !memcmp(note + 1, owner, owner_size)) {
+                *size = note->n_descsz;
+                return notes + contents;
+            }
+            at = round_up(contents + note->n_descsz, alignment);
+        }
+    }
+    return NULL;
+}
+
+const Elf64_Phdr *elf_image_segment(const struct elf_image *image, uintptr_t address)
+{
+    for (const Elf64_Phdr *header = image->headers; header < image->headers + image->header_count; header++)
+        if (header->p_type == PT_LOAD && header->p_flags & PF_R &&
+            address - image->bias - header->p_vaddr < header->p_memsz)
+            return header;
+    return NULL;
+}
+
+const Elf64_Phdr *elf_image_header(const struct elf_image *image, uint32_t type)
+{
+    for (const Elf64_Phdr *header = image->headers; header < image->headers + image->header_count; header++)
+        if (header->p_type == type)
+            return header;
+    return NULL;
+}
+
+static bool holds(const struct elf_file *file, uint64_t offset, uint64_t size)
+{
+    return offset <= file->size && size <= file->size - offset;
+}
+
+bool elf_file_open(const char *path, struct elf_file *file)
+{
+    long fd = SYS(openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (fd < 0)
+        return false;
+    long size = SYS(lseek, fd, 0, SEEK_END);
+    long data = size >= (long)sizeof(Elf64_Ehdr) ? SYS(mmap, 0, size, PROT_READ, MAP_PRIVATE, fd, 0) : -1;
+    SYS(close, fd);
+    if (sys_failed(data))
+        return false;
+    *file = (struct elf_file){.data = (const uint8_t *)data, .size = (size_t)size};
+    const Elf64_Ehdr *header = (const Elf64_Ehdr *)data;
+    if (memcmp(header->e_ident, ELFMAG "\2", SELFMAG + 1) == 0 &&
+        holds(file, header->e_shoff, header->e_shnum * sizeof(Elf64_Shdr))) {
+        file->sections = (const Elf64_Shdr *)(file->data + header->e_shoff);
+        file->section_count = header->e_shnum;
+    }
+    return true;
+}
+
+void elf_file_close(struct elf_file *file)
+{
+    SYS(munmap, file->data, file->size);
+}
+
+const Elf64_Shdr *elf_file_section(const struct elf_file *file, const char *name)
+{
+    for (size_t i = 0; i < file->section_count; i++) {
+        uint32_t names = ((const Elf64_Ehdr *)file->data)->e_shstrndx;
+        const char *found = elf_file_string(file, names, file->sections[i].sh_name);
+        if (found && strcmp(found, name) == 0)
+            return &file->sections[i];
+    }
+    return NULL;
+}
+
+const void *elf_file_contents(const struct elf_file *file, const Elf64_Shdr *section)
+{
+    bool stored = section && section->sh_type != SHT_NOBITS;
+    return stored && holds(file, section->sh_offset, section->sh_size) ? file->data + section->sh_offset
+                                                                       : NULL;
+}
+
+const char *elf_file_string(const struct elf_file *file, uint32_t table, uint32_t offset)
+{
+    const Elf64_Shdr *section = table < file->section_count ? &file->sections[table] : NULL;
+    const char *strings = elf_file_contents(file, section);
+    return strings && offset < section->sh_size && !strings[section->sh_size - 1] ? strings + offset : NULL;
+}

@@ -1,0 +1,51 @@
+// modules.h: which executable or library an address lies in. A module keeps its number for the life of the
+// process, wherever and however often it is loaded. Signal-safe and lock-free, unless marked.
+#pragma once
+#include "base/buffer.h"
+#include "gmon/file.h"
+#include "runtime/core/elf_image.h"
+#include "runtime/core/frame.h"
+
+enum { MODULE_EXECUTABLE = 1, MODULE_LIMIT = 4096 };
+
+// Where a module is loaded now, up to the end of its code. Older linkers leave 2 MiB before the data, where
+// the kernel may put other libraries.
+struct place {
+    uintptr_t start, size;
+    uint32_t module;
+    struct elf_image image;
+};
+
+// Not signal-safe. Notes what was loaded at the start, which stays.
+void modules_start(void);
+// Not signal-safe. Several copies of the runtime can meet in one process, and only the first one works.
+bool modules_first_runtime_is_this_one(void);
+// Not signal-safe. Appends the place of everything that dlclose could unload.
+void modules_list_unloadable(struct buffer *places);
+
+// The caller must know that the address is not being unloaded.
+bool modules_find(uintptr_t address, struct place *place);
+bool modules_find_lasting(uintptr_t address, struct place *place); // Among those loaded at the start.
+const struct place *modules_executable(void);
+// Numbers run from 1 to this.
+uint32_t modules_count(void);
+const struct gmon_module *modules_get(uint32_t module); // NULL while it is being added.
+
+static inline bool place_holds(const struct place *place, uintptr_t address)
+{
+    return address - place->start < place->size;
+}
+
+static inline frame_t place_frame(const struct place *place, uintptr_t address)
+{
+    return frame_make(place->module, address - place->image.bias);
+}
+
+frame_t modules_frame(uintptr_t address);
+
+static inline bool modules_is_runtime_code(uintptr_t address)
+{
+    __attribute__((visibility("hidden"))) extern const char code_start[],
+        code_end[]; // From runtime/entry/link/object.ld.
+    return address >= (uintptr_t)code_start && address < (uintptr_t)code_end;
+}

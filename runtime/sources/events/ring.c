@@ -1,0 +1,79 @@
+#include "runtime/sources/events/ring.h"
+#include "base/sys.h"
+#include "runtime/core/weight.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
+
+// With PERF_SAMPLE_PERIOD, a software event would ignore a fixed period. Totals also outlast a lost record.
+void ring_ask_for_records(struct perf_event_attr *attr)
+{
+    attr->sample_type = PERF_SAMPLE_READ;
+    attr->read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+}
+
+long ring_attach(struct ring *ring, long fd, const struct perf_event_attr *attr, int tid, int signal)
+{
+    struct f_owner_ex owner = {F_OWNER_TID, tid};
+    size_t size = attr->sample_type ? 2 * getauxval(AT_PAGESZ) : 1;
+    long result = -EINVAL;
+    if (SYS(fcntl, fd, F_SETOWN_EX, &owner) == 0 && SYS(fcntl, fd, F_SETSIG, signal) == 0 &&
+        SYS(fcntl, fd, F_SETFL, O_ASYNC) == 0)
+        result = SYS(mmap, 0, size, PROT_READ | (attr->sample_type ? PROT_WRITE : 0), MAP_SHARED, fd, 0);
+    SYS(close, fd);
+    if (sys_failed(result))
+        return result;
+    *ring = (struct ring){.head = (void *)result, .size = size, .fd = (int)fd};
+    return 0;
+}
+
+void ring_close(struct ring *ring)
+{
+    if (ring->head)
+        SYS(munmap, ring->head, ring->size);
+    ring->head = NULL;
+}
+
+static uint64_t word_at(const struct ring *ring, uint64_t at)
+{
+    size_t half = ring->size / 2;
+    return *(const uint64_t *)((const char *)ring->head + half + (at & (half - 1)));
+}
+
+struct perf_event_header ring_note_record(uint64_t first_word, uint64_t third_word, struct ring_news *news)
+{
+    union {
+        uint64_t word;
+        struct perf_event_header header;
+    } record = {first_word};
+    news->samples += record.header.type == PERF_RECORD_SAMPLE;
+    news->lost_samples += record.header.type == PERF_RECORD_LOST ? third_word : 0;
+    news->throttles += record.header.type == PERF_RECORD_THROTTLE;
+    return record.header;
+}
+
+struct ring_news ring_read(struct ring *ring)
+{
+    struct ring_news news = {0};
+    if (!ring_has_records(ring))
+        return news;
+    struct ring_reading now = ring->last;
+    uint64_t at = ring->head->data_tail, end = __atomic_load_n(&ring->head->data_head, __ATOMIC_ACQUIRE);
+    if (at == end)
+        return news;
+    while (at < end) {
+        struct perf_event_header header = ring_note_record(word_at(ring, at), word_at(ring, at + 16), &news);
+        if (header.type == PERF_RECORD_SAMPLE)
+            now =
+                (struct ring_reading){word_at(ring, at + 8), word_at(ring, at + 16), word_at(ring, at + 24)};
+        at = header.size ? at + header.size : end;
+    }
+    __atomic_store_n(&ring->head->data_tail, end, __ATOMIC_RELEASE);
+    news.gain = (struct ring_reading){less_or_zero(now.count, ring->last.count),
+                                      less_or_zero(now.enabled_ns, ring->last.enabled_ns),
+                                      less_or_zero(now.running_ns, ring->last.running_ns)};
+    ring->last = now;
+    return news;
+}

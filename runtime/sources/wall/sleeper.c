@@ -1,0 +1,108 @@
+// The kernel tells only pc and sp. Unless a library function has saved the frame pointer, the walk stops at
+// the first function that needs it, as all do at -O0 or with -pg. Its frame record is then looked for on the
+// stack, where earlier calls have left many false ones: so the search begins above the room that the
+// function's prologue reserves, and a record counts only if the walk through it reaches the thread's first
+// frame.
+#include "runtime/sources/wall/sleeper.h"
+#include "runtime/core/guest.h"
+#include "runtime/core/modules.h"
+
+#include <setjmp.h>
+#include <signal.h>
+
+enum { WORD = sizeof(uintptr_t), FARTHEST = 16 << 20, FARTHEST_ON_OTHER_STACK = 16 << 10, MOST_TRIES = 64 };
+
+int __sigaction(int signal, const struct sigaction *action, struct sigaction *old);
+
+struct search {
+    struct walk_point start;
+    struct stack_bounds *bounds;
+    struct fold *stack;
+};
+
+static jmp_buf escape;
+static volatile bool may_fault;
+
+static void on_fault(int signal)
+{
+    if (may_fault)
+        _longjmp(escape, 1);
+    __sigaction(signal, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
+}
+
+// The watcher has handlers and a mask of its own.
+void sleeper_begin(void)
+{
+    arcs_suspend();
+    struct sigaction action = {.sa_handler = on_fault, .sa_flags = SA_NODEFER};
+    __sigaction(SIGSEGV, &action, NULL);
+    __sigaction(SIGBUS, &action, NULL);
+    guest_set_mask(~(signal_bit(SIGSEGV) | signal_bit(SIGBUS)));
+}
+
+static bool follows_call(uintptr_t address)
+{
+    struct place place;
+    if (address < 4096 || address > FRAME_ADDRESS_MASK || !modules_find(address - 1, &place))
+        return false;
+    const Elf64_Phdr *segment = elf_image_segment(&place.image, address - WORD);
+    return segment && segment->p_flags & PF_X && cpu_follows_call((const uint8_t *)address);
+}
+
+// First come the record where the prologue puts it, and those of calls to this very function.
+static bool try_records(struct search *search, struct walk_point stop, bool only_sure_ones)
+{
+    uintptr_t function = walk_function_start(stop.pc - 1);
+    uintptr_t first = stop.sp + (function ? cpu_least_frame_size((const uint8_t *)function) : 0);
+    bool is_own_stack = stop.sp >= search->bounds->low && stop.sp < search->bounds->high;
+    uintptr_t end = first + (is_own_stack ? FARTHEST : FARTHEST_ON_OTHER_STACK);
+    if (is_own_stack && end > search->bounds->high - WORD)
+        end = search->bounds->high - WORD;
+    int tries = 0;
+    for (uintptr_t record = first; record < end && tries < MOST_TRIES; record += WORD) {
+        uintptr_t address = plain_address(((const void *const *)record)[1]);
+        if (!follows_call(address) && (record != first || !walk_is_trampoline(address)))
+            continue;
+        if (only_sure_ones && record != first && cpu_call_target((const uint8_t *)address) != function)
+            continue;
+        tries++;
+        struct walk_point point = {search->start.pc, search->start.sp, record};
+        if (walk_from(&point, search->bounds, search->stack))
+            return true;
+    }
+    return false;
+}
+
+static bool walk_plainly(struct search *search)
+{
+    struct walk_point point = search->start;
+    walk_from(&point, search->bounds, search->stack);
+    return true;
+}
+
+static bool walk_whole(struct search *search)
+{
+    struct walk_point stop = search->start;
+    return walk_from(&stop, search->bounds, search->stack) ||
+           (!stop.fp && stop.sp % WORD == 0 &&
+            (try_records(search, stop, true) || try_records(search, stop, false)));
+}
+
+__attribute__((noinline)) static bool guarded(bool (*work)(struct search *), struct search *search)
+{
+    if (_setjmp(escape)) {
+        may_fault = false;
+        return false;
+    }
+    may_fault = true;
+    bool done = work(search);
+    may_fault = false;
+    return done;
+}
+
+void sleeper_walk(uintptr_t pc, uintptr_t sp, struct stack_bounds *bounds, struct fold *stack)
+{
+    struct search search = {{pc, sp, 0}, bounds, stack};
+    if (!guarded(walk_whole, &search) && !guarded(walk_plainly, &search))
+        fold_push(stack, FRAME_GAP);
+}
