@@ -36,7 +36,7 @@ $R/%.o: $(srcdir)/%.c
 $R/%.o: $(srcdir)/%.S
 	@mkdir -p $(@D)
 	$(COMPILE) -c $< -o $@
-$R/runtime/strings.o: RUNTIME_FLAGS += -ffreestanding
+$R/runtime/core/strings.o: RUNTIME_FLAGS += -ffreestanding
 
 $R/dynamic.o: $R/runtime/entry/link/dynamic.o $R/runtime/entry/interpose/cancel.o $R/runtime/entry/interpose/daemon.o
 $R/static.o: $R/runtime/entry/link/static.o

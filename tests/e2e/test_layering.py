@@ -43,7 +43,7 @@ MAY_INCLUDE = {
         "gmon",
         "analyzer/record/locations.h",
         "analyzer/watch",
-        "runtime/core/frame.h",
+        "runtime/core",
         "runtime/unwind",
     ],
     "analyzer/top": [
