@@ -13,12 +13,12 @@ struct event_core_kind {
 };
 
 struct event_target {
-    int tid;      // 0: the calling thread. -1: whatever runs on `cpu`.
-    int cpu;      // -1: wherever `tid` runs.
-    uint32_t pmu; // A kind of core, or 0. Ignored for software events.
+    int tid;                            // 0: the calling thread. -1: whatever runs on `cpu`.
+    int cpu;                            // -1: wherever `tid` runs.
+    const struct event_core_kind *kind; // Or NULL. Ignored for software events.
 };
 
-// How many kinds of core have counters of their own; 0 where all are alike.
+// How many kinds of core have counters of their own; 0 where all are alike. The one test for that.
 size_t event_core_kinds(struct event_core_kind kinds[EVENT_CORE_KIND_LIMIT]);
 
 // Returns a close-on-exec descriptor, or -errno. `attr` says how to count or sample; its size, type, config
@@ -26,6 +26,12 @@ size_t event_core_kinds(struct event_core_kind kinds[EVENT_CORE_KIND_LIMIT]);
 // the event's name asks, and afterwards exclude_kernel tells whether it was. An event that could then count
 // nothing is refused, with -EDOM unless permission was the cause.
 long event_open(const struct event *event, struct event_target target, struct perf_event_attr *attr);
+
+// Some hypervisors offer counters that open and then count nothing. This tries one on the calling thread, and
+// returns a phrase like event_refusal's if that is so here. Otherwise, and if it cannot tell, NULL.
+const char *event_check_counter(const struct event *event);
+// That phrase, and two more that several callers give.
+extern const char event_dead_counter[], event_mixed_cores[], event_no_locked_memory[];
 
 // Why event_open returned `result` for this target, with the remedy if there is one. A static phrase that
 // starts in lower case and has no full stop.

@@ -29,6 +29,7 @@ static void choose_sources(struct attachment *attachment)
         bool is_clock = !attachment->clock && event_is_clock(&events[i]);
         struct source *source = add_source(attachment, events[i].name, is_clock ? ROLE_CLOCK : ROLE_COUNT);
         source->period = settings->period;
+        source->refusal = event_check_counter(&events[i]);
         attachment->clock = is_clock ? source : attachment->clock;
     }
     if (!attachment->clock) {
@@ -100,7 +101,7 @@ static void open_source(struct attachment *attachment, uint32_t index, int tid,
     const char *refusal = NULL;
     ARRAY_EACH (ring, attachment->rings.rings)
         for (size_t kind = 0; kind < MAX(kind_count, 1); kind++) {
-            struct event_target where = {tid, ring->cpu, kind_count ? kinds[kind].pmu : 0};
+            struct event_target where = {tid, ring->cpu, kind_count ? &kinds[kind] : NULL};
             struct perf_event_attr attr = describe(attachment, source, tid);
             uint64_t id;
             long fd = rings_open_event(&attachment->rings, &source->event, where, &attr, &id);

@@ -31,7 +31,7 @@ const char *counters_try(const struct event *event, bool *is_user_only)
 {
     struct stat_result result = {0};
     result.kind_count = event_core_kinds(result.kinds);
-    ARRAY_PUSH(result.events, (struct stat_event){.event = *event});
+    ARRAY_PUSH(result.events, (struct stat_event){.event = *event, .refusal = event_check_counter(event)});
     counters_close(counters_open(&(struct target){0}, false, &result));
     struct stat_event tried = result.events.items[0];
     stat_result_free(&result);
@@ -80,7 +80,7 @@ static void open_event(struct counters *counters, struct counter counter, int ti
     bool is_short = false;
     ARRAY_EACH (cpu, *cpus)
         for (counter.kind = 0; counter.kind < MAX(kinds, 1); counter.kind++) {
-            struct event_target where = {tid, *cpu, kinds ? result->kinds[counter.kind].pmu : 0};
+            struct event_target where = {tid, *cpu, kinds ? &result->kinds[counter.kind] : NULL};
             long fd = open_counter(counters, counter, where);
             if (fd < 0 && fd != -ESRCH && !is_short)
                 refusal = event_refusal(&event->event, where, fd);

@@ -103,7 +103,8 @@ bool stat_measure(const struct stat_request *request, struct stat_result *result
     *result = (struct stat_result){.subject = target_describe(request->target)};
     result->kind_count = event_core_kinds(result->kinds);
     for (size_t i = 0; i < request->event_count; i++)
-        ARRAY_PUSH(result->events, (struct stat_event){.event = request->events[i]});
+        ARRAY_PUSH(result->events, (struct stat_event){.event = request->events[i],
+                                                       .refusal = event_check_counter(&request->events[i])});
     struct watch watch;
     if (!watch_open(&watch, request->target, err))
         return false;

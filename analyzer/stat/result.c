@@ -45,6 +45,14 @@ static double coverage_of(const struct event *event, const struct reading *readi
     return coverage > 0.9995 ? 1 : coverage; // The parts of a reading are not taken at the same instant.
 }
 
+// Nothing runs without cycles and instructions, whatever the kernel says of their counter.
+static bool is_false_zero(const struct event *event, const struct reading *reading, const struct tally *run)
+{
+    return (event_is(event, PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES) ||
+            event_is(event, PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS)) &&
+           reading->value == 0 && run->user_ns + run->system_ns > 0;
+}
+
 static struct figure count_event(const struct stat_event *event, size_t index, const struct tally *runs,
                                  size_t run_count)
 {
@@ -55,8 +63,10 @@ static struct figure count_event(const struct stat_event *event, size_t index, c
     }
     struct moments counts = {0}, coverages = {0};
     for (const struct tally *run = runs; run < runs + run_count; run++) {
-        double coverage = coverage_of(&event->event, &run->readings[index]);
-        moments_add(&counts, coverage > 0 ? run->readings[index].value / coverage : NAN);
+        const struct reading *reading = &run->readings[index];
+        double coverage =
+            is_false_zero(&event->event, reading, run) ? 0 : coverage_of(&event->event, reading);
+        moments_add(&counts, coverage > 0 ? reading->value / coverage : NAN);
         moments_add(&coverages, coverage);
         for (size_t kind = 0; kind < EVENT_CORE_KIND_LIMIT; kind++)
             figure.by_kind[kind] += run->by_kind[index][kind] / (double)run_count;

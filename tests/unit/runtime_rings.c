@@ -68,10 +68,10 @@ static void two_kinds_of_core_add_up_and_are_not_taken_for_turns(void **state)
     core_kinds[1].pmu = 10;
     core_kind_count = 2;
     struct event source;
-    uint32_t pmu = 0;
-    assert_true(choose_source(&events[0], 1, &source, &pmu));
-    assert_int_equal(pmu, 10);
-    assert_false(choose_source(&events[0], 2, &source, &pmu));
+    const struct event_core_kind *kind = NULL;
+    assert_true(choose_source(&events[0], 1, &source, &kind));
+    assert_int_equal(kind->pmu, 10);
+    assert_false(choose_source(&events[0], 2, &source, &kind));
 
     static struct supplied big, small;
     struct event_rings rings = {.sources = {{ring_over(&big), ring_over(&small)}}};

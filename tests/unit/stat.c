@@ -92,7 +92,8 @@ static void a_kind_of_core_is_chosen_as_the_kernel_expects(void **state)
 {
     (void)state;
     struct event cycles = parsed("cycles:u"), raw = parsed("r1c2"), faults = parsed("faults:k");
-    struct event_target absent = {.tid = INT32_MAX, .cpu = -1, .pmu = 10};
+    struct event_target absent = {
+        .tid = INT32_MAX, .cpu = -1, .kind = &(struct event_core_kind){"absent", 10}};
     struct perf_event_attr attr = {0};
     assert_true(event_open(&cycles, absent, &attr) < 0);
     assert_true(attr.type == PERF_TYPE_HARDWARE && attr.config == UINT64_C(10) << 32 && attr.exclude_kernel);
@@ -110,6 +111,9 @@ static void a_denial_names_the_setting_that_would_lift_it(void **state)
     struct event clock = parsed("task-clock"), switches = parsed("cs"), cycles = parsed("cycles");
     struct event_target self = {.cpu = -1}, cpu = {.tid = -1}, other = {.tid = 1, .cpu = -1};
     assert_has(event_refusal_at(&clock, self, -EACCES, 3), "paranoid=2");
+    assert_has(event_refusal_at(&switches, self, -EACCES, 3), "CAP_SYS_ADMIN");
+    assert_has(event_refusal_at(&clock, self, -EPERM, 3), "--cap-add SYS_ADMIN");
+    assert_has(event_refusal_at(&switches, self, -EACCES, 2), "CAP_PERFMON");
     assert_has(event_refusal_at(&switches, self, -EACCES, 2), "paranoid=1");
     assert_has(event_refusal_at(&clock, cpu, -EACCES, 1), "paranoid=0");
     assert_has(event_refusal_at(&clock, other, -EACCES, 2), "another user's");

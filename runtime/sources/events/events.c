@@ -51,7 +51,8 @@ void events_start(void)
 
 // page-faults counts a fault as it begins. A signal that is pending then can send the fault back to be tried
 // again, for ever. Minor and major faults count when they are done.
-static bool choose_source(const struct event *event, size_t number, struct event *source, uint32_t *pmu)
+static bool choose_source(const struct event *event, size_t number, struct event *source,
+                          const struct event_core_kind **kind)
 {
     *source = *event;
     if (event_is(event, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS)) {
@@ -60,7 +61,7 @@ static bool choose_source(const struct event *event, size_t number, struct event
     }
     if (!event_is_hardware(event) || !core_kind_count)
         return number == 0;
-    *pmu = number < core_kind_count ? core_kinds[number].pmu : 0;
+    *kind = number < core_kind_count ? &core_kinds[number] : NULL;
     return number < core_kind_count;
 }
 
@@ -68,7 +69,7 @@ static long open_sources(struct request *request, size_t index)
 {
     struct event source;
     struct event_target target = {.tid = request->tid, .cpu = -1};
-    for (size_t i = 0; choose_source(&events[index], i, &source, &target.pmu); i++) {
+    for (size_t i = 0; choose_source(&events[index], i, &source, &target.kind); i++) {
         struct ring *ring = &request->rings->sources[index][i];
         struct perf_event_attr attr = {.freq = !process.settings.period,
                                        .sample_period =
