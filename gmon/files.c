@@ -54,6 +54,16 @@ static bool starts_with(const uint8_t *data, size_t size, const char *magic)
     return size >= strlen(magic) && memcmp(data, magic, strlen(magic)) == 0;
 }
 
+bool file_load(const char *path, size_t limit_mib, struct file_bytes *out, struct error *err)
+{
+    int fd = strcmp(path, "-") == 0 ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return error_set(err, "%s: %s", path, strerror(errno));
+    bool loaded = file_read_all(fd, limit_mib, out, err);
+    close(fd);
+    return loaded || error_prefix(err, path);
+}
+
 enum file_kind file_kind_of_bytes(const uint8_t *data, size_t size)
 {
     static const char *const programs[] = {"\177ELF",   "MZ\x90", "MZx", "\xcf\xfa\xed\xfe",

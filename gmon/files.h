@@ -12,6 +12,8 @@ struct file_bytes {
 
 // Reads to the end, from a pipe too. Errors do not name the file.
 MUST_CHECK bool file_read_all(int fd, size_t limit_mib, struct file_bytes *out, struct error *err);
+// The same from a path, where "-" is standard input. Errors start with the path.
+MUST_CHECK bool file_load(const char *path, size_t limit_mib, struct file_bytes *out, struct error *err);
 
 enum file_kind {
     FILE_ABSENT,

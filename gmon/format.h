@@ -76,10 +76,13 @@ enum {
 enum { GMON_SYMBOL_GLOBAL = 1 };
 
 enum {
-    GMON_EVENT_CLOCK = 1,   // It is the CPU time of the samples table, and has no counts of its own.
-    GMON_EVENT_WAITING = 2, // Nanoseconds for which a thread was blocked.
-    GMON_EVENT_QUEUED = 4,  // Nanoseconds for which a thread was ready to run, but had no CPU.
-    GMON_EVENT_UNASKED = 8, // A clock that is listed only for its losses.
+    GMON_EVENT_CLOCK = 1,       // It is the CPU time of the samples table, and has no counts of its own.
+    GMON_EVENT_WAITING = 2,     // Nanoseconds for which a thread was blocked.
+    GMON_EVENT_QUEUED = 4,      // Nanoseconds for which a thread was ready to run, but had no CPU.
+    GMON_EVENT_UNASKED = 8,     // A clock that is listed only for its losses.
+    GMON_EVENT_COUNTED = 16,    // Its counts are exact, not sampled.
+    GMON_EVENT_SIMULATED = 32,  // They are exact, but of a simulated machine.
+    GMON_EVENT_NO_CALLERS = 64, // Its stacks are one frame deep.
 };
 
 enum gmon_ending {

@@ -2,11 +2,8 @@
 #include "gmon/decoder.h"
 #include "gmon/files.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 // The caller frees the result's file, whatever happened.
 static struct decoder decode(const uint8_t *data, size_t size, struct gmon_target target)
@@ -94,15 +91,12 @@ bool gmon_decode(const uint8_t *data, size_t size, struct gmon_target target, st
 
 bool gmon_load(const char *path, struct gmon_target target, struct gmon_file **out, struct error *err)
 {
-    int fd = strcmp(path, "-") == 0 ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return error_set(err, "%s: %s", path, strerror(errno));
-    struct file_bytes bytes = {0};
-    bool loaded = file_read_all(fd, GMON_LIMIT_MIB, &bytes, err) &&
-                  gmon_decode(bytes.data, bytes.size, target, out, err);
-    close(fd);
+    struct file_bytes bytes;
+    if (!file_load(path, GMON_LIMIT_MIB, &bytes, err))
+        return false;
+    bool decoded = gmon_decode(bytes.data, bytes.size, target, out, err);
     free(bytes.data);
-    return loaded || error_prefix(err, path);
+    return decoded || error_prefix(err, path);
 }
 
 void gmon_file_free(struct gmon_file *file)

@@ -67,14 +67,14 @@ static row_list choose_rows(const struct view *view, const bool *wanted, bool al
             continue;
         bool is_costly = !rows.count ||
                          (rows.count < MOST_UNASKED && view_share(view, &row->own) >= least_unasked_percent);
-        if (wanted ? wanted[row->id] : is_costly || (all && view_amount(view, &row->total) > 0))
+        if (wanted ? wanted[row->id] : is_costly || (all && row->total.amount > 0))
             ARRAY_PUSH(rows, i);
     }
     return rows;
 }
 
 static bool deliver(const struct profile *profile, const struct arguments *arguments,
-                    struct view_narrowing narrowing, word_list patterns, struct destination *destination,
+                    const struct viewing *viewing, word_list patterns, struct destination *destination,
                     struct error *err)
 {
     AUTO_FREE bool *wanted = xcalloc(profile->functions.count, sizeof *wanted);
@@ -82,7 +82,8 @@ static bool deliver(const struct profile *profile, const struct arguments *argum
     if (!match_patterns(profile, patterns, wanted, &expand, err))
         return false;
     struct annotation_options options = {option_value(arguments, "asm"), option_value(arguments, "all")};
-    struct view *view = view_create(profile, (struct view_options){.fold = !expand, .narrowing = narrowing});
+    struct view *view = view_create(
+        profile, (struct view_options){viewing->metric, .fold = !expand, .narrowing = viewing->narrowing});
     row_list rows = choose_rows(view, patterns.count ? wanted : NULL, options.all);
     if (rows.count) {
         destination_warn(destination, profile);
@@ -96,7 +97,7 @@ static bool deliver(const struct profile *profile, const struct arguments *argum
             err,
             "%s has no samples and no counted calls%s\nGive the program more work, or compile it with -pg.",
             patterns.count ? patterns.items[0] : "the program's code",
-            view_filters(&narrowing) ? " in the stacks selected" : "");
+            view_filters(&viewing->narrowing) ? " in the stacks selected" : "");
     return destination_close(destination, err);
 }
 
@@ -117,7 +118,7 @@ static bool annotate(const struct arguments *arguments, struct error *err)
               viewing_load(&viewing, destination.path, &profile, err);
     if (ok) {
         take_program_as_function(profile, viewing.request.program, &patterns);
-        ok = deliver(profile, arguments, viewing.narrowing, patterns, &destination, err);
+        ok = deliver(profile, arguments, &viewing, patterns, &destination, err);
         profile_free(profile);
     }
     free(inputs.items);

@@ -31,8 +31,8 @@ static struct view_options view_options_for(const struct arguments *arguments, e
     return options;
 }
 
-static void print_report(const struct view *view, const struct arguments *arguments, enum format format,
-                         FILE *out)
+static void print_report(const struct view *view, const struct metric *asked,
+                         const struct arguments *arguments, enum format format, FILE *out)
 {
     struct report_options options = {.all = option_value(arguments, "all"),
                                      .threads = option_value(arguments, "threads"),
@@ -41,13 +41,13 @@ static void print_report(const struct view *view, const struct arguments *argume
                                      .bottom_up = option_value(arguments, "bottom-up")};
     switch (format) {
     case FORMAT_HTML:
-        html_report(view, !option_value(arguments, "no-source"), out);
+        html_report(view, asked, !option_value(arguments, "no-source"), out);
         break;
     case FORMAT_JSON:
         report_json(view, options, out);
         break;
     case FORMAT_CSV:
-        export_csv(view, out);
+        report_csv(view, out);
         break;
     case FORMAT_SVG:
         export_flame_graph(view, options.bottom_up, out);
@@ -82,9 +82,13 @@ static bool deliver(const struct profile *profile, const struct arguments *argum
                          viewing->request.paths[0]);
     destination_warn(destination, profile);
     struct view_options options = view_options_for(arguments, destination->format);
+    // The page shows events beside the time.
+    options.metric =
+        destination->format == FORMAT_HTML && metric_is_event(viewing->metric) ? NULL : viewing->metric;
     options.narrowing = viewing->narrowing;
     struct view *view = view_create(profile, options);
-    print_report(view, arguments, destination->format, destination_open(destination, stdout));
+    print_report(view, viewing->metric, arguments, destination->format,
+                 destination_open(destination, stdout));
     view_free(view);
     return destination_close(destination, err);
 }

@@ -16,6 +16,10 @@ static const struct option_spec own_options[] = {
 static bool print(const struct profile *profile, const struct arguments *arguments,
                   const struct profile_request *request, struct error *err)
 {
+    const char *event = option_value(arguments, "event");
+    const struct metric *wanted = NULL;
+    if (event && !profile_choose_metric(profile, request->paths[0], event, &wanted, err))
+        return false;
     bool has_header = option_value(arguments, "header") || !request->timeline;
     if (profile->estimated || (!profile->has_timeline && !has_header))
         return error_set(err,
@@ -23,7 +27,7 @@ static bool print(const struct profile *profile, const struct arguments *argumen
                          request->paths[0]);
     if (has_header)
         script_header(profile, stdout);
-    script_samples(profile, !option_value(arguments, "hide-call-graph"), stdout);
+    script_samples(profile, wanted, !option_value(arguments, "hide-call-graph"), stdout);
     fflush(stdout);
     if (request->timeline && !profile->has_timeline)
         text_warn("%s has no timeline of samples; hprof run --timeline records one", request->paths[0]);
@@ -35,8 +39,7 @@ static bool print(const struct profile *profile, const struct arguments *argumen
 
 static bool script(const struct arguments *arguments, struct error *err)
 {
-    struct profile_request request = {.event = option_value(arguments, "event"),
-                                      .thread = option_value(arguments, "thread"),
+    struct profile_request request = {.thread = option_value(arguments, "thread"),
                                       .process = option_value(arguments, "process"),
                                       .timeline = !option_value(arguments, "header-only")};
     struct profile *profile;

@@ -12,7 +12,7 @@ const struct option_spec selection_options[] = {
     {0, "ignore", "PATTERN", .help = "leave out the stacks with it"},
     {0, "thread", "WHICH", .help = "report only on threads with this id, name or start routine"},
     {0, "process", "WHICH", .help = "report only on processes with this id or program name"},
-    {0, "event", "NAME", .help = "rank by this recorded event; wall is CPU and waiting time together"},
+    {0, "event", "NAME", .help = "report by this recorded event; wall is CPU and waiting time together"},
     {0}};
 
 const struct option_spec arrangement_options[] = {
@@ -33,7 +33,7 @@ static const struct key {
     {"self", "overhead", ORDER, VIEW_BY_OWN},
     {"total", "overhead_children", ORDER, VIEW_BY_TOTAL},
     {"calls", "", ORDER, VIEW_BY_CALLS},
-    {"per-call", "", ORDER, VIEW_BY_TIME_PER_CALL},
+    {"per-call", "", ORDER, VIEW_BY_COST_PER_CALL},
     {"name", "", ORDER, VIEW_BY_NAME},
     {"line", "srcline", UNIT, VIEW_LINE},
     {"function", "symbol", UNIT, VIEW_FUNCTION},
@@ -57,7 +57,7 @@ void viewing_read_selection(const struct arguments *arguments, struct viewing *v
     viewing->request.no_inlines = option_value(arguments, "no-inlines");
     viewing->request.thread = option_value(arguments, "thread");
     viewing->request.process = option_value(arguments, "process");
-    viewing->request.event = option_value(arguments, "event");
+    viewing->event = option_value(arguments, "event");
     read_patterns(arguments, "focus", &viewing->narrowing.focus);
     read_patterns(arguments, "ignore", &viewing->narrowing.ignore);
 }
@@ -106,7 +106,7 @@ bool viewing_read_arrangement(const struct arguments *arguments, struct viewing 
     viewing->request.by_thread = narrowing->by_thread;
     viewing->request.by_cpu = narrowing->by_cpu;
     if (view_groups(narrowing) &&
-        (narrowing->order == VIEW_BY_CALLS || narrowing->order == VIEW_BY_TIME_PER_CALL))
+        (narrowing->order == VIEW_BY_CALLS || narrowing->order == VIEW_BY_COST_PER_CALL))
         return error_usage(err, "calls are counted by function, so groups cannot be sorted by them\n"
                                 "Sort by self, total or name.");
     return true;
@@ -140,14 +140,15 @@ static bool check_narrowing(const struct viewing *viewing, const struct profile 
     return true;
 }
 
-bool viewing_load(const struct viewing *viewing, const char *output, struct profile **out, struct error *err)
+bool viewing_load(struct viewing *viewing, const char *output, struct profile **out, struct error *err)
 {
     const struct profile_request *request = &viewing->request;
     if ((output &&
          !operands_check_output(output, request->program, request->paths, request->path_count, err)) ||
         !profile_load(request, out, err))
         return false;
-    if (check_narrowing(viewing, *out, err))
+    if (profile_choose_metric(*out, request->paths[0], viewing->event, &viewing->metric, err) &&
+        check_narrowing(viewing, *out, err))
         return true;
     profile_free(*out);
     return false;

@@ -12,12 +12,15 @@ extern const struct option_spec arrangement_options[];
 struct viewing {
     struct profile_request request;
     struct view_narrowing narrowing;
+    const char *event;           // As --event gives it, or NULL.
+    const struct metric *metric; // What that stands for, once the profile is loaded.
 };
 
 void viewing_read_selection(const struct arguments *arguments, struct viewing *viewing);
 MUST_CHECK bool viewing_read_arrangement(const struct arguments *arguments, struct viewing *viewing,
                                          struct error *err);
-// Loads the profile, and checks that it has what the narrowing asks for. `output` is -o's file, or NULL.
-MUST_CHECK bool viewing_load(const struct viewing *viewing, const char *output, struct profile **out,
+// Loads the profile, and checks that it has the metric and what the narrowing asks for. `output` is -o's
+// file, or NULL.
+MUST_CHECK bool viewing_load(struct viewing *viewing, const char *output, struct profile **out,
                              struct error *err);
 void viewing_free(struct viewing *viewing);

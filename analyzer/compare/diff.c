@@ -60,9 +60,9 @@ static void find_inlining(struct diff *diff, int side)
 
 static double size_of(const struct diff_row *row)
 {
-    const double *ns = row->own.ns;
-    return row->own.verdict == DIFF_SAME ? fmax(ns[DIFF_BEFORE], ns[DIFF_AFTER])
-                                         : fabs(ns[DIFF_AFTER] - ns[DIFF_BEFORE]);
+    const double *amounts = row->own.amounts;
+    return row->own.verdict == DIFF_SAME ? fmax(amounts[DIFF_BEFORE], amounts[DIFF_AFTER])
+                                         : fabs(amounts[DIFF_AFTER] - amounts[DIFF_BEFORE]);
 }
 
 static int by_importance(const void *left, const void *right)
@@ -110,8 +110,9 @@ void diff_free(struct diff *diff)
     free(diff);
 }
 
-const char *diff_verdict_name(enum diff_verdict verdict)
+const char *diff_verdict_name(const struct metric *metric, enum diff_verdict verdict)
 {
-    static const char *const names[] = {"same", "faster", "slower", "new", "gone"};
-    return names[verdict];
+    static const char *const of_cpu[] = {"same", "faster", "slower", "new", "gone"};
+    static const char *const of_others[] = {"same", "less", "more", "new", "gone"};
+    return (metric->index == METRIC_CPU ? of_cpu : of_others)[verdict];
 }

@@ -2,15 +2,15 @@
 #pragma once
 #include "analyzer/compare/per_run.h"
 
-enum diff_verdict { DIFF_SAME, DIFF_FASTER, DIFF_SLOWER, DIFF_NEW, DIFF_GONE };
+enum diff_verdict { DIFF_SAME, DIFF_LESS, DIFF_MORE, DIFF_NEW, DIFF_GONE };
 enum { DIFF_BEFORE, DIFF_AFTER, DIFF_SIDES };
 
 // What a verdict rests on. Only the first is the plain reading of the ratio's interval.
 enum diff_evidence { DIFF_BY_TIME, DIFF_BY_CALLS, DIFF_BY_WITNESSES, DIFF_BY_TOTAL, DIFF_BY_PARTS };
 
 struct diff_change {
-    double ns[DIFF_SIDES]; // Per run.
-    struct interval ratio; // After over before; may be infinite, and is NAN if neither side has any time.
+    double amounts[DIFF_SIDES]; // Per run.
+    struct interval ratio; // After over before; may be infinite, and is NAN if neither side has any cost.
     enum diff_verdict verdict;
     enum diff_evidence evidence;
 };
@@ -27,15 +27,22 @@ struct diff_row {
 
 struct diff {
     const struct view *views[DIFF_SIDES];
-    struct diff_change whole;   // CPU time less the profiler's.
+    struct diff_change whole;   // Less the profiler's part.
     struct diff_change elapsed; // All zero for a classic file.
-    double changed_ns; // What the rows with a verdict of change add to a run; negative if they save time.
+    double changed;             // What the rows with a verdict of change add to a run; negative if they save.
     ARRAY(struct diff_row) rows;     // By falling change in `own`, those with a verdict first.
     uint32_t *row_of[DIFF_SIDES];    // For each row of that view, its row here; PROFILE_NONE for [unsampled].
     bool hides_inlining[DIFF_SIDES]; // The side may be optimised, and nothing says what was inlined.
     ARRAY(char *) notes;             // What else differs between the recordings, in sentences.
 };
 
+// Both views are by the same metric.
 struct diff *diff_create(const struct view *before, const struct view *after);
-void diff_free(struct diff *diff);                        // Accepts NULL.
-const char *diff_verdict_name(enum diff_verdict verdict); // "same", "faster", "slower", "new" or "gone"
+void diff_free(struct diff *diff); // Accepts NULL.
+// "same", "less", "more", "new" or "gone"; but "faster" and "slower" of CPU time.
+const char *diff_verdict_name(const struct metric *metric, enum diff_verdict verdict);
+
+static inline const struct metric *diff_metric(const struct diff *diff)
+{
+    return diff->views[DIFF_AFTER]->metric;
+}

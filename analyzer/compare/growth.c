@@ -1,7 +1,8 @@
 // Each model is fitted to the logarithms of the values, alone and with one lesser term, and scored by roughly
 // its negative log marginal likelihood. docs/statistics.md explains the choices.
 #include "analyzer/compare/growth.h"
-#include "analyzer/view/noise.h"
+#include "analyzer/profile/noise.h"
+#include "analyzer/util/memory.h"
 
 #include <math.h>
 

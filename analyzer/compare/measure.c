@@ -8,18 +8,20 @@ static const double ASSUMED_NOISE = 0.25;   // Of a single run, which cannot sho
 static const double CROWDED_NOISE = 0.4;    // The same for one function, if the run had to share its CPU.
 static const double LEAST_DRIFT = 0.03;     // From one recording to the next, however steady their runs are.
 static const double DRIFT_OVER_NOISE = 0.7; // What varies from run to run also drifts, by this much of it.
+static const double STEADINESS = 0.8;       // Of a sampled count that hardly depends on the machine's load.
 
-static double sampling_error_ns(const struct view *view, const struct profile_cost *part)
+static double sampling_error(const struct profile *profile, const struct metric *metric,
+                             const struct cost *part)
 {
-    // The kernel gives the whole time; only a classic file has to count it in samples.
-    double counting_ns = view->profile->estimated ? sqrt(part->square_ns) : 0;
-    if (part == &view->whole)
-        return counting_ns;
-    double sampled_ns = view->whole.ns - view->unsampled_ns;
-    if (view->whole.samples == 0 || sampled_ns <= 0)
-        return view->whole.ns / NORMAL_95;
-    // Time without samples may belong to any function.
-    return hypot(noise_sampling_ns(view, part) * view->whole.ns / sampled_ns, counting_ns);
+    // The kernel gives the whole amount; only a classic file has to count it in samples.
+    double counting = profile->estimated ? sqrt(part->squares) : 0, whole = metric->whole.amount;
+    if (part == &metric->whole || metric_is_exact(metric))
+        return counting;
+    double sampled = whole - metric->unsampled;
+    if (metric->whole.samples == 0 || sampled <= 0)
+        return whole / NORMAL_95;
+    // What has no samples may belong to any function.
+    return hypot(noise_of_sampling(metric, part) * whole / sampled, counting);
 }
 
 // From 0 to 1. A run that was often off its CPU has probably shared its caches too.
@@ -28,37 +30,42 @@ static double crowding_of(const struct profile *profile)
     return profile->cpu_ns > 0 ? fmin(fmax((profile->elapsed_ns / profile->cpu_ns - 1.05) / 0.2, 0), 1) : 0;
 }
 
-struct measure measure_time(const struct view *view, const struct profile_cost *part)
+static double steadiness_of(const struct metric *metric)
 {
-    static const struct profile_cost nothing;
+    return metric_is_exact(metric) ? 1 : metric->is_steady ? STEADINESS : 0;
+}
+
+struct measure measure_cost(const struct profile *profile, const struct metric *metric,
+                            const struct cost *part)
+{
+    static const struct cost nothing;
     part = part ? part : &nothing;
-    double sums[PROFILE_BATCHES];
-    for (int i = 0; i < PROFILE_BATCHES; i++)
-        sums[i] = part->batch_ns[i];
-    return (struct measure){profile_per_run(view->profile, part->ns),
-                            profile_per_run(view->profile, sampling_error_ns(view, part)),
-                            noise_of_mean(view->profile, sums),
-                            part == &view->whole ? 0 : crowding_of(view->profile)};
+    return (struct measure){metric_per_run(metric, part->amount),
+                            metric_per_run(metric, sampling_error(profile, metric, part)),
+                            noise_of_mean(metric, part), part == &metric->whole ? 0 : crowding_of(profile),
+                            steadiness_of(metric)};
 }
 
-struct measure measure_elapsed(const struct view *view)
+// Only the runs that were timed count.
+struct measure measure_elapsed(const struct profile *profile)
 {
-    double sums[PROFILE_BATCHES] = {0}, sum = 0;
-    ARRAY_EACH (run, view->profile->runs) {
-        sums[run->batch] += run->elapsed_ns;
-        sum += run->elapsed_ns;
-    }
-    return (struct measure){.mean = profile_per_run(view->profile, sum),
-                            .scatter = noise_of_mean(view->profile, sums)};
+    const struct metric *cpu = &profile->metrics.items[METRIC_CPU];
+    struct cost elapsed = {0};
+    ARRAY_EACH (run, profile->runs)
+        if (run->metrics & 1U << METRIC_CPU) {
+            elapsed.batches[run->batch] += (float)run->elapsed_ns;
+            elapsed.amount += run->elapsed_ns;
+        }
+    return (struct measure){.mean = metric_per_run(cpu, elapsed.amount),
+                            .scatter = noise_of_mean(cpu, &elapsed)};
 }
 
-struct measure measure_against(const struct view *view, const struct profile_cost *part,
-                               const struct profile_cost *other)
+struct measure measure_against(const struct metric *metric, const struct cost *part, const struct cost *other)
 {
-    double ratio = part->ns / other->ns;
-    double relative_variance = part->square_ns / pow(part->ns, 2) + other->square_ns / pow(other->ns, 2);
-    return (struct measure){ratio, ratio * sqrt(relative_variance),
-                            noise_of_ratio(view->profile, part, other), 0};
+    double ratio = part->amount / other->amount;
+    double relative_variance = part->squares / pow(part->amount, 2) + other->squares / pow(other->amount, 2);
+    return (struct measure){ratio, ratio * sqrt(relative_variance), noise_of_ratio(metric, part, other), 0,
+                            steadiness_of(metric)};
 }
 
 // Samples come at regular times, so they often scatter less than independent draws would. Runs can show that.
@@ -79,7 +86,7 @@ static double machine_margin(const struct measure sides[2], double least_drift)
     double assumed = 0, seen = 0, welch = 0, cap = 0;
     for (const struct measure *side = sides; side < sides + 2; side++) {
         double freedom = side->scatter.freedom;
-        assumed += pow(freedom ? least_drift : unseen, 2);
+        assumed += pow((1 - side->steadiness) * (freedom ? least_drift : unseen), 2);
         cap += pow(unseen, 2);
         if (!freedom || side->mean <= 0)
             continue;

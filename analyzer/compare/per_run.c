@@ -9,22 +9,30 @@ static struct interval around(struct measure measure)
     return (struct interval){measure.mean, fmax(measure.mean - margin, 0), measure.mean + margin};
 }
 
-struct interval per_run_time(const struct view *view, const struct profile_cost *part)
+struct interval per_run_cost(const struct profile *profile, const struct metric *metric,
+                             const struct cost *part)
 {
-    return around(measure_time(view, part));
+    return around(measure_cost(profile, metric, part));
 }
 
-struct interval per_run_elapsed(const struct view *view)
+struct interval per_run_elapsed(const struct profile *profile)
 {
-    return around(measure_elapsed(view));
+    return around(measure_elapsed(profile));
 }
 
-struct interval per_run_speedup(const struct view *before, const struct view *after)
+struct interval per_run_gain(const struct profile *before, const struct metric *of_before,
+                             const struct profile *after, const struct metric *of_after)
 {
-    return measure_ratio(measure_time(after, &after->whole), measure_time(before, &before->whole));
+    return measure_ratio(measure_cost(after, of_after, &of_after->whole),
+                         measure_cost(before, of_before, &of_before->whole));
 }
 
-struct interval per_run_elapsed_speedup(const struct view *before, const struct view *after)
+struct interval per_run_speedup(const struct profile *before, const struct profile *after)
+{
+    return per_run_gain(before, profile_cpu(before), after, profile_cpu(after));
+}
+
+struct interval per_run_elapsed_speedup(const struct profile *before, const struct profile *after)
 {
     return measure_ratio(measure_elapsed(after), measure_elapsed(before));
 }

@@ -3,9 +3,9 @@
 double precision_of_leaders(const struct view *view)
 {
     enum { LEADERS = 5 };
-    double widest = view->whole.samples > 0 ? 0 : 100;
+    double widest = view->metric->whole.samples > 0 ? 0 : 100;
     for (size_t i = 0; i < MIN(view->rows.count, LEADERS); i++)
         if (view->rows.items[i].own.samples > 0)
-            widest = MAX(widest, view_margin(view, &view->rows.items[i].own));
+            widest = MAX(widest, noise_margin_of_share(view->metric, &view->rows.items[i].own));
     return widest;
 }

@@ -16,13 +16,14 @@ static struct scale_series blank_series(const struct scale *scale, double value)
 
 // The sizes take turns, so drift counts as noise. What runs cannot show is that caches make large inputs
 // dearer.
-static void set_time(struct growth_point *point, const struct view *view, const struct profile_cost *part)
+static void set_cost(struct growth_point *point, const struct view *view, const struct cost *part)
 {
     const double least_noise = 0.05, noise_of_one_run = 0.15;
-    struct measure time = measure_time(view, part);
-    double assumed = fmax(least_noise, noise_of_one_run / (double)view->profile->runs.count) * time.mean;
-    point->value = time.mean;
-    point->error = hypot(fmax(time.sampling_error, sqrt(time.scatter.variance)), assumed);
+    struct measure cost = measure_cost(view->profile, view->metric, part);
+    double assumed =
+        fmax(least_noise, noise_of_one_run / view->metric->runs) * (1 - cost.steadiness) * cost.mean;
+    point->value = cost.mean;
+    point->error = hypot(fmax(cost.sampling_error, sqrt(cost.scatter.variance)), assumed);
 }
 
 static void set_points(struct scale_row *row, size_t size, const struct view *view,
@@ -33,8 +34,8 @@ static void set_points(struct scale_row *row, size_t size, const struct view *vi
         row->function = seen->function;
         row->calls.points[size].value = profile_per_run(view->profile, (double)seen->function->calls);
     }
-    set_time(&row->time.points[size], view, &seen->own);
-    set_time(&row->total.points[size], view, &seen->total);
+    set_cost(&row->own.points[size], view, &seen->own);
+    set_cost(&row->total.points[size], view, &seen->total);
 }
 
 static void gather_rows(struct scale *scale)
@@ -48,7 +49,7 @@ static void gather_rows(struct scale *scale)
     for (size_t i = 0; i < functions.count; i++)
         scale->rows.items[i] = (struct scale_row){.function = functions.items[i],
                                                   .calls = blank_series(scale, NAN),
-                                                  .time = blank_series(scale, 0),
+                                                  .own = blank_series(scale, 0),
                                                   .total = blank_series(scale, 0)};
     free(functions.items);
     for (size_t i = 0; i < scale->size_count; i++) {
@@ -68,12 +69,12 @@ static void fit_series(const struct scale *scale, struct scale_series *series, e
 }
 
 // A function too quick to time can still take over, if its calls grow fast. None takes under a nanosecond.
-static struct interval predict_time(const struct scale *scale, const struct scale_row *row)
+static struct interval predict_cost(const struct scale *scale, const struct scale_row *row)
 {
-    if (row->time.fit.model != GROWTH_NONE)
-        return growth_range(&row->time.fit, scale->predict_size);
+    if (row->own.fit.model != GROWTH_NONE || scale_metric(scale)->index != METRIC_CPU)
+        return growth_range(&row->own.fit, scale->predict_size);
     size_t last = scale->size_count - 1;
-    double each_ns = fmax(row->time.points[last].value / row->calls.points[last].value, 1);
+    double each_ns = fmax(row->own.points[last].value / row->calls.points[last].value, 1);
     struct interval calls = growth_range(&row->calls.fit, scale->predict_size);
     return (struct interval){calls.value * each_ns, calls.low * each_ns / 2, calls.high * each_ns * 2};
 }
@@ -84,17 +85,17 @@ static void fit_row(const struct scale *scale, struct scale_row *row)
         if (isnan(row->calls.points[i].value))
             row->calls.points[i].value = 0;
     fit_series(scale, &row->calls, GROWTH_NONE);
-    fit_series(scale, &row->time, row->calls.fit.model);
-    fit_series(scale, &row->total, row->time.fit.model);
+    fit_series(scale, &row->own, row->calls.fit.model);
+    fit_series(scale, &row->total, row->own.fit.model);
     if (scale->predict_size)
-        row->time.predicted = predict_time(scale, row).value;
+        row->own.predicted = predict_cost(scale, row).value;
 }
 
-static int by_last_time(const void *left, const void *right, void *last_size)
+static int by_last_cost(const void *left, const void *right, void *last_size)
 {
     const struct scale_row *a = left, *b = right;
     size_t last = *(size_t *)last_size;
-    int order = COMPARE(b->time.points[last].value, a->time.points[last].value);
+    int order = COMPARE(b->own.points[last].value, a->own.points[last].value);
     order =
         order ? order : COMPARE(fmax(b->calls.points[last].value, 0), fmax(a->calls.points[last].value, 0));
     return order ? order : strcmp(a->function->name, b->function->name);
@@ -105,15 +106,15 @@ static void find_dominant(struct scale *scale)
     const double noise = 1.25;
     double most = 0;
     for (uint32_t i = 0; i < scale->rows.count; i++)
-        if (scale->rows.items[i].time.predicted > most) {
-            most = scale->rows.items[i].time.predicted;
+        if (scale->rows.items[i].own.predicted > most) {
+            most = scale->rows.items[i].own.predicted;
             scale->dominant = i;
         }
     if (scale->dominant == PROFILE_NONE)
         return;
-    most = predict_time(scale, &scale->rows.items[scale->dominant]).low / noise;
+    most = predict_cost(scale, &scale->rows.items[scale->dominant]).low / noise;
     for (uint32_t i = 0; i < scale->rows.count; i++) {
-        double reach = predict_time(scale, &scale->rows.items[i]).high;
+        double reach = predict_cost(scale, &scale->rows.items[i]).high;
         if (i != scale->dominant && reach >= most) {
             most = reach;
             scale->contender = i;
@@ -133,21 +134,21 @@ struct scale *scale_create(const double *sizes, const struct view *const *views,
                             .contender = PROFILE_NONE};
     struct scale_series whole = blank_series(scale, 0);
     for (size_t i = 0; i < count; i++)
-        set_time(&whole.points[i], views[i], &views[i]->whole);
+        set_cost(&whole.points[i], views[i], &views[i]->metric->whole);
     scale->whole = whole;
     gather_rows(scale);
     ARRAY_EACH (row, scale->rows)
         fit_row(scale, row);
     if (scale->rows.count)
-        qsort_r(scale->rows.items, scale->rows.count, sizeof *scale->rows.items, by_last_time,
+        qsort_r(scale->rows.items, scale->rows.count, sizeof *scale->rows.items, by_last_cost,
                 &(size_t){count - 1});
-    fit_series(scale, &scale->whole, scale->rows.count ? scale->rows.items[0].time.fit.model : GROWTH_NONE);
+    fit_series(scale, &scale->whole, scale->rows.count ? scale->rows.items[0].own.fit.model : GROWTH_NONE);
     find_dominant(scale);
     // A sum of terms grows like its largest, which one model for the whole would miss.
     if (scale->dominant != PROFILE_NONE) {
         scale->whole.predicted = 0;
         ARRAY_EACH (row, scale->rows)
-            scale->whole.predicted += fmax(row->time.predicted, 0);
+            scale->whole.predicted += fmax(row->own.predicted, 0);
     }
     return scale;
 }
@@ -158,7 +159,7 @@ void scale_free(struct scale *scale)
         return;
     ARRAY_EACH (row, scale->rows) {
         free(row->calls.points);
-        free(row->time.points);
+        free(row->own.points);
         free(row->total.points);
     }
     free(scale->rows.items);

@@ -1,11 +1,11 @@
-// scale.h: how each function's calls and time grow over profiles of several input sizes. It borrows the
+// scale.h: how each function's calls and cost grow over profiles of several input sizes. It borrows the
 // views.
 #pragma once
 #include "analyzer/compare/growth.h"
 #include "analyzer/view/view.h"
 
 struct scale_series {
-    struct growth_point *points; // One for each size: calls, or nanoseconds, per run.
+    struct growth_point *points; // One for each size: calls, or the views' metric, per run.
     struct growth_fit fit;
     double predicted; // At the scale's `predict_size`; NAN without one, or without a model.
 };
@@ -13,7 +13,7 @@ struct scale_series {
 struct scale_row {
     const struct profile_function *function;
     struct scale_series calls;
-    struct scale_series time;  // In the function and the library code folded into it.
+    struct scale_series own;   // In the function and the library code folded into it.
     struct scale_series total; // With all that it called.
     bool has_namesake;
 };
@@ -22,10 +22,10 @@ struct scale {
     size_t size_count;
     const double *sizes; // Rising.
     const struct view *const *views;
-    struct scale_series whole;    // CPU time less the profiler's.
-    ARRAY(struct scale_row) rows; // By falling time at the largest size, then calls.
+    struct scale_series whole;    // Less the profiler's part.
+    ARRAY(struct scale_row) rows; // By falling `own` at the largest size, then calls.
     double predict_size;          // 0 for no prediction.
-    // The row predicted to take most time there, and one that the data cannot rule out; or PROFILE_NONE.
+    // The row predicted to cost most there, and one that the data cannot rule out; or PROFILE_NONE.
     uint32_t dominant, contender;
 };
 
@@ -33,3 +33,8 @@ struct scale {
 struct scale *scale_create(const double *sizes, const struct view *const *views, size_t count,
                            double predict_size);
 void scale_free(struct scale *scale); // Accepts NULL.
+
+static inline const struct metric *scale_metric(const struct scale *scale)
+{
+    return scale->views[0]->metric;
+}

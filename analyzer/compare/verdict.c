@@ -8,14 +8,14 @@ enum { MOST_WITNESSES = 8, RUNS_FOR_WITNESSES = 3 };
 
 static enum diff_verdict verdict_of(struct interval ratio)
 {
-    return ratio.high < 1 ? DIFF_FASTER : ratio.low > 1 ? DIFF_SLOWER : DIFF_SAME;
+    return ratio.high < 1 ? DIFF_LESS : ratio.low > 1 ? DIFF_MORE : DIFF_SAME;
 }
 
 static struct diff_change change_of(struct measure before, struct measure after)
 {
     struct interval ratio = measure_ratio(before, after);
     return (struct diff_change){
-        .ns = {before.mean, after.mean}, .ratio = ratio, .verdict = verdict_of(ratio)};
+        .amounts = {before.mean, after.mean}, .ratio = ratio, .verdict = verdict_of(ratio)};
 }
 
 static bool counts_calls(const struct view *view)
@@ -51,7 +51,10 @@ static struct diff_change judge(const struct diff *diff, const struct diff_row *
     struct measure sides[DIFF_SIDES];
     for (int side = 0; side < DIFF_SIDES; side++) {
         const struct view_row *seen = row->rows[side];
-        sides[side] = measure_time(diff->views[side], !seen ? NULL : total ? &seen->total : &seen->own);
+        sides[side] = measure_cost(diff->views[side]->profile, diff->views[side]->metric,
+                                   !seen   ? NULL
+                                   : total ? &seen->total
+                                           : &seen->own);
     }
     struct diff_change change = change_of(sides[DIFF_BEFORE], sides[DIFF_AFTER]);
     if (!row->rows[DIFF_BEFORE] || !row->rows[DIFF_AFTER])
@@ -68,7 +71,8 @@ static double width_of(struct interval ratio)
 
 static bool is_undecided(const struct diff_row *row)
 {
-    return row->own.verdict == DIFF_SAME && row->own.ns[DIFF_BEFORE] > 0 && row->own.ns[DIFF_AFTER] > 0;
+    return row->own.verdict == DIFF_SAME && row->own.amounts[DIFF_BEFORE] > 0 &&
+           row->own.amounts[DIFF_AFTER] > 0;
 }
 
 static struct interval ratio_against(const struct diff *diff, const struct diff_row *row,
@@ -76,7 +80,8 @@ static struct interval ratio_against(const struct diff *diff, const struct diff_
 {
     struct measure sides[DIFF_SIDES];
     for (int side = 0; side < DIFF_SIDES; side++)
-        sides[side] = measure_against(diff->views[side], &row->rows[side]->own, &other->rows[side]->own);
+        sides[side] =
+            measure_against(diff->views[side]->metric, &row->rows[side]->own, &other->rows[side]->own);
     return measure_relative_ratio(sides[DIFF_BEFORE], sides[DIFF_AFTER]);
 }
 
@@ -86,7 +91,7 @@ static void judge_by_witnesses(const struct diff *diff, struct diff_row *row,
                                struct diff_row *const *candidates, size_t count)
 {
     double moved = log(row->own.ratio.value), drift = 0;
-    enum diff_verdict direction = moved > 0 ? DIFF_SLOWER : DIFF_FASTER;
+    enum diff_verdict direction = moved > 0 ? DIFF_MORE : DIFF_LESS;
     size_t witnesses = 0, against = 0;
     for (size_t i = 0; i < count; i++) {
         if (candidates[i] == row)
@@ -137,9 +142,9 @@ static void excuse_containers(struct diff *diff, int side)
         if (from == PROFILE_NONE || to == PROFILE_NONE)
             continue;
         struct diff_row *caller = &diff->rows.items[from];
-        if (may_have_merged(diff, &diff->rows.items[to], !side) && arc->total_ns > 0 &&
+        if (may_have_merged(diff, &diff->rows.items[to], !side) && arc->total > 0 &&
             caller->total.verdict != caller->own.verdict &&
-            caller->own.verdict == (side == DIFF_BEFORE ? DIFF_SLOWER : DIFF_FASTER)) {
+            caller->own.verdict == (side == DIFF_BEFORE ? DIFF_MORE : DIFF_LESS)) {
             caller->own.verdict = caller->total.verdict;
             caller->own.evidence = DIFF_BY_TOTAL;
         }
@@ -152,12 +157,12 @@ static void judge_by_parts(struct diff *diff)
     ARRAY_EACH (row, diff->rows)
         if (row->own.verdict != DIFF_SAME && row->own.evidence != DIFF_BY_TOTAL &&
             !may_have_merged(diff, row, DIFF_BEFORE) && !may_have_merged(diff, row, DIFF_AFTER))
-            diff->changed_ns += row->own.ns[DIFF_AFTER] - row->own.ns[DIFF_BEFORE];
+            diff->changed += row->own.amounts[DIFF_AFTER] - row->own.amounts[DIFF_BEFORE];
     struct diff_change *whole = &diff->whole;
-    double moved_ns = whole->ns[DIFF_AFTER] - whole->ns[DIFF_BEFORE];
-    if (whole->verdict == DIFF_SAME && diff->changed_ns / moved_ns >= 0.5 &&
-        moved_ns / diff->changed_ns >= 0.5 && fabs(diff->changed_ns) >= 0.1 * whole->ns[DIFF_BEFORE]) {
-        whole->verdict = moved_ns > 0 ? DIFF_SLOWER : DIFF_FASTER;
+    double moved = whole->amounts[DIFF_AFTER] - whole->amounts[DIFF_BEFORE];
+    if (whole->verdict == DIFF_SAME && diff->changed / moved >= 0.5 && moved / diff->changed >= 0.5 &&
+        fabs(diff->changed) >= 0.1 * whole->amounts[DIFF_BEFORE]) {
+        whole->verdict = moved > 0 ? DIFF_MORE : DIFF_LESS;
         whole->evidence = DIFF_BY_PARTS;
     }
 }
@@ -165,10 +170,11 @@ static void judge_by_parts(struct diff *diff)
 void verdicts_give(struct diff *diff)
 {
     const struct view *before = diff->views[DIFF_BEFORE], *after = diff->views[DIFF_AFTER];
-    diff->whole = change_of(measure_time(before, &before->whole), measure_time(after, &after->whole));
+    diff->whole = change_of(measure_cost(before->profile, before->metric, &before->metric->whole),
+                            measure_cost(after->profile, after->metric, &after->metric->whole));
     diff->elapsed = (struct diff_change){.ratio = {NAN, NAN, NAN}};
     if (!before->profile->estimated && !after->profile->estimated)
-        diff->elapsed = change_of(measure_elapsed(before), measure_elapsed(after));
+        diff->elapsed = change_of(measure_elapsed(before->profile), measure_elapsed(after->profile));
     ARRAY_EACH (row, diff->rows) {
         row->own = judge(diff, row, false);
         row->total = judge(diff, row, true);

@@ -36,8 +36,10 @@ static uint32_t *new_absent_numbers(size_t count)
 static void set_units(struct gprof_table *table, const struct profile *profile)
 {
     double ns = 0;
-    ARRAY_EACH (node, profile->nodes)
-        ns += node->self.samples > 0 ? node->self.ns : 0;
+    for (size_t i = 1; i < profile->nodes.count; i++) {
+        struct cost cost = costs_at(&profile->costs, METRIC_CPU, i);
+        ns += cost.samples > 0 ? cost.amount : 0;
+    }
     double tick_ns = profile->samples && ns > 0 ? ns / profile->samples : 1e6;
     double step = pow(10, floor(log10(tick_ns)) - 1);
     table->rate = 1e9 / (round(tick_ns / step) * step);
@@ -116,7 +118,8 @@ static void add_frame_symbols(struct measurer *measurer)
 
         // The C library's frames above main or a thread's routine would head every graph, and tell nothing.
         // Nor is a named region a caller.
-        bool only_starts_up = measurer->parents[i] == 0 && node->self.ns == 0 &&
+        bool only_starts_up = measurer->parents[i] == 0 &&
+                              costs_amount(&profile->costs, METRIC_CPU, i) == 0 &&
                               (profile->functions.items[node->function].is_library ||
                                profile->functions.items[node->function].kind == PROFILE_REGION);
         frame->function = only_starts_up ? GPROF_NONE : symbol_of_function(measurer, node->function);
@@ -218,7 +221,7 @@ static void credit_frame(struct measurer *measurer, size_t number)
 {
     struct gprof_table *table = measurer->table;
     struct frame *frame = &measurer->frames[number], *parent = &measurer->frames[measurer->parents[number]];
-    double ticks = measurer->profile->nodes.items[number].self.ns * table->rate / 1e9;
+    double ticks = costs_amount(&measurer->profile->costs, METRIC_CPU, number) * table->rate / 1e9;
     if (frame->function == GPROF_NONE) {
         frame = parent;
     } else {

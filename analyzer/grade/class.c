@@ -13,10 +13,10 @@ static void add_figures(struct class_row *row, const struct view *view, const st
     const struct profile *profile = view->profile;
     row->runs = profile->runs.count;
     if (!profile->estimated) {
-        row->cpu_ns = per_run_time(view, &view->whole);
-        row->elapsed_ns = per_run_elapsed(view);
+        row->cpu_ns = per_run_cost(profile, profile_cpu(profile), &profile_cpu(profile)->whole);
+        row->elapsed_ns = per_run_elapsed(profile);
         if (baseline && !baseline->profile->estimated)
-            row->speedup = per_run_speedup(baseline->folded, view);
+            row->speedup = per_run_speedup(baseline->profile, profile);
     }
     ARRAY_EACH (function, profile->functions)
         if (function->counted && !function->is_library)
@@ -25,8 +25,8 @@ static void add_figures(struct class_row *row, const struct view *view, const st
     ARRAY_EACH (costly, view->rows)
         if (costly->own.samples > 0 && row->top.count < CLASS_TOP_FUNCTIONS)
             ARRAY_PUSH(row->top, (struct class_function){xstrdup(costly->function->name),
-                                                         view_percent(view, costly->own.ns),
-                                                         profile_per_run(profile, costly->own.ns)});
+                                                         view_percent(view, costly->own.amount),
+                                                         profile_per_run(profile, costly->own.amount)});
 }
 
 static struct class_row row_of(const struct class_request *request, const struct submission *submission)

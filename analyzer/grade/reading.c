@@ -115,29 +115,30 @@ static struct reading read_calls(const struct submission *submission, uint32_t c
     return result;
 }
 
-static struct reading time_of_cost(const struct view *view, const struct profile_cost *part, double unseen_ns,
+static struct reading time_of_cost(const struct view *view, const struct cost *part, double unseen_ns,
                                    bool as_share)
 {
     const struct profile *profile = view->profile;
-    double whole_ns = profile_per_run(profile, view->whole.ns),
-           sampled_ns = view->whole.ns - view->unsampled_ns;
-    struct interval time = per_run_time(view, part);
+    double whole_ns = profile_per_run(profile, view->metric->whole.amount),
+           sampled_ns = view->metric->whole.amount - view->metric->unsampled;
+    struct interval time = per_run_cost(profile, view->metric, part);
     if (whole_ns <= 0)
         return (struct reading){0, 0, as_share ? 1 : INFINITY, NULL};
     if (as_share) {
-        double margin_ns = view_margin(view, part) / 100 * whole_ns;
+        double margin_ns = noise_margin_of_share(view->metric, part) / 100 * whole_ns;
         time = (struct interval){time.value, time.value - margin_ns, time.value + margin_ns};
     }
     // Those intervals are centred on the figure, but near none or all of the time the truth can lie up to two
     // samples further inward. Time without a stack could be anyone's.
-    double inward_ns = sampled_ns > 0 ? profile_per_run(profile, 2 * view->whole.square_ns / sampled_ns) : 0;
-    bool is_minor = part->ns < sampled_ns / 2;
+    double inward_ns =
+        sampled_ns > 0 ? profile_per_run(profile, 2 * view->metric->whole.squares / sampled_ns) : 0;
+    bool is_minor = part->amount < sampled_ns / 2;
     time.low = fmax(time.low - (is_minor ? 0 : inward_ns), 0);
     time.high += (is_minor ? inward_ns : 0) + profile_per_run(profile, unseen_ns);
     if (as_share)
         return (struct reading){time.value / whole_ns, time.low / whole_ns, fmin(time.high / whole_ns, 1),
                                 NULL};
-    time.high = fmin(time.high, per_run_time(view, &view->whole).high);
+    time.high = fmin(time.high, per_run_cost(profile, view->metric, &view->metric->whole).high);
     return within(time);
 }
 
@@ -169,9 +170,9 @@ static struct reading read_time(const struct submission *submission, uint32_t id
                      kind == MEASURE_TOTAL ? &row.total
                      : needs_stacks        ? &row.own
                                            : &row.self,
-                     view->unsampled_ns + (needs_stacks ? profile->incomplete_ns : 0), as_share);
+                     view->metric->unsampled + (needs_stacks ? profile->incomplete_ns : 0), as_share);
     if (needs_stacks && profile->gaps & PROFILE_SKIPS_CALLERS) {
-        result.high = as_share ? 1 : per_run_time(view, &view->whole).high;
+        result.high = as_share ? 1 : per_run_cost(profile, view->metric, &view->metric->whole).high;
         result.missing = xasprintf("the stacks skip callers, so %s may have taken longer; see the warning",
                                    function->name);
     }
@@ -187,9 +188,9 @@ static struct reading read_whole(const struct submission *submission, enum measu
                                    : "a classic gprof file has no elapsed time and no threads; "
                                      "record with hprof run"));
     if (kind == MEASURE_CPU)
-        return within(per_run_time(submission->folded, &submission->folded->whole));
+        return within(per_run_cost(profile, profile_cpu(profile), &profile_cpu(profile)->whole));
     if (kind == MEASURE_ELAPSED)
-        return within(per_run_elapsed(submission->folded));
+        return within(per_run_elapsed(profile));
     return exactly(count_per_run(profile, profile_thread_count(profile)));
 }
 
@@ -217,8 +218,8 @@ static struct reading read_baseline(const struct measure *measure, const struct 
         isnan(result.value))
         return result;
     struct interval speedup = measure->kind == MEASURE_ELAPSED
-                                  ? per_run_elapsed_speedup(baseline->folded, submission->folded)
-                                  : per_run_speedup(baseline->folded, submission->folded);
+                                  ? per_run_elapsed_speedup(baseline->profile, submission->profile)
+                                  : per_run_speedup(baseline->profile, submission->profile);
     bool is_known = speedup.value > 0;
     result.low *= is_known ? speedup.low / speedup.value : 0;
     result.high = is_known && isfinite(speedup.high) ? result.high * speedup.high / speedup.value : INFINITY;
@@ -274,7 +275,7 @@ static struct reading read_speedup(const struct measure *measure, const struct s
     if (measure->function || isnan(result.value))
         return result;
     free(result.missing);
-    struct interval speedup = per_run_speedup(baseline->folded, submission->folded);
+    struct interval speedup = per_run_speedup(baseline->profile, submission->profile);
     return isnan(speedup.value) ? nothing(xstrdup("no CPU time was recorded")) : within(speedup);
 }
 

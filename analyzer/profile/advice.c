@@ -40,12 +40,7 @@ static void advise_on_modules(struct builder *builder)
 
 static double unsampled_percent(const struct profile *profile)
 {
-    double ns = 0;
-    ARRAY_EACH (node, profile->nodes)
-        if (node != profile->nodes.items &&
-            profile->functions.items[node->function].kind == PROFILE_UNSAMPLED)
-            ns += node->self.ns;
-    return 100 * ns / MAX(profile->cpu_ns, 1);
+    return 100 * profile->metrics.items[METRIC_CPU].unsampled / MAX(profile->cpu_ns, 1);
 }
 
 static void advise_on_losses(struct builder *builder)
@@ -116,7 +111,7 @@ static void advise_on_time(struct builder *builder)
             "of the elapsed time. Only that part is shown; `hprof run --wall` shows where it waits.",
             100 * profile->cpu_ns / profile->elapsed_ns);
     size_t repeats = MAX(profile->runs.count, 10) * 10;
-    if (profile->waiting && profile->waiting->total > profile->cpu_ns)
+    if (profile->waiting && profile->waiting->whole.amount > profile->cpu_ns)
         return;
     AUTO_FREE char *remedy =
         builder->process_flags & GMON_PROCESS_ATTACHED
@@ -168,6 +163,7 @@ void advice_add(struct builder *builder)
     note_gaps(builder);
     advise_on_modules(builder);
     advise_on_losses(builder);
-    advise_on_time(builder);
+    if (builder->profile->metrics.items[METRIC_CPU].runs)
+        advise_on_time(builder);
     advise_on_rate(builder);
 }

@@ -1,4 +1,5 @@
 #include "analyzer/profile/builder.h"
+#include "analyzer/profile/columns.h"
 #include "analyzer/profile/ranks.h"
 #include "analyzer/util/text.h"
 
@@ -16,8 +17,9 @@ static int texts_equal(const void *a, const void *b)
     return strcmp(a, b) == 0;
 }
 
-void builder_start(struct builder *builder, const struct profile_request *request)
+struct builder *builder_create(const struct profile_request *request)
 {
+    struct builder *builder = xmalloc(sizeof *builder);
     struct profile *profile = xcalloc(1, sizeof *profile);
     profile->program = profile->main_process = PROFILE_NONE;
     profile->storage = xcalloc(1, sizeof *profile->storage);
@@ -29,9 +31,11 @@ void builder_start(struct builder *builder, const struct profile_request *reques
                                 .unknown = PROFILE_NONE,
                                 .unsampled = PROFILE_NONE,
                                 .queued = PROFILE_NONE};
+    columns_start(builder);
+    return builder;
 }
 
-void builder_end(struct builder *builder)
+void builder_free(struct builder *builder)
 {
     ARRAY_EACH (image, builder->images) {
         module_free(image->code);
@@ -62,6 +66,7 @@ void builder_end(struct builder *builder)
     pair_map_free(&builder->region_by_name);
     pair_map_free(&builder->notes_seen);
     pair_map_free(&builder->refusals_seen);
+    free(builder);
 }
 
 void profile_free(struct profile *profile)
@@ -71,6 +76,7 @@ void profile_free(struct profile *profile)
     free(profile->modules.items);
     free(profile->functions.items);
     free(profile->nodes.items);
+    costs_free(&profile->costs);
     free(profile->arcs.items);
     free(profile->processes.items);
     free(profile->threads.items);
@@ -81,6 +87,9 @@ void profile_free(struct profile *profile)
     free(profile->regions.items);
     free(profile->notes.items);
     free(profile->slices.items);
+    costs_free(&profile->slice_costs);
+    for (int i = 0; i < METRIC_LIMIT; i++)
+        free(profile->spreads[i].items);
     free(profile->moments.items);
     free(profile->addresses.items);
     htab_delete(profile->storage->texts);
@@ -134,6 +143,14 @@ void builder_warn(struct builder *builder, const char *format, ...)
     uint32_t fresh = profile->warnings.count;
     if (pair_map_intern(&profile->storage->warnings, (uintptr_t)text, 0, fresh) == fresh)
         ARRAY_PUSH(profile->warnings, text);
+}
+
+uint32_t builder_module(struct builder *builder, struct profile_module module)
+{
+    module.path = builder_text(builder, module.path);
+    ARRAY_PUSH(builder->profile->modules, module);
+    ARRAY_PUSH(builder->images, (struct image){0});
+    return builder->images.count - 1;
 }
 
 uint32_t builder_function(struct builder *builder, struct profile_function function)
@@ -190,14 +207,6 @@ uint32_t builder_node(struct builder *builder, uint32_t parent, struct frame fra
     if (builder->rank)
         rank_visit(builder->rank, node, &profile->nodes.items[node]);
     return node;
-}
-
-void builder_charge(struct builder *builder, uint32_t node, struct profile_cost cost)
-{
-    cost.batch_ns[builder->runs.batch] = (float)cost.ns;
-    profile_cost_add(&builder->profile->nodes.items[node].self, &cost);
-    if (builder->rank)
-        rank_charge(builder->rank, node, cost.ns);
 }
 
 void builder_count(struct builder *builder, struct frame caller, uint32_t callee, uint64_t calls)

@@ -1,16 +1,9 @@
-// builder.h: a profile while it is being filled. Private to this folder.
+// builder.h: a profile while it is being filled, with the state of the readers that turn addresses into
+// functions. Private to this folder; reader.h has all that another reader needs.
 #pragma once
-#include "analyzer/profile/profile.h"
+#include "analyzer/profile/reader.h"
 #include "analyzer/symbols/code.h"
 #include "analyzer/util/pair_map.h"
-
-// A function, and the line in it.
-struct frame {
-    uint32_t function;
-    const char *file;
-    uint32_t line;
-    uint64_t address; // As a node's.
-};
 
 // A run of the builder's frames, outermost first, or of its jumps.
 struct span {
@@ -72,8 +65,8 @@ struct builder {
     const struct gmon_process *process;
     uint32_t *modules;
     bool *wanted_threads;
-    uint32_t *threads;             // The profile's thread for each wanted one.
-    struct profile_event **events; // NULL for one that has no column.
+    uint32_t *threads; // The profile's thread for each wanted one.
+    uint32_t *metrics; // For each of its events; PROFILE_NONE for one that has no column.
 
     struct run_tally runs;
     struct rank_tally *rank; // NULL unless a rank is being read.
@@ -82,24 +75,12 @@ struct builder {
     double clock_ns[GMON_CLOCK_TIMER + 1], incomplete_ns;
     uint64_t lost_calls, lost_samples, forks, forked;
     uint32_t process_flags;
-    bool too_many_events;
     bool told_of_rebuild;
 };
 
-void builder_start(struct builder *builder, const struct profile_request *request);
-// Releases everything but the profile.
-void builder_end(struct builder *builder);
+// Frees the builder, but not its profile.
+void builder_free(struct builder *builder);
 
-// The profile's own printable copy of the text. NULL gives NULL.
-const char *builder_text(struct builder *builder, const char *text);
-// Adds a warning, unless the profile has the same one.
-PRINTF_LIKE(2, 3) void builder_warn(struct builder *builder, const char *format, ...);
-
-uint32_t builder_function(struct builder *builder, struct profile_function function);
 uint32_t builder_unknown(struct builder *builder);
 uint32_t builder_unsampled(struct builder *builder);
 uint32_t builder_queued(struct builder *builder);
-uint32_t builder_node(struct builder *builder, uint32_t parent, struct frame frame);
-void builder_charge(struct builder *builder, uint32_t node, struct profile_cost cost);
-// `caller.function` may be PROFILE_NONE.
-void builder_count(struct builder *builder, struct frame caller, uint32_t callee, uint64_t calls);

@@ -2,6 +2,7 @@
 #include "analyzer/profile/calls.h"
 #include "analyzer/profile/mismatch.h"
 #include "analyzer/profile/places.h"
+#include "analyzer/profile/runs.h"
 #include "analyzer/profile/tail_calls.h"
 #include "analyzer/symbols/code.h"
 #include "analyzer/util/text.h"
@@ -23,8 +24,8 @@ static void charge_address(struct builder *builder, uint64_t address, double sam
     if (place.is_hook)
         builder->profile->overhead_ns += ns;
     else
-        builder_charge(builder, builder_node(builder, 0, place_innermost(builder, place)),
-                       (struct profile_cost){.ns = ns, .samples = samples, .square_ns = ns * sample_ns});
+        builder_charge(builder, builder_node(builder, 0, place_innermost(builder, place)), METRIC_CPU,
+                       (struct cost){.amount = ns, .samples = samples, .squares = ns * sample_ns});
 }
 
 static size_t first_symbol_ending_after(const struct symbol *symbols, size_t count, uint64_t address)
@@ -166,6 +167,10 @@ void classic_add_file(struct builder *builder, const struct gmon_file *file, con
     if (mismatch)
         builder_warn(builder, "%s", mismatch);
     builder->images.items[builder->profile->program].is_used = true;
+    struct metric cpu = metric_named("cpu");
+    cpu.lacks_callers = true;
+    runs_enter_classic(builder);
+    builder_metric(builder, cpu, 0);
     for (size_t i = 0; i < file->histogram_count; i++)
         add_histogram(builder, &file->histograms[i], path);
     for (size_t i = 0; i < file->arc_count; i++)

@@ -1,10 +1,10 @@
 #include "analyzer/profile/advice.h"
 #include "analyzer/profile/classic.h"
+#include "analyzer/profile/columns.h"
 #include "analyzer/profile/events.h"
 #include "analyzer/profile/load_address.h"
 #include "analyzer/profile/modules.h"
 #include "analyzer/profile/processes.h"
-#include "analyzer/profile/ranks.h"
 #include "analyzer/profile/runs.h"
 #include "analyzer/profile/settings.h"
 #include "analyzer/profile/timeline.h"
@@ -84,7 +84,7 @@ static bool add_file(struct builder *builder, const struct gmon_file *file, cons
                      struct error *err)
 {
     struct profile *profile = builder->profile;
-    if (profile->file_count++ && profile->estimated == file->from_hprof) {
+    if (profile->file_count > 1 && profile->estimated == file->from_hprof) {
         const char *first = builder->request->paths[0];
         return error_set(
             err,
@@ -115,17 +115,34 @@ static bool add_file(struct builder *builder, const struct gmon_file *file, cons
     return true;
 }
 
-static bool add_path(struct builder *builder, const char *path, struct error *err)
+static bool add_gmon_bytes(struct builder *builder, struct file_bytes bytes, const char *path,
+                           struct error *err)
 {
-    if (strcmp(path, "-") != 0 && access(path, F_OK) != 0 && errno == ENOENT)
-        return explain_missing_file(builder, path, err);
     struct gmon_file *file;
-    if (!gmon_load(path, target_of(builder), &file, err))
-        return false;
+    if (!gmon_decode(bytes.data, bytes.size, target_of(builder), &file, err))
+        return error_prefix(err, path);
     if (builder->named_program != PROFILE_NONE)
         load_address_undo(file, builder->images.items[builder->named_program].code);
     bool ok = add_file(builder, file, path, err);
     gmon_file_free(file);
+    return ok;
+}
+
+// The first that recognises a file reads it. The last takes the rest, since some classic files have no mark.
+static const struct reader *const readers[] = {&(const struct reader){.add = add_gmon_bytes}};
+
+static bool add_path(struct builder *builder, const char *path, struct error *err)
+{
+    if (strcmp(path, "-") != 0 && access(path, F_OK) != 0 && errno == ENOENT)
+        return explain_missing_file(builder, path, err);
+    struct file_bytes bytes;
+    if (!file_load(path, GMON_LIMIT_MIB, &bytes, err))
+        return false;
+    const struct reader *const *reader = readers;
+    while ((*reader)->recognises && !(*reader)->recognises(bytes))
+        reader++;
+    bool ok = (*reader)->add(builder, bytes, path, err);
+    free(bytes.data);
     return ok;
 }
 
@@ -166,9 +183,10 @@ static void choose_program(struct builder *builder)
     }
 }
 
-static void finish(struct builder *builder)
+struct profile *builder_finish(struct builder *builder)
 {
     struct profile *profile = builder->profile;
+    events_finish(builder);
     ARRAY_EACH (function, profile->functions)
         function->calls_exact =
             function->counted && (!function->was_inlined || function->counted_inline) && !builder->lost_calls;
@@ -177,13 +195,15 @@ static void finish(struct builder *builder)
             profile->clock = clock;
     runs_finish(builder);
     profile->elapsed_ns = processes_elapsed_ns(builder);
-    ranks_finish(profile);
+    columns_finish(builder);
     timeline_finish(profile);
     choose_program(builder);
     settings_finish(builder);
     advice_add(builder);
     if (builder->request->list_unseen)
         unseen_add_functions(builder);
+    builder_free(builder);
+    return profile;
 }
 
 static bool fill(struct builder *builder, struct error *err)
@@ -191,25 +211,23 @@ static bool fill(struct builder *builder, struct error *err)
     const struct profile_request *request = builder->request;
     if (request->program && !open_program(builder, request->program, err))
         return false;
-    for (size_t i = 0; i < request->path_count; i++)
+    for (size_t i = 0; i < request->path_count; i++) {
+        builder->profile->file_count++;
         if (request->files ? !add_file(builder, request->files[i], request->paths[i], err)
                            : !add_path(builder, request->paths[i], err))
             return false;
-    if (!check_anything_was_read(builder, err) || !events_finish(builder, err))
-        return false;
-    finish(builder);
-    return true;
+    }
+    return check_anything_was_read(builder, err);
 }
 
 bool profile_load(const struct profile_request *request, struct profile **out, struct error *err)
 {
-    struct builder builder;
-    builder_start(&builder, request);
-    bool ok = fill(&builder, err);
-    builder_end(&builder);
-    if (ok)
-        *out = builder.profile;
-    else
-        profile_free(builder.profile);
-    return ok;
+    struct builder *builder = builder_create(request);
+    if (fill(builder, err)) {
+        *out = builder_finish(builder);
+        return true;
+    }
+    profile_free(builder->profile);
+    builder_free(builder);
+    return false;
 }

@@ -5,10 +5,9 @@
 
 static uint32_t add_module(struct builder *builder, struct profile_module module, struct module *code)
 {
-    module.path = builder_text(builder, module.path);
-    ARRAY_PUSH(builder->profile->modules, module);
-    ARRAY_PUSH(builder->images, (struct image){.code = code});
-    return builder->images.count - 1;
+    uint32_t number = builder_module(builder, module);
+    builder->images.items[number].code = code;
+    return number;
 }
 
 void modules_add_program(struct builder *builder, struct module *code)

@@ -120,9 +120,7 @@ static double settle_time(struct builder *builder, struct thread_totals threads,
     }
     if (unsampled_ns > 0) {
         uint32_t node = builder_node(builder, 0, (struct frame){.function = builder_unsampled(builder)});
-        struct profile_slice slice = {
-            node, PROFILE_NONE, -1, events_cost_of_time(builder, (struct profile_cost){.ns = unsampled_ns})};
-        slices_charge(builder, slice);
+        builder_charge(builder, node, METRIC_CPU, (struct cost){.amount = unsampled_ns});
     }
     builder->profile->runs.items[builder->runs.current].sampled_ns += stacks.ns;
     builder->profile->runs.items[builder->runs.current].unsampled_ns += unsampled_ns;
@@ -147,16 +145,17 @@ static bool add_process(struct builder *builder, const struct gmon_process *proc
     AUTO_FREE uint32_t *modules = modules_of_process(builder, process);
     AUTO_FREE bool *wanted_threads = xcalloc(process->thread_count, sizeof *wanted_threads);
     AUTO_FREE uint32_t *thread_numbers = xcalloc(process->thread_count, sizeof *thread_numbers);
-    AUTO_FREE struct profile_event **events = xcalloc(process->event_count, sizeof(void *));
+    AUTO_FREE uint32_t *metrics = xcalloc(process->event_count, sizeof *metrics);
     builder->process = process;
     builder->threads = thread_numbers;
-    builder->events = events;
+    builder->metrics = metrics;
     builder->modules = modules;
     builder->wanted_threads = wanted_threads;
 
     struct thread_totals threads = add_threads(builder);
     if (threads.any) {
         uint32_t run = runs_enter(builder, modules[executable_of(process)]);
+        builder_metric(builder, metric_named("cpu"), (double)process->cpu_ns);
         settings_add_process(builder);
         events_add_process(builder);
         regions_add_process(builder);
@@ -184,7 +183,7 @@ static bool add_process(struct builder *builder, const struct gmon_process *proc
     builder->modules = NULL;
     builder->wanted_threads = NULL;
     builder->threads = NULL;
-    builder->events = NULL;
+    builder->metrics = NULL;
     return threads.any;
 }
 

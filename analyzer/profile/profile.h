@@ -1,7 +1,8 @@
-// profile.h: the one model of a program's run, in source terms: functions, a tree of stacks with their
-// time, and counted calls. Files are merged into it as they are read. It holds no totals and no order;
-// those belong to a view. Every string in it is printable UTF-8 that lives as long as the profile.
+// profile.h: the one model of a program's run, in source terms: functions, a tree of stacks with a
+// column of costs for each metric, and counted calls. Files are merged into it as they are read. Totals and
+// order belong to a view. Every string in it is printable UTF-8 that lives as long as the profile.
 #pragma once
+#include "analyzer/profile/metric.h"
 #include "analyzer/util/memory.h"
 #include "base/error.h"
 #include "gmon/read.h"
@@ -32,11 +33,15 @@ enum profile_function_kind {
     PROFILE_REGION,    // "[region NAME]": a root above the stacks taken inside it. Its calls are its entries.
 };
 
-// The least, the sum and the greatest of a time, over ranks.
+// The least, the sum and the greatest of a cost, over ranks.
 struct profile_spread {
-    double min_ns, sum_ns, max_ns;
-    int32_t max_rank; // The rank that took longest.
-    uint32_t ranks;   // Those that ran the function.
+    double min, sum, max;
+    int32_t max_rank; // The rank that had the greatest.
+    uint32_t ranks;   // Those in which the function has a cost.
+};
+
+struct profile_spreads {
+    struct profile_spread self, total;
 };
 
 // One source function, with its clones, cold parts, OpenMP bodies and inlined copies.
@@ -55,31 +60,6 @@ struct profile_function {
     bool counted_inline; // Its inlined copies are counted too, by -finstrument-functions.
     bool has_hook;       // Every copy that is not inlined counts its calls. Only with `list_unseen`.
     bool is_library;     // From a system library or a system header.
-    struct profile_spread rank_self, rank_total;
-};
-
-// Runs are grouped, in their order, into this many batches; up to that number each has its own. Every cost
-// keeps its time by batch, so any sum of costs still shows how it varies from run to run.
-enum { PROFILE_BATCHES = 10 };
-enum { PROFILE_EVENT_LIMIT = 8 };
-
-struct profile_cost {
-    double ns, system_ns; // `ns` includes `system_ns`.
-    double samples;
-    double square_ns; // The sum of the samples' squared weights, from which their error follows.
-    float batch_ns[PROFILE_BATCHES];
-    double events[PROFILE_EVENT_LIMIT]; // As the profile's `events`.
-};
-
-// Something that was sampled besides CPU time. Waiting is the event "waiting".
-struct profile_event {
-    const char *name; // As the user typed it.
-    uint32_t slot;    // Its index here and in every cost.
-    bool is_time;     // It counts nanoseconds.
-    bool is_clock;    // It equals the CPU time.
-    double total;
-    uint64_t samples;
-    double enabled_ns, running_ns; // If they differ it took turns on a counter, and was scaled up.
 };
 
 // An event that was asked for, and that some process could not record.
@@ -93,12 +73,11 @@ struct profile_region {
     double elapsed_ns; // Timed, not sampled; summed over threads.
 };
 
-// The part of a node's `self` that one thread had on one CPU.
+// The part of a node's cost that one thread had on one CPU.
 struct profile_slice {
     uint32_t node;
     uint32_t thread; // PROFILE_NONE for unsampled time.
     int32_t cpu;     // -1 unless the request has `by_cpu` and the file a timeline.
-    struct profile_cost cost;
 };
 
 // A frame of a stack of machine addresses. Number 0 ends a stack.
@@ -113,7 +92,7 @@ struct profile_moment {
     uint64_t time_ns; // Since 1970.
     uint64_t period;
     const char *event;
-    const struct profile_event *counted; // NULL for the clock, whose period is in nanoseconds.
+    uint32_t metric; // The unit of `period` is this metric's.
     uint32_t thread, tid;
     int32_t cpu;            // -1 if unknown.
     uint32_t node, address; // Its innermost frame in both trees.
@@ -128,7 +107,6 @@ struct profile_node {
     uint32_t parent, function;
     const char *file; // Where the function stood: the call of the next frame, or the sampled line.
     uint32_t line;
-    struct profile_cost self;
     uint64_t address; // Within the instruction, at link time; 0 unless the request has `by_address`.
 };
 
@@ -154,6 +132,7 @@ struct profile_run {
     double cpu_ns, elapsed_ns;
     double sampled_ns, unsampled_ns; // As recorded. The rest of `cpu_ns` is the profiler's.
     uint32_t batch;
+    uint32_t metrics; // The set of those that it recorded.
 };
 
 struct profile_process {
@@ -188,17 +167,21 @@ struct profile {
     ARRAY(struct profile_module) modules;
     ARRAY(struct profile_function) functions;
     ARRAY(struct profile_node) nodes;
+    struct costs costs; // Of the stacks that end at each node.
+    struct {
+        struct metric items[METRIC_LIMIT];
+        uint32_t count;
+    } metrics;
     ARRAY(struct profile_arc) arcs;
     ARRAY(struct profile_process) processes;
     ARRAY(struct profile_thread) threads;
-    ARRAY(struct profile_run) runs;       // At least one.
-    uint32_t batch_runs[PROFILE_BATCHES]; // How many runs each batch has.
+    ARRAY(struct profile_run) runs; // At least one.
     ARRAY(const char *) inlined;  // Names of the program's inlined functions, run or not; see `list_inlined`.
     ARRAY(const char *) warnings; // Each gives a cause and, where there is one, a remedy.
 
     uint32_t program;      // The module that the report is about, or PROFILE_NONE.
     uint32_t main_process; // The one whose ending is the run's, or PROFILE_NONE.
-    bool estimated;        // From classic files: stacks are one frame deep, and totals must be estimated.
+    bool estimated;        // From classic files, which record no callers, processes or threads.
     enum gmon_clock clock; // The one with most time.
     size_t file_count, rank_count;
     uint64_t samples;
@@ -209,18 +192,16 @@ struct profile {
     double incomplete_ns;  // In stacks whose outer callers were not found.
     double timeout_ns;     // Not 0 if a run was ended for lasting this long.
 
-    struct profile_event events[PROFILE_EVENT_LIMIT];
-    size_t event_count;
-    const struct profile_event *waiting, *cycles, *instructions; // Each NULL unless it was recorded.
-    const struct profile_event *ranking;                         // The request's `event`, or NULL.
-    bool is_wall; // The request's `event` is "wall": every `ns` includes waiting, and the sum is no CPU time.
+    const struct metric *waiting, *cycles, *instructions; // Each NULL unless it was recorded.
+    ARRAY(struct profile_spreads) spreads[METRIC_LIMIT];  // By function; see profile_spreads_of.
     ARRAY(struct profile_refusal) refusals;
     ARRAY(struct profile_region) regions;
     ARRAY(struct profile_note) notes;
     uint32_t frequency;               // The rate that was asked for, or 0.
     uint64_t lost_samples, throttles; // Of the clock and all events.
     bool has_timeline;
-    ARRAY(struct profile_slice) slices;   // With `by_thread` or `by_cpu`, or if there is waiting time.
+    ARRAY(struct profile_slice) slices; // With `by_thread` or `by_cpu`, or if there is waiting time.
+    struct costs slice_costs;
     ARRAY(struct profile_moment) moments; // With `timeline`; in order of time.
     ARRAY(struct profile_address) addresses;
 
@@ -240,7 +221,6 @@ struct profile_request {
     bool list_unseen; // Add the user's functions that left no trace; with `list_inlined`, inlined ones too.
     // An id or a name, or NULL for all. Applied while reading, so that samples need not be kept by thread.
     const char *thread, *process;
-    const char *event;      // To rank by; "wall" for CPU and waiting time together; or NULL.
     bool by_address;        // Keep the instructions of a line apart, in nodes and arcs.
     bool by_thread, by_cpu; // Fill the profile's `slices`.
     bool timeline;          // Fill its `moments` and `addresses`.
@@ -252,31 +232,38 @@ void profile_free(struct profile *profile); // Accepts NULL.
 // What to open for one of the profile's paths, which may have been changed to make it printable.
 const char *profile_real_path(const struct profile *profile, const char *path);
 
+// CPU time if that was recorded, or else the first metric that was.
+const struct metric *profile_default_metric(const struct profile *profile);
+// The metric that --event=NAME stands for; with NULL, the default. The error says how to record a missing
+// one.
+MUST_CHECK bool profile_choose_metric(const struct profile *profile, const char *path, const char *name,
+                                      const struct metric **out, struct error *err);
+// Sets each metric's `whole` and `unsampled` from the costs.
+void profile_sum_metrics(struct profile *profile);
+struct profile_spreads profile_spreads_of(const struct profile *profile, uint32_t metric, uint32_t function);
+
+#define PROFILE_EACH_EVENT(event, profile)                                           \
+    for (const struct metric *event = (profile)->metrics.items + METRIC_FIRST_EVENT; \
+         event < (profile)->metrics.items + (profile)->metrics.count; event++)
+
+static inline const struct metric *profile_cpu(const struct profile *profile)
+{
+    return &profile->metrics.items[METRIC_CPU];
+}
+
+static inline bool profile_has_event(const struct profile *profile, const char *name)
+{
+    PROFILE_EACH_EVENT (event, profile)
+        if (strcmp(event->name, name) == 0)
+            return true;
+    return false;
+}
+
 // NULL if no clock ran.
 static inline const char *profile_clock_name(const struct profile *profile)
 {
     static const char *const names[] = {NULL, "cycles", "task-clock", "timer"};
     return profile->estimated ? "gmon" : names[profile->clock];
-}
-
-static inline void profile_cost_add(struct profile_cost *sum, const struct profile_cost *part)
-{
-    sum->ns += part->ns;
-    sum->system_ns += part->system_ns;
-    sum->samples += part->samples;
-    sum->square_ns += part->square_ns;
-    for (int i = 0; i < PROFILE_BATCHES; i++)
-        sum->batch_ns[i] += part->batch_ns[i];
-    for (int i = 0; i < PROFILE_EVENT_LIMIT; i++)
-        sum->events[i] += part->events[i];
-}
-
-static inline bool profile_cost_is_empty(const struct profile_cost *cost)
-{
-    bool any = cost->ns > 0 || cost->samples > 0;
-    for (int i = 0; i < PROFILE_EVENT_LIMIT; i++)
-        any |= cost->events[i] > 0;
-    return !any;
 }
 
 // The program's module, or a zeroed one if no program is known.
@@ -286,16 +273,10 @@ static inline const struct profile_module *profile_program(const struct profile 
     return profile->program == PROFILE_NONE ? &none : &profile->modules.items[profile->program];
 }
 
-// A count or a time of the whole profile, per run.
+// A count of the whole profile, per run.
 static inline double profile_per_run(const struct profile *profile, double sum)
 {
     return sum / (double)MAX(profile->runs.count, 1);
-}
-
-// What reports rank by: the chosen event's count, or else time.
-static inline double profile_cost_rank(const struct profile *profile, const struct profile_cost *cost)
-{
-    return profile->ranking ? cost->events[profile->ranking->slot] : cost->ns;
 }
 
 // Counts stop at the largest number instead of wrapping to a small one.

@@ -7,14 +7,13 @@ struct rank_tally {
     int32_t rank;
     struct pair_map local_node, local_function;
     ARRAY(uint32_t) parents, keys, functions;
-    ARRAY(double) ns;
+    struct costs costs;
 };
 
 static void add_node(struct rank_tally *tally, uint32_t parent, uint32_t key)
 {
     ARRAY_PUSH(tally->parents, parent);
     ARRAY_PUSH(tally->keys, key);
-    ARRAY_PUSH(tally->ns, 0);
 }
 
 struct rank_tally *rank_begin(int32_t rank)
@@ -28,7 +27,7 @@ struct rank_tally *rank_begin(int32_t rank)
 
 void rank_visit(struct rank_tally *tally, uint32_t number, const struct profile_node *node)
 {
-    if (pair_map_intern(&tally->local_node, number, 0, tally->ns.count) != tally->ns.count)
+    if (pair_map_intern(&tally->local_node, number, 0, tally->keys.count) != tally->keys.count)
         return;
     uint32_t key = pair_map_intern(&tally->local_function, node->function, 0, tally->functions.count);
     if (key == tally->functions.count)
@@ -36,17 +35,18 @@ void rank_visit(struct rank_tally *tally, uint32_t number, const struct profile_
     add_node(tally, pair_map_find(&tally->local_node, node->parent, 0), key);
 }
 
-void rank_charge(struct rank_tally *tally, uint32_t number, double ns)
+void rank_charge(struct rank_tally *tally, uint32_t number, uint32_t metric, double amount)
 {
-    tally->ns.items[pair_map_find(&tally->local_node, number, 0)] += ns;
+    costs_add(&tally->costs, metric, pair_map_find(&tally->local_node, number, 0),
+              (struct cost){.amount = amount});
 }
 
-static void spread_add(struct profile_spread *spread, int32_t rank, double ns)
+static void spread_add(struct profile_spread *spread, int32_t rank, double amount)
 {
-    spread->min_ns = spread->ranks++ ? MIN(spread->min_ns, ns) : ns;
-    spread->sum_ns += ns;
-    if (ns > spread->max_ns) {
-        spread->max_ns = ns;
+    spread->min = spread->ranks++ ? MIN(spread->min, amount) : amount;
+    spread->sum += amount;
+    if (amount > spread->max) {
+        spread->max = amount;
         spread->max_rank = rank;
     }
 }
@@ -58,38 +58,46 @@ static void free_tally(struct rank_tally *tally)
     free(tally->parents.items);
     free(tally->keys.items);
     free(tally->functions.items);
-    free(tally->ns.items);
+    costs_free(&tally->costs);
     free(tally);
 }
 
 void rank_end(struct rank_tally *tally, struct profile *profile)
 {
-    size_t count = tally->functions.count;
-    const uint32_t *parents = tally->parents.items, *keys = tally->keys.items;
-    double *ns = tally->ns.items;
-    AUTO_FREE double *self = xcalloc(count, sizeof *self);
-    AUTO_FREE double *total = xcalloc(count, sizeof *total);
-    AUTO_FREE bool *outermost = tree_outermost(parents, keys, tally->ns.count, count);
-    for (size_t node = 1; node < tally->ns.count; node++)
-        self[keys[node]] += ns[node];
-    for (size_t node = tally->ns.count - 1; node > 0; node--) {
-        ns[parents[node]] += ns[node];
-        if (outermost[node])
-            total[keys[node]] += ns[node];
-    }
-
-    for (size_t key = 0; key < count; key++) {
-        struct profile_function *function = &profile->functions.items[tally->functions.items[key]];
-        spread_add(&function->rank_self, tally->rank, self[key]);
-        spread_add(&function->rank_total, tally->rank, total[key]);
-    }
+    size_t count = tally->keys.count;
+    struct costs self = costs_by_key(&tally->costs, tally->keys.items, count);
+    struct costs subtrees = costs_of_subtrees(&tally->costs, tally->parents.items, count);
+    struct costs total =
+        tree_totals(&subtrees, tally->parents.items, tally->keys.items, count, tally->functions.count);
+    for (uint32_t metric = 0; metric < profile->metrics.count; metric++)
+        for (size_t key = 0; key < tally->functions.count; key++) {
+            uint32_t function = tally->functions.items[key];
+            if (costs_amount(&total, metric, key) == 0)
+                continue;
+            while (profile->spreads[metric].count <= function)
+                ARRAY_PUSH(profile->spreads[metric], (struct profile_spreads){0});
+            struct profile_spreads *spreads = &profile->spreads[metric].items[function];
+            spread_add(&spreads->self, tally->rank, costs_amount(&self, metric, key));
+            spread_add(&spreads->total, tally->rank, costs_amount(&total, metric, key));
+        }
     profile->rank_count++;
+    costs_free(&self);
+    costs_free(&subtrees);
+    costs_free(&total);
     free_tally(tally);
 }
 
-void ranks_finish(struct profile *profile)
+void ranks_clear(struct profile *profile, uint32_t metric)
 {
-    ARRAY_EACH (function, profile->functions)
-        if (function->rank_total.ranks < profile->rank_count)
-            function->rank_self.min_ns = function->rank_total.min_ns = 0;
+    profile->spreads[metric].count = 0;
+}
+
+struct profile_spreads profile_spreads_of(const struct profile *profile, uint32_t metric, uint32_t function)
+{
+    if (function >= profile->spreads[metric].count)
+        return (struct profile_spreads){0};
+    struct profile_spreads spreads = profile->spreads[metric].items[function];
+    if (spreads.total.ranks < profile->rank_count)
+        spreads.self.min = spreads.total.min = 0;
+    return spreads;
 }

@@ -15,8 +15,7 @@ void runs_begin_file(struct builder *builder, const struct gmon_file *file)
     }
     // Batches are filled as the files are read, so the first file has to stand for the others.
     if (!tally->expected)
-        tally->expected =
-            MAX(in_file.count * (has_ranks ? 1 : builder->request->path_count), PROFILE_BATCHES);
+        tally->expected = MAX(in_file.count * (has_ranks ? 1 : builder->request->path_count), COST_BATCHES);
     pair_map_free(&in_file);
 }
 
@@ -41,29 +40,65 @@ static uint32_t run_of_process(struct builder *builder, uint32_t program)
     return run;
 }
 
-uint32_t runs_enter(struct builder *builder, uint32_t program)
+static void enter(struct builder *builder, uint32_t run)
 {
     struct profile *profile = builder->profile;
-    uint32_t run = run_of_process(builder, program);
     if (run == profile->runs.count) {
-        size_t expected = builder->runs.expected;
-        ARRAY_PUSH(profile->runs, (struct profile_run){.batch = run % expected * PROFILE_BATCHES / expected});
+        size_t expected = builder->runs.expected ?: MAX(builder->request->path_count, COST_BATCHES);
+        ARRAY_PUSH(profile->runs, (struct profile_run){.batch = run % expected * COST_BATCHES / expected});
     }
     builder->runs.current = run;
     builder->runs.batch = profile->runs.items[run].batch;
-    return run;
+}
+
+uint32_t runs_enter(struct builder *builder, uint32_t program)
+{
+    enter(builder, run_of_process(builder, program));
+    return builder->runs.current;
+}
+
+// Every classic file is a run, but they share one batch: their few samples say nothing of how runs vary.
+void runs_enter_classic(struct builder *builder)
+{
+    builder->runs.current = builder->profile->runs.count;
+    ARRAY_PUSH(builder->profile->runs, (struct profile_run){0});
+}
+
+void builder_run(struct builder *builder, struct profile_process process)
+{
+    struct profile *profile = builder->profile;
+    process.run = profile->runs.count;
+    enter(builder, process.run);
+    if (profile->main_process == PROFILE_NONE)
+        profile->main_process = profile->processes.count;
+    ARRAY_PUSH(profile->processes, process);
+    ARRAY_PUSH(builder->lifetimes,
+               (struct lifetime){process.start_ns, process.start_ns + (uint64_t)process.elapsed_ns});
+}
+
+static void merge_batches(struct costs *costs, size_t count)
+{
+    struct costs merged = {0};
+    for (uint32_t metric = 0; metric < costs->column_count; metric++)
+        for (size_t i = 0; i < count; i++) {
+            struct cost cost = costs_at(costs, metric, i);
+            costs_add(&merged, metric, i, (struct cost){cost.amount, cost.samples, cost.squares, {0}});
+        }
+    costs_free(costs);
+    *costs = merged;
 }
 
 static void count_as_one_run(struct profile *profile)
 {
+    struct profile_run only = {0};
+    ARRAY_EACH (run, profile->runs)
+        only.metrics |= run->metrics;
     profile->runs.count = 0;
-    ARRAY_PUSH(profile->runs, (struct profile_run){0});
+    ARRAY_PUSH(profile->runs, only);
     ARRAY_EACH (process, profile->processes)
         process->run = 0;
-    ARRAY_EACH (node, profile->nodes) {
-        memset(node->self.batch_ns, 0, sizeof node->self.batch_ns);
-        node->self.batch_ns[0] = (float)node->self.ns;
-    }
+    merge_batches(&profile->costs, profile->nodes.count);
+    merge_batches(&profile->slice_costs, profile->slices.count);
 }
 
 // There is a lifetime for each process, in the same order.
@@ -82,20 +117,24 @@ static void add_up_processes(struct builder *builder)
     }
 }
 
-static void stretch(const struct builder *builder, uint32_t node, struct profile_cost *cost,
-                    double factors[2][PROFILE_BATCHES])
+// Adds item `item` of `from`, which belongs to this node, with each batch multiplied by its factor.
+static void add_stretched(const struct builder *builder, uint32_t node, const struct costs *from, size_t item,
+                          double factors[2][COST_BATCHES], struct costs *to)
 {
     const double *factor = factors[builder->profile->nodes.items[node].function == builder->unsampled];
-    double before = 0, after = 0;
-    for (int i = 0; i < PROFILE_BATCHES; i++) {
-        before += cost->batch_ns[i];
-        after += cost->batch_ns[i] * factor[i];
-        cost->batch_ns[i] = (float)(cost->batch_ns[i] * factor[i]);
+    for (uint32_t metric = 0; metric < from->column_count; metric++) {
+        struct cost cost = costs_at(from, metric, item);
+        double before = 0, after = 0;
+        for (int i = 0; i < COST_BATCHES; i++) {
+            before += cost.batches[i];
+            after += cost.batches[i] * factor[i];
+            cost.batches[i] = (float)(cost.batches[i] * factor[i]);
+        }
+        double mean = before > 0 ? after / before : 1;
+        cost.amount *= mean;
+        cost.squares *= mean * mean;
+        costs_add(to, metric, item, cost);
     }
-    double mean = before > 0 ? after / before : 1;
-    cost->ns *= mean;
-    cost->system_ns *= mean;
-    cost->square_ns *= mean * mean;
 }
 
 // The timer fires once a tick, so most runs of a very short program get no sample. Which runs do is chance,
@@ -104,46 +143,46 @@ static void share_out_missed_runs(struct builder *builder)
 {
     enum { MISSED_BY_CHANCE_NS = 12000000 };
     struct profile *profile = builder->profile;
-    double sampled[PROFILE_BATCHES] = {0}, unsampled[PROFILE_BATCHES] = {0}, missed[PROFILE_BATCHES] = {0};
+    double sampled[COST_BATCHES] = {0}, unsampled[COST_BATCHES] = {0}, missed[COST_BATCHES] = {0};
     ARRAY_EACH (run, profile->runs) {
         sampled[run->batch] += run->sampled_ns;
         unsampled[run->batch] += run->unsampled_ns;
         missed[run->batch] +=
             run->sampled_ns == 0 && run->unsampled_ns < MISSED_BY_CHANCE_NS ? run->unsampled_ns : 0;
     }
-    double factors[2][PROFILE_BATCHES]; // For samples, and for [unsampled].
+    double factors[2][COST_BATCHES]; // For samples, and for [unsampled].
     bool any = false;
-    for (int i = 0; i < PROFILE_BATCHES; i++) {
+    for (int i = 0; i < COST_BATCHES; i++) {
         bool moves = sampled[i] > 0 && missed[i] > 0;
         factors[0][i] = moves ? 1 + missed[i] / sampled[i] : 1;
         factors[1][i] = moves ? 1 - missed[i] / unsampled[i] : 1;
         any |= moves;
     }
-    if (!any || profile->event_count || profile->rank_count)
+    if (!any || profile->metrics.count > METRIC_FIRST_EVENT || profile->rank_count)
         return;
-    for (uint32_t node = 1; node < profile->nodes.count; node++)
-        stretch(builder, node, &profile->nodes.items[node].self, factors);
-    ARRAY_EACH (slice, profile->slices)
-        stretch(builder, slice->node, &slice->cost, factors);
+    struct costs of_nodes = {0}, of_slices = {0};
+    for (uint32_t i = 1; i < profile->nodes.count; i++)
+        add_stretched(builder, i, &profile->costs, i, factors, &of_nodes);
+    for (uint32_t i = 0; i < profile->slices.count; i++)
+        add_stretched(builder, profile->slices.items[i].node, &profile->slice_costs, i, factors, &of_slices);
+    costs_free(&profile->costs);
+    costs_free(&profile->slice_costs);
+    profile->costs = of_nodes;
+    profile->slice_costs = of_slices;
 }
 
 void runs_finish(struct builder *builder)
 {
     struct profile *profile = builder->profile;
     if (profile->estimated) {
-        // Every classic file is a run, but nothing keeps their times apart.
-        count_as_one_run(profile);
-        profile->runs.items[0].cpu_ns = profile->cpu_ns / (double)profile->file_count;
-        while (profile->runs.count < profile->file_count)
-            ARRAY_PUSH(profile->runs, profile->runs.items[0]);
-    } else {
-        if (builder->runs.programs_differ) {
-            count_as_one_run(profile);
-            profile->gaps |= PROFILE_MIXED_PROGRAMS;
-        }
-        add_up_processes(builder);
-        share_out_missed_runs(builder);
+        ARRAY_EACH (run, profile->runs)
+            run->cpu_ns = profile_per_run(profile, profile->cpu_ns);
+        return;
     }
-    ARRAY_EACH (run, profile->runs)
-        profile->batch_runs[run->batch]++;
+    if (builder->runs.programs_differ) {
+        count_as_one_run(profile);
+        profile->gaps |= PROFILE_MIXED_PROGRAMS;
+    }
+    add_up_processes(builder);
+    share_out_missed_runs(builder);
 }

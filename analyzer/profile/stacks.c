@@ -70,15 +70,6 @@ static struct mapped *map_nodes(struct builder *builder)
     return map;
 }
 
-static struct profile_cost cost_of(const struct gmon_sample *sample)
-{
-    double ns = (double)sample->user_ns + (double)sample->system_ns;
-    return (struct profile_cost){.ns = ns,
-                                 .system_ns = (double)sample->system_ns,
-                                 .samples = (double)sample->count,
-                                 .square_ns = ns * ns / (double)MAX(sample->count, 1)};
-}
-
 static uint32_t node_or_unknown(struct builder *builder, uint32_t node)
 {
     return node ? node : builder_node(builder, 0, (struct frame){.function = builder_unknown(builder)});
@@ -89,8 +80,8 @@ static void add_counts(struct builder *builder, const struct mapped *map, struct
     const struct gmon_process *process = builder->process;
     for (size_t i = 0; i < process->count_count; i++) {
         const struct gmon_count *count = &process->counts[i];
-        if (!builder->wanted_threads[count->thread] || !builder->events[count->event] ||
-            map[count->node].is_hook)
+        uint32_t metric = builder->metrics[count->event];
+        if (!builder->wanted_threads[count->thread] || metric == PROFILE_NONE || map[count->node].is_hook)
             continue;
         uint32_t node = map[count->node].node;
         if (!node) {
@@ -98,12 +89,9 @@ static void add_counts(struct builder *builder, const struct mapped *map, struct
             uint32_t function = is_queued ? builder_queued(builder) : builder_unsampled(builder);
             node = builder_node(builder, 0, (struct frame){.function = function});
         }
-        struct profile_slice slice = {node, builder->threads[count->thread], -1,
-                                      events_cost_of_count(builder, count)};
-        slices_spread(builder, cpus,
-                      (struct gmon_moment){
-                          .thread = count->thread, .node = count->node, .event = (int32_t)count->event},
-                      slice);
+        struct gmon_moment key = {
+            .thread = count->thread, .node = count->node, .event = (int32_t)count->event};
+        slices_spread(builder, cpus, key, node, metric, events_cost_of_count(builder, count));
     }
 }
 
@@ -129,19 +117,19 @@ struct stack_totals stacks_add_process(struct builder *builder)
         if (!builder->wanted_threads[sample->thread])
             continue;
         struct mapped leaf = map[sample->node];
-        struct profile_cost cost = cost_of(sample);
+        double ns = (double)sample->user_ns + (double)sample->system_ns;
         if (leaf.is_hook) {
-            totals.hook_ns += cost.ns;
+            totals.hook_ns += ns;
             continue;
         }
-        struct profile_slice slice = {node_or_unknown(builder, leaf.node), builder->threads[sample->thread],
-                                      -1, events_cost_of_time(builder, cost)};
-        slices_spread(builder, &cpus,
-                      (struct gmon_moment){.thread = sample->thread, .node = sample->node, .event = -1},
-                      slice);
+        uint32_t node = node_or_unknown(builder, leaf.node);
+        struct gmon_moment key = {.thread = sample->thread, .node = sample->node, .event = -1};
+        slices_spread(builder, &cpus, key, node, METRIC_CPU, cost_of_samples(ns, (double)sample->count));
+        slices_spread(builder, &cpus, key, node, METRIC_SYSTEM,
+                      cost_of_samples((double)sample->system_ns, 0));
         builder->profile->samples = profile_count_sum(builder->profile->samples, sample->count);
-        builder->incomplete_ns += leaf.is_incomplete ? cost.ns : 0;
-        totals.ns += cost.ns;
+        builder->incomplete_ns += leaf.is_incomplete ? ns : 0;
+        totals.ns += ns;
     }
     add_counts(builder, map, &cpus);
     cpu_index_free(&cpus);

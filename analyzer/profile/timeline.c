@@ -40,23 +40,25 @@ uint32_t *timeline_addresses(struct builder *builder)
 // The clock goes by the name that the user gave it, or else by perf's name for such a clock.
 static const char *clock_name(const struct builder *builder, uint32_t thread)
 {
-    for (size_t i = 0; i < builder->profile->event_count; i++)
-        if (builder->profile->events[i].is_clock)
-            return builder->profile->events[i].name;
+    PROFILE_EACH_EVENT (event, builder->profile)
+        if (metric_is_clock(event))
+            return event->name;
     return builder->process->threads[thread].clock == GMON_CLOCK_TASK ? "task-clock" : "cpu-clock";
 }
 
 void timeline_add(struct builder *builder, const struct gmon_moment *moment, uint32_t node, uint32_t address)
 {
-    const struct profile_event *counted = moment->event < 0 ? NULL : builder->events[moment->event];
-    if (moment->event >= 0 && !counted)
+    uint32_t metric = moment->event < 0 ? METRIC_CPU : builder->metrics[moment->event];
+    if (metric == PROFILE_NONE)
         return;
+    const char *event = metric == METRIC_CPU ? clock_name(builder, moment->thread)
+                                             : builder->profile->metrics.items[metric].name;
     ARRAY_PUSH(
         builder->profile->moments,
         (struct profile_moment){.time_ns = profile_count_sum(builder->process->start_ns, moment->time_ns),
                                 .period = moment->period,
-                                .event = counted ? counted->name : clock_name(builder, moment->thread),
-                                .counted = counted,
+                                .event = event,
+                                .metric = metric,
                                 .thread = builder->threads[moment->thread],
                                 .tid = moment->tid,
                                 .cpu = moment->cpu,

@@ -27,3 +27,13 @@ bool *tree_outermost(const uint32_t *parents, const uint32_t *keys, size_t count
     }
     return outermost;
 }
+
+struct costs tree_totals(const struct costs *subtrees, const uint32_t *parents, const uint32_t *keys,
+                         size_t count, size_t key_count)
+{
+    AUTO_FREE bool *outermost = tree_outermost(parents, keys, count, key_count);
+    AUTO_FREE uint32_t *outermost_keys = xcalloc(count, sizeof *outermost_keys);
+    for (size_t node = 0; node < count; node++)
+        outermost_keys[node] = outermost[node] ? keys[node] : UINT32_MAX;
+    return costs_by_key(subtrees, outermost_keys, count);
+}

@@ -1,6 +1,6 @@
 #include "analyzer/report/annotate.h"
 #include "analyzer/report/json_writer.h"
-#include "analyzer/report/sections.h"
+#include "analyzer/report/text.h"
 
 #include <inttypes.h>
 #include <limits.h>
@@ -25,13 +25,13 @@ static void put_styled(const struct printer *printer, enum terminal_style style,
 
 static struct word amount_or_blank(const struct view *view, double amount)
 {
-    return amount >= 0.5 ? word_amount(view, amount) : (struct word){""};
+    return amount >= 0.5 ? word_amount(view->metric, amount) : (struct word){""};
 }
 
 static void put_figures(const struct printer *printer, const struct annotation_entry *entry)
 {
     const struct view *view = printer->view;
-    double self = view_amount(view, &entry->self), total = view_amount(view, &entry->total);
+    double self = entry->self.amount, total = entry->total.amount;
     double share = view_share(view, &entry->total);
     terminal_put_bar(printer->terminal, share, BAR, printer->out);
     fprintf(printer->out, "%s%6s%s %8s %8s", terminal_style(printer->terminal, terminal_heat(share)),
@@ -39,15 +39,15 @@ static void put_figures(const struct printer *printer, const struct annotation_e
             amount_or_blank(view, self).text, amount_or_blank(view, total - self).text);
 }
 
-static void put_call(const struct printer *printer, const struct listing_call *call, int indent)
+static void put_call(const struct printer *printer, const struct annotation_call *call, int indent)
 {
     const struct view *view = printer->view;
     const struct profile_function *callee = call->callee;
-    double amount = view_amount(view, &call->total);
+    double amount = call->amount;
     struct word calls = call->counted ? word_plural(call->calls, "call") : (struct word){""};
     AUTO_FREE char *facts =
         concat(call->counted || amount > 0 ? ": " : "", calls.text, call->counted && amount > 0 ? ", " : "",
-               amount > 0 && view->profile->estimated ? "~" : "", amount_or_blank(view, amount).text,
+               amount > 0 && view_is_estimated(view) ? "~" : "", amount_or_blank(view, amount).text,
                call->through_library ? ", through a library" : "", NULL);
     fprintf(printer->out, "%*s%s-> ", printer->margin + indent, "",
             terminal_style(printer->terminal, STYLE_CYAN));
@@ -61,7 +61,7 @@ static void put_calls(const struct printer *printer, const struct annotation_ent
     int indent = entry->text ? (int)MIN(strspn(entry->text, " "), 24) + 2 : 0;
     uint32_t left_out = 0;
     for (uint32_t i = 0; i < entry->calls.count; i++) {
-        const struct listing_call *call = &printer->annotation->calls.items[entry->calls.first + i];
+        const struct annotation_call *call = &printer->annotation->calls.items[entry->calls.first + i];
         if (entry->inlined && !call->counted)
             continue;
         if (i < MOST_CALLS || !call->callee->is_library || printer->options.all)
@@ -106,15 +106,16 @@ static void put_entry(const struct printer *printer, const struct annotation_ent
 static void put_title(const struct view *view, const struct view_row *row, FILE *out)
 {
     const struct profile_function *function = row->function;
-    const struct profile_event *event = view->profile->ranking;
+    bool is_event = metric_is_event(view->metric);
     AUTO_FREE char *place = words_row_place(view, row);
     AUTO_FREE char *calls = concat(", ", word_plural(function->calls, "call").text,
                                    function->calls_exact ? NULL : " besides inlined ones", NULL);
-    AUTO_FREE char *title = xasprintf(
-        "%s%s%s%s: %s%s%s%s (%s) with its callees%s", function->name, *place ? " (" : "", place,
-        *place ? ")" : "", view->profile->estimated ? "~" : "",
-        word_amount(view, view_amount(view, &row->total)).text, event ? " " : "", event ? event->name : "",
-        word_percent(view_share(view, &row->total)).text, function->counted ? calls : "");
+    AUTO_FREE char *title =
+        xasprintf("%s%s%s%s: %s%s%s%s (%s) with its callees%s", function->name, *place ? " (" : "", place,
+                  *place ? ")" : "", view_is_estimated(view) ? "~" : "",
+                  word_amount(view->metric, row->total.amount).text, is_event ? " " : "",
+                  is_event ? word_metric(view->metric).text : "",
+                  word_percent(view_share(view, &row->total)).text, function->counted ? calls : "");
     words_put_title(out, title);
 }
 
@@ -130,13 +131,10 @@ static void put_annotation(const struct view *view, const struct annotation *ann
     printer.room = printer.terminal.width && !options.all ? printer.terminal.width - printer.margin : INT_MAX;
 
     put_title(view, annotation->row, out);
-    ARRAY_EACH (note, annotation->notes) {
-        fputs(terminal_style(printer.terminal, STYLE_YELLOW), out);
-        words_put_wrapped(out, "Warning: ", *note);
-        fputs(terminal_style(printer.terminal, STYLE_PLAIN), out);
-    }
+    ARRAY_EACH (note, annotation->notes)
+        words_put_warning(out, *note);
     fprintf(out, "%*s%6s %8s %8s %*s\n", bar, "", "share", "self",
-            view->profile->estimated ? "~callees" : "callees", place_width, "line");
+            view_is_estimated(view) ? "~callees" : "callees", place_width, "line");
     ARRAY_EACH (entry, annotation->entries)
         put_entry(&printer, entry, place_width);
 }
@@ -144,7 +142,8 @@ static void put_annotation(const struct view *view, const struct annotation *ann
 void annotate_text(const struct view *view, struct annotation_options options, const uint32_t *rows,
                    size_t count, FILE *out)
 {
-    section_header(view, out);
+    AUTO_RESULT result = result_of_view(view);
+    text_put_header(&result, "", out);
     struct annotator *annotator = annotator_create(view, options);
     for (size_t i = 0; i < count; i++) {
         struct annotation annotation = annotation_create(annotator, rows[i]);
@@ -154,12 +153,12 @@ void annotate_text(const struct view *view, struct annotation_options options, c
     annotator_free(annotator);
 }
 
-static json *call_as_json(const struct listing_call *call)
+static json *call_as_json(const struct annotation_call *call)
 {
     json *object = json_object_new_object();
     json_add(object, "callee", json_text(call->callee->name));
     json_add(object, "calls", json_count_if(call->counted, call->calls));
-    json_add(object, "seconds", json_seconds(call->total.ns));
+    json_add(object, "seconds", json_seconds(call->ns));
     json_add(object, "through_library", json_object_new_boolean(call->through_library));
     return object;
 }
@@ -172,8 +171,8 @@ static json *entry_as_json(const struct view *view, const struct annotation *ann
     json_add(object, "line", json_count_if(entry->line, entry->line));
     json_add(object, "address", json_count_if(entry->kind == ANNOTATION_INSTRUCTION, entry->address));
     json_add(object, "text", json_text(entry->text));
-    json_add(object, "self_seconds", json_seconds(entry->self.ns));
-    json_add(object, "callee_seconds", json_seconds(MAX(entry->total.ns - entry->self.ns, 0)));
+    json_add(object, "self_seconds", json_seconds(entry->self_ns));
+    json_add(object, "callee_seconds", json_seconds(MAX(entry->total_ns - entry->self_ns, 0)));
     json_add(object, "total_percent", json_real(view_share(view, &entry->total)));
     for (uint32_t i = 0; i < entry->calls.count; i++)
         json_object_array_add(calls, call_as_json(&annotation->calls.items[entry->calls.first + i]));
@@ -183,14 +182,11 @@ static json *entry_as_json(const struct view *view, const struct annotation *ann
 
 static json *annotation_as_json(const struct view *view, const struct annotation *annotation)
 {
-    json *object = json_object_new_object(), *lines = json_object_new_array(),
-         *notes = json_object_new_array();
+    json *object = json_object_new_object(), *lines = json_object_new_array();
     json_add(object, "id", json_count_if(true, annotation->row->id));
     json_add(object, "name", json_text(annotation->row->function->name));
     json_add(object, "stale", json_object_new_boolean(annotation->is_stale));
-    ARRAY_EACH (note, annotation->notes)
-        json_object_array_add(notes, json_text(*note));
-    json_add(object, "warnings", notes);
+    json_add(object, "warnings", JSON_TEXTS(annotation->notes));
     ARRAY_EACH (entry, annotation->entries)
         if (entry->kind != ANNOTATION_HEADING && entry->kind != ANNOTATION_GAP)
             json_object_array_add(lines, entry_as_json(view, annotation, entry));
@@ -204,7 +200,7 @@ void annotate_json(const struct view *view, struct annotation_options options, c
     options.all = true;
     struct annotator *annotator = annotator_create(view, options);
     json_begin(out);
-    json_put_field("estimated", json_object_new_boolean(view->profile->estimated), out);
+    json_put_field("estimated", json_object_new_boolean(view_is_estimated(view)), out);
     json_begin_list("functions", out);
     for (size_t i = 0; i < count; i++) {
         struct annotation annotation = annotation_create(annotator, rows[i]);

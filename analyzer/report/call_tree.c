@@ -1,5 +1,5 @@
 // The top-down and bottom-up trees of the text report.
-#include "analyzer/report/sections.h"
+#include "analyzer/report/text.h"
 #include "analyzer/view/tree.h"
 
 #include <inttypes.h>
@@ -41,12 +41,12 @@ static void put_node(const struct printer *printer, const struct view_node *node
 {
     const struct view *view = printer->view;
     FILE *out = printer->out;
-    double own = view_amount(view, &node->own);
+    double own = node->own.amount;
     int column = terminal_put_bar(printer->terminal, view_share(view, &node->total), BAR, out);
     column += fprintf(out, " %6s %8s", word_percent(view_share(view, &node->total)).text,
-                      word_amount(view, view_amount(view, &node->total)).text);
+                      word_amount(view->metric, node->total.amount).text);
     if (!inverted)
-        column += fprintf(out, " %8s", own > 0 ? word_amount(view, own).text : "");
+        column += fprintf(out, " %8s", own > 0 ? word_amount(view->metric, own).text : "");
     column +=
         fprintf(out, " %*s  ", printer->calls_width, node->calls_known ? word_count(node->calls).text : "");
     column = put_branches(printer, node->depth, column);
@@ -58,7 +58,7 @@ static void put_node(const struct printer *printer, const struct view_node *node
     fprintf(out, "%s\n", terminal_style(printer->terminal, STYLE_PLAIN));
 }
 
-void section_tree(const struct view *view, bool inverted, bool all, FILE *out)
+void text_put_tree(const struct view *view, bool inverted, bool all, FILE *out)
 {
     struct view_tree_options shape = {
         .inverted = inverted, .name_libraries = true, .min_percent = view->options.min_percent};
@@ -69,10 +69,12 @@ void section_tree(const struct view *view, bool inverted, bool all, FILE *out)
     ARRAY_EACH (node, tree.nodes)
         printer.calls_width = MAX(printer.calls_width, (int)strlen(word_count(node->calls).text));
 
-    words_put_title(out, inverted ? "Bottom-up tree: where the time was spent and, under that, the callers"
-                                  : "Top-down tree: under each function, those that it called");
+    AUTO_FREE char *title = inverted ? xasprintf("Bottom-up tree: where the %s and, under that, the callers",
+                                                 metric_is_event(view->metric) ? "cost is" : "time was spent")
+                                     : xstrdup("Top-down tree: under each function, those that it called");
+    words_put_title(out, title);
     fprintf(out, "%*s %6s %8s%s %*s  %s\n", printer.terminal.width ? BAR : 0, "", "share",
-            view->profile->estimated ? "~total" : "total", inverted ? "" : "     self", printer.calls_width,
+            view_is_estimated(view) ? "~total" : "total", inverted ? "" : "     self", printer.calls_width,
             "calls", word_unit(view).text);
     for (size_t i = 1; i < tree.nodes.count; i++) {
         const struct view_node *node = &tree.nodes.items[i];

@@ -1,4 +1,5 @@
 // The verdicts of `hprof check`, for people, scripts, Gradescope and CI servers.
+#include "analyzer/report/csv_writer.h"
 #include "analyzer/report/grades.h"
 #include "analyzer/report/readings.h"
 #include "analyzer/util/markup.h"
@@ -34,7 +35,7 @@ static char *describe_values(const struct judgement *judgement)
                   is_swapped ? left : right, NULL);
 }
 
-static char *describe_judgement(const struct judgement *judgement)
+char *describe_judgement(const struct judgement *judgement)
 {
     const struct expectation *expectation = judgement->expectation;
     AUTO_FREE char *values = describe_values(judgement);
@@ -116,10 +117,7 @@ void report_check_json(const struct check *check, FILE *out)
     json_put_field("max_score", json_real(check->most_score), out);
     json_put_field("runs", json_count_if(check->runs, check->runs), out);
     json_put_field("problem", json_text(check->problem), out);
-    json_begin_list("notes", out);
-    for (size_t i = 0; i < check->notes.count; i++)
-        json_put_item(i, json_text(check->notes.items[i]), out);
-    json_end_list(check->notes.count, out);
+    json_put_field("notes", JSON_TEXTS(check->notes), out);
     json_begin_list("expectations", out);
     for (size_t i = 0; i < check->judgements.count; i++)
         json_put_item(i, json_judgement(&check->judgements.items[i]), out);
@@ -129,23 +127,17 @@ void report_check_json(const struct check *check, FILE *out)
 
 void report_check_csv(const struct check *check, FILE *out)
 {
-    struct csv csv = {.out = out};
-    fputs("expectation,title,verdict,points,unit,left,left_low,left_high,right,right_low,right_high,error\n",
-          out);
-    ARRAY_EACH (judgement, check->judgements) {
-        const struct expectation *expectation = judgement->expectation;
-        csv_text(&csv, expectation->text);
-        csv_text(&csv, expectation->title);
-        csv_text(&csv, verdict_name(judgement->verdict));
-        csv_number(&csv, expectation->points);
-        csv_text(&csv, unit_name(expectation->left.unit));
-        long double values[] = {judgement->left.value,  judgement->left.low,  judgement->left.high,
-                                judgement->right.value, judgement->right.low, judgement->right.high};
-        for (size_t i = 0; i < ARRAY_SIZE(values); i++)
-            csv_value(&csv, values[i], expectation->left.unit);
-        csv_text(&csv, judgement->error);
-        csv_end_row(&csv);
-    }
+    struct csv_layout layout = {0};
+    csv_layout_add_keys(&layout, "", "", "expectation,title,verdict,points,unit");
+    csv_layout_add(&layout, xstrdup("left"), xstrdup("/left/value"));
+    csv_layout_add_keys(&layout, "left_", "/left", "low,high");
+    csv_layout_add(&layout, xstrdup("right"), xstrdup("/right/value"));
+    csv_layout_add_keys(&layout, "right_", "/right", "low,high");
+    csv_layout_add_keys(&layout, "", "", "error");
+    csv_put_headings(&layout, out);
+    ARRAY_EACH (judgement, check->judgements)
+        csv_put_row(&layout, json_judgement(judgement), out);
+    csv_layout_free(&layout);
 }
 
 static const char *name_of(const struct expectation *expectation)

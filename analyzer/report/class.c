@@ -1,116 +1,7 @@
-// The rows of `hprof table`.
+// The rows of `hprof table` as JSON and as CSV.
+#include "analyzer/report/csv_writer.h"
 #include "analyzer/report/grades.h"
 #include "analyzer/report/readings.h"
-
-#include <math.h>
-
-typedef ARRAY(char *) cell_list;
-
-static struct reading as_reading(struct interval interval)
-{
-    return (struct reading){interval.value, interval.low, interval.high, NULL};
-}
-
-static char *text_of_reading(struct reading reading, enum unit unit, bool with_range)
-{
-    if (isnan(reading.value))
-        return xstrdup("-");
-    struct word value = word_value(reading.value, unit);
-    if (!with_range)
-        return concat(value.text, reading.missing ? "+" : "", NULL);
-    return xasprintf("%s (%s to %s)", value.text, word_value(reading.low, unit).text,
-                     word_value(reading.high, unit).text);
-}
-
-static cell_list heading_cells(const struct class_request *request)
-{
-    static const char *const always[] = {"runs", "CPU", "elapsed", "calls"};
-    cell_list cells = {0};
-    ARRAY_PUSH(cells, xstrdup("profile"));
-    if (request->expectations.count) {
-        ARRAY_PUSH(cells, xstrdup("score"));
-        ARRAY_PUSH(cells, xstrdup("verdict"));
-    }
-    for (size_t i = 0; i < ARRAY_SIZE(always); i++)
-        ARRAY_PUSH(cells, xstrdup(always[i]));
-    if (request->baseline)
-        ARRAY_PUSH(cells, xstrdup("speedup (95%)"));
-    ARRAY_EACH (column, request->columns)
-        ARRAY_PUSH(cells, xstrdup(column->text));
-    ARRAY_PUSH(cells, xstrdup("costliest function"));
-    return cells;
-}
-
-// The last cell of a line takes whatever room it needs.
-static cell_list row_cells(const struct class_request *request, const struct class_row *row)
-{
-    cell_list cells = {0};
-    ARRAY_PUSH(cells, xstrdup(row->path));
-    if (request->expectations.count)
-        ARRAY_PUSH(cells, xasprintf("%.10g/%.10g", row->check.score, row->check.most_score));
-    if (!row->runs) {
-        ARRAY_PUSH(cells, concat(submission_state_name(row->state), ": ", row->problem, NULL));
-        return cells;
-    }
-    if (request->expectations.count)
-        ARRAY_PUSH(cells, xstrdup(verdict_name(row->check.verdict)));
-    ARRAY_PUSH(cells, xstrdup(word_count(row->runs).text));
-    ARRAY_PUSH(cells, text_of_reading(as_reading(row->cpu_ns), UNIT_NS, false));
-    ARRAY_PUSH(cells, text_of_reading(as_reading(row->elapsed_ns), UNIT_NS, false));
-    ARRAY_PUSH(cells, text_of_reading((struct reading){.value = round(row->calls)}, UNIT_NUMBER, false));
-    if (request->baseline)
-        ARRAY_PUSH(cells, text_of_reading(as_reading(row->speedup), UNIT_NUMBER, true));
-    for (size_t i = 0; i < request->columns.count; i++)
-        ARRAY_PUSH(cells, text_of_reading(row->columns[i], request->columns.items[i].unit, false));
-    AUTO_FREE char *top = row->top.count ? xasprintf("%4s %s", word_percent(row->top.items[0].percent).text,
-                                                     row->top.items[0].name)
-                                         : xstrdup("-");
-    ARRAY_PUSH(cells, concat(top, row->problem ? " (" : NULL, submission_state_name(row->state), ")", NULL));
-    return cells;
-}
-
-static void put_reasons(const struct class_table *table, FILE *out)
-{
-    ARRAY_EACH (row, table->rows) {
-        const char *reason = NULL;
-        for (size_t i = table->request->columns.count; i-- > 0;)
-            reason = row->columns[i].missing ?: reason;
-        for (size_t i = row->check.judgements.count; i-- > 0;)
-            reason = row->check.judgements.items[i].error ?: reason;
-        const char *notes[] = {row->runs ? reason : NULL, row->doubt};
-        for (size_t i = 0; i < ARRAY_SIZE(notes); i++)
-            if (notes[i]) {
-                AUTO_FREE char *text = concat(row->path, ": ", notes[i], NULL);
-                words_put_wrapped(out, "Note: ", text);
-            }
-    }
-}
-
-void report_class_text(const struct class_table *table, FILE *out)
-{
-    ARRAY(cell_list) lines = {0};
-    ARRAY_PUSH(lines, heading_cells(table->request));
-    ARRAY_EACH (row, table->rows)
-        ARRAY_PUSH(lines, row_cells(table->request, row));
-    AUTO_FREE int *widths = xcalloc(lines.items[0].count, sizeof *widths);
-    ARRAY_EACH (line, lines)
-        for (size_t i = 0; i + 1 < line->count; i++)
-            widths[i] = MAX(widths[i], words_width(line->items[i]));
-
-    ARRAY_EACH (line, lines) {
-        for (size_t i = 0; i < line->count; i++) {
-            int padding = widths[i] - words_width(line->items[i]);
-            if (i + 1 == line->count)
-                fprintf(out, "%s\n", line->items[i]);
-            else
-                fprintf(out, "%*s%s%*s  ", i ? padding : 0, "", line->items[i], i ? 0 : padding, "");
-            free(line->items[i]);
-        }
-        free(line->items);
-    }
-    free(lines.items);
-    put_reasons(table, out);
-}
 
 static json *json_top(const struct class_row *row)
 {
@@ -132,6 +23,10 @@ static json *json_columns(const struct class_request *request, const struct clas
         json *object = json_object_new_object();
         json_add(object, "formula", json_text(request->columns.items[i].text));
         json_add(object, "reading", json_reading(row->columns[i], request->columns.items[i].unit));
+        // A cell of CSV cannot say "at least".
+        json_add(object, "value",
+                 row->columns[i].missing ? NULL
+                                         : json_value(row->columns[i].value, request->columns.items[i].unit));
         json_add(object, "missing", json_text(row->columns[i].missing));
         json_object_array_add(columns, object);
     }
@@ -178,47 +73,24 @@ void report_class_json(const struct class_table *table, FILE *out)
     json_end(out);
 }
 
-static void put_csv_row(const struct class_request *request, const struct class_row *row, struct csv *csv)
-{
-    csv_text(csv, row->path);
-    csv_text(csv, submission_state_name(row->state));
-    csv_text(csv, row->problem);
-    csv_text(csv, row->compiler);
-    csv_number(csv, row->runs ? (double)row->runs : NAN);
-    csv_value(csv, row->cpu_ns.value, UNIT_NS);
-    csv_value(csv, row->elapsed_ns.value, UNIT_NS);
-    csv_value(csv, row->calls, UNIT_NUMBER);
-    csv_number(csv, row->speedup.value);
-    csv_number(csv, row->speedup.low);
-    csv_number(csv, row->speedup.high);
-    csv_text(csv, row->top.count ? row->top.items[0].name : NULL);
-    csv_number(csv, row->top.count ? row->top.items[0].percent : NAN);
-    // A cell cannot say "at least", so a partial count is left out.
-    for (size_t i = 0; i < request->columns.count; i++)
-        csv_value(csv, row->columns[i].missing ? NAN : row->columns[i].value, request->columns.items[i].unit);
-    if (request->expectations.count) {
-        csv_number(csv, row->check.score);
-        csv_number(csv, row->check.most_score);
-    }
-    ARRAY_EACH (judgement, row->check.judgements)
-        csv_text(csv, verdict_name(judgement->verdict));
-    csv_end_row(csv);
-}
-
 void report_class_csv(const struct class_table *table, FILE *out)
 {
     const struct class_request *request = table->request;
-    struct csv csv = {.out = out, .in_row = true};
-    fputs("profile,status,problem,compiler,runs,cpu_seconds,elapsed_seconds,calls,speedup,speedup_low,"
-          "speedup_high,top_function,top_percent",
-          out);
-    ARRAY_EACH (column, request->columns)
-        csv_text(&csv, column->text);
+    struct csv_layout layout = {0};
+    csv_layout_add_keys(&layout, "", "",
+                        "profile,status,problem,compiler,runs,cpu_seconds,elapsed_seconds,calls");
+    csv_layout_add_keys(&layout, "", "", "speedup,speedup_low,speedup_high");
+    csv_layout_add(&layout, xstrdup("top_function"), xstrdup("/functions/0/name"));
+    csv_layout_add_keys(&layout, "top_", "/functions/0", "percent");
+    for (size_t i = 0; i < request->columns.count; i++)
+        csv_layout_add(&layout, xstrdup(request->columns.items[i].text), xasprintf("/columns/%zu/value", i));
     if (request->expectations.count)
-        fputs(",score,max_score", out);
-    ARRAY_EACH (expectation, request->expectations)
-        csv_text(&csv, expectation->text);
-    csv_end_row(&csv);
+        csv_layout_add_keys(&layout, "", "", "score,max_score");
+    for (size_t i = 0; i < request->expectations.count; i++)
+        csv_layout_add(&layout, xstrdup(request->expectations.items[i].text),
+                       xasprintf("/expectations/%zu/verdict", i));
+    csv_put_headings(&layout, out);
     ARRAY_EACH (row, table->rows)
-        put_csv_row(request, row, &csv);
+        csv_put_row(&layout, json_row(request, row), out);
+    csv_layout_free(&layout);
 }

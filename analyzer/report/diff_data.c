@@ -1,10 +1,6 @@
 // A comparison as JSON and as CSV.
 #include "analyzer/report/comparison.h"
-#include "analyzer/report/json_writer.h"
-#include "analyzer/report/words.h"
-#include "analyzer/util/csv.h"
-
-#include <math.h>
+#include "analyzer/report/csv_writer.h"
 
 static const char *const evidence_names[] = {"time", "calls", "other functions", "total", "parts"};
 
@@ -13,19 +9,19 @@ static const char *inlined_side(const struct diff_row *row)
     return row->inlined[DIFF_AFTER] ? "after" : row->inlined[DIFF_BEFORE] ? "before" : NULL;
 }
 
-static json *change_object(json *object, const struct diff_change *change)
+static json *change_object(json *object, const struct metric *metric, const struct diff_change *change)
 {
-    json_add(object, "before_seconds", json_seconds(change->ns[DIFF_BEFORE]));
-    json_add(object, "after_seconds", json_seconds(change->ns[DIFF_AFTER]));
+    json_add(object, "before_seconds", json_seconds(change->amounts[DIFF_BEFORE]));
+    json_add(object, "after_seconds", json_seconds(change->amounts[DIFF_AFTER]));
     json_add(object, "ratio", json_real(change->ratio.value));
     json_add(object, "ratio_low", json_real(change->ratio.low));
     json_add(object, "ratio_high", json_real(change->ratio.high));
-    json_add(object, "verdict", json_text(diff_verdict_name(change->verdict)));
+    json_add(object, "verdict", json_text(diff_verdict_name(metric, change->verdict)));
     json_add(object, "evidence", json_text(evidence_names[change->evidence]));
     return object;
 }
 
-static json *row_object(const struct diff_row *row)
+static json *row_object(const struct metric *metric, const struct diff_row *row)
 {
     json *object = json_object_new_object();
     json_add(object, "name", json_text(row->function->name));
@@ -34,9 +30,9 @@ static json *row_object(const struct diff_row *row)
     json_add(object, "line", json_count_if(row->function->line, row->function->line));
     json_add(object, "before_calls", json_real(row->calls[DIFF_BEFORE]));
     json_add(object, "after_calls", json_real(row->calls[DIFF_AFTER]));
-    change_object(object, &row->own);
+    change_object(object, metric, &row->own);
     json_add(object, "inlined", json_text(inlined_side(row)));
-    json_add(object, "total", change_object(json_object_new_object(), &row->total));
+    json_add(object, "total", change_object(json_object_new_object(), metric, &row->total));
     return object;
 }
 
@@ -58,47 +54,27 @@ void report_diff_json(const struct diff *diff, const char *const labels[DIFF_SID
     json_begin(out);
     json_put_field("before", side_object(diff->views[DIFF_BEFORE]->profile, labels[DIFF_BEFORE]), out);
     json_put_field("after", side_object(diff->views[DIFF_AFTER]->profile, labels[DIFF_AFTER]), out);
-    json *notes = json_object_new_array();
-    ARRAY_EACH (note, diff->notes)
-        json_object_array_add(notes, json_text(*note));
-    json_put_field("notes", notes, out);
-    json_put_field("cpu", change_object(json_object_new_object(), &diff->whole), out);
-    json_put_field("elapsed", change_object(json_object_new_object(), &diff->elapsed), out);
+    json_put_field("notes", JSON_TEXTS(diff->notes), out);
+    json_put_field("cpu", change_object(json_object_new_object(), diff_metric(diff), &diff->whole), out);
+    json_put_field("elapsed", change_object(json_object_new_object(), diff_metric(diff), &diff->elapsed),
+                   out);
     json_begin_list("functions", out);
     for (size_t i = 0; i < diff->rows.count; i++)
-        json_put_item(i, row_object(&diff->rows.items[i]), out);
+        json_put_item(i, row_object(diff_metric(diff), &diff->rows.items[i]), out);
     json_end_list(diff->rows.count, out);
     json_end(out);
 }
 
-static void put_cells(struct csv *csv, const struct diff_change *change)
-{
-    double numbers[] = {change->ns[DIFF_BEFORE] / 1e9, change->ns[DIFF_AFTER] / 1e9, change->ratio.value,
-                        change->ratio.low, change->ratio.high};
-    for (size_t i = 0; i < ARRAY_SIZE(numbers); i++)
-        csv_number(csv, numbers[i]);
-    csv_text(csv, diff_verdict_name(change->verdict));
-}
-
 void report_diff_csv(const struct diff *diff, FILE *out)
 {
-    fputs("name,file,line,before_calls,after_calls,before_seconds,after_seconds,ratio,ratio_low,ratio_high,"
-          "verdict,"
-          "evidence,inlined,total_before_seconds,total_after_seconds,total_ratio,total_ratio_low,total_ratio_"
-          "high,"
-          "total_verdict\n",
-          out);
-    struct csv csv = {.out = out};
-    ARRAY_EACH (row, diff->rows) {
-        csv_text(&csv, row->function->name);
-        csv_text(&csv, row->function->file);
-        csv_number(&csv, row->function->line ? row->function->line : NAN);
-        for (int side = 0; side < DIFF_SIDES; side++)
-            csv_number(&csv, row->calls[side]);
-        put_cells(&csv, &row->own);
-        csv_text(&csv, evidence_names[row->own.evidence]);
-        csv_text(&csv, inlined_side(row));
-        put_cells(&csv, &row->total);
-        csv_end_row(&csv);
-    }
+    static const char change[] = "before_seconds,after_seconds,ratio,ratio_low,ratio_high,verdict";
+    struct csv_layout layout = {0};
+    csv_layout_add_keys(&layout, "", "", "name,file,line,before_calls,after_calls");
+    csv_layout_add_keys(&layout, "", "", change);
+    csv_layout_add_keys(&layout, "", "", "evidence,inlined");
+    csv_layout_add_keys(&layout, "total_", "/total", change);
+    csv_put_headings(&layout, out);
+    ARRAY_EACH (row, diff->rows)
+        csv_put_row(&layout, row_object(diff_metric(diff), row), out);
+    csv_layout_free(&layout);
 }

@@ -1,9 +1,10 @@
 // The call graph, in the notation of gprof, which textbooks teach and gprof2dot parses. That parser needs a
 // count on every line, cycles to be marked, and the form feed at the end.
-#include "analyzer/report/sections.h"
+#include "analyzer/report/text.h"
 
 #include <inttypes.h>
 #include <limits.h>
+#include <math.h>
 
 static const char rule[] = "-----------------------------------------------\n";
 
@@ -13,6 +14,7 @@ struct graph {
     bool all;
     struct terminal terminal;
     int room, decimals, count_width;
+    double scale; // The amount that is written as 1.
 };
 
 static void put_name(const struct graph *graph, const struct view_row *row, int column)
@@ -26,10 +28,10 @@ static void put_name(const struct graph *graph, const struct view_row *row, int 
     fprintf(graph->out, "%s\n", tail);
 }
 
-static int put_seconds(const struct graph *graph, double own_ns, double total_ns)
+static int put_amounts(const struct graph *graph, double own, double total)
 {
-    return fprintf(graph->out, " %7.*f %9.*f", graph->decimals, own_ns / 1e9, graph->decimals,
-                   MAX(total_ns - own_ns, 0) / 1e9);
+    return fprintf(graph->out, " %7.*f %9.*f", graph->decimals, own / graph->scale, graph->decimals,
+                   MAX(total - own, 0) / graph->scale);
 }
 
 static void put_arc(const struct graph *graph, const struct view_arc *arc, uint32_t other_end)
@@ -38,10 +40,10 @@ static void put_arc(const struct graph *graph, const struct view_arc *arc, uint3
                           *other = &graph->view->rows.items[other_end];
     int width = graph->count_width, column = fprintf(graph->out, "%12s", "");
     bool is_inside_cycle = callee->cycle && callee->cycle == graph->view->rows.items[arc->caller].cycle;
-    if (arc->caller == arc->callee || (is_inside_cycle && graph->view->profile->estimated)) {
+    if (arc->caller == arc->callee || (is_inside_cycle && view_is_estimated(graph->view))) {
         column += fprintf(graph->out, "%18s %*" PRIu64 " %*s", "", width, arc->calls, width, "");
     } else {
-        column += put_seconds(graph, arc->own_ns, arc->total_ns);
+        column += put_amounts(graph, arc->own, arc->total);
         column += fprintf(graph->out, " %*" PRIu64 "/%-*" PRIu64, width, arc->calls, width,
                           callee->function->calls - callee->recursive_calls);
     }
@@ -59,11 +61,11 @@ static int put_calls(const struct graph *graph, bool counted, uint64_t calls, ui
     return fprintf(graph->out, " %*" PRIu64 "+%-*" PRIu64 " ", width, calls - recursive, width, recursive);
 }
 
-static int put_index(const struct graph *graph, size_t number, double total_ns)
+static int put_index(const struct graph *graph, size_t number, double total)
 {
     char index[24];
     snprintf(index, sizeof index, "[%zu]", number);
-    return fprintf(graph->out, "%-6s %5.1f", index, view_percent(graph->view, total_ns));
+    return fprintf(graph->out, "%-6s %5.1f", index, view_percent(graph->view, total));
 }
 
 // An entry must start with a caller, so the costliest is listed even if it has no entry of its own.
@@ -83,8 +85,8 @@ static void put_entry(const struct graph *graph, const struct view_row *row)
 {
     put_callers(graph, row);
     fputs(terminal_style(graph->terminal, STYLE_BOLD), graph->out);
-    int column = put_index(graph, row->graph_index, row->total.ns);
-    column += put_seconds(graph, row->own.ns, row->total.ns);
+    int column = put_index(graph, row->graph_index, row->total.amount);
+    column += put_amounts(graph, row->own.amount, row->total.amount);
     column += put_calls(graph, row->function->counted, row->function->calls, row->recursive_calls);
     put_name(graph, row, column);
     fputs(terminal_style(graph->terminal, STYLE_PLAIN), graph->out);
@@ -103,8 +105,8 @@ static void put_cycle(const struct graph *graph, uint32_t number)
     const uint32_t *members = &view->cycle_members[cycle->members.first];
     if (view->rows.items[members[0]].hidden)
         return;
-    put_index(graph, view->rows.count + number, cycle->total_ns);
-    put_seconds(graph, cycle->own_ns, cycle->total_ns);
+    put_index(graph, view->rows.count + number, cycle->total);
+    put_amounts(graph, cycle->own, cycle->total);
     put_calls(graph, true, cycle->calls, cycle->inner_calls);
     fprintf(graph->out, "<cycle %" PRIu32 " as a whole> [%zu]\n", number, view->rows.count + number);
     for (uint32_t i = 0; i < cycle->members.count; i++) {
@@ -112,17 +114,35 @@ static void put_cycle(const struct graph *graph, uint32_t number)
         if (row->hidden)
             continue;
         int column = fprintf(graph->out, "%12s", "");
-        column += put_seconds(graph, row->own.ns, row->total.ns);
+        column += put_amounts(graph, row->own.amount, row->total.amount);
         column += put_calls(graph, true, row->function->calls, row->recursive_calls);
         put_name(graph, row, column + fprintf(graph->out, "    "));
     }
     fputs(rule, graph->out);
 }
 
-static void put_legend(const struct view *view, FILE *out)
+// Chooses a unit in which the whole fits into a column, and returns its name.
+static struct word choose_unit(struct graph *graph)
 {
-    words_put_title(out, view->profile->estimated ? "Call graph, in seconds, estimated from call counts"
-                                                  : "Call graph, in seconds");
+    static const char *const multiples[] = {"", "millions of ", "billions of ", "trillions of "};
+    const struct metric *metric = graph->view->metric;
+    double whole = metric->whole.amount;
+    if (metric->unit == METRIC_NS) {
+        graph->scale = 1e9;
+        graph->decimals = whole >= 1e10 || metric->lacks_callers ? 2 : whole >= 1e8 ? 3 : 5;
+        return metric_is_event(metric) ? word_format("seconds of %s", metric->title) : word_format("seconds");
+    }
+    size_t step = whole < 1e7 ? 0 : whole < 1e10 ? 1 : whole < 1e13 ? 2 : 3;
+    graph->scale = step ? 1e3 * pow(1e3, (double)step) : 1;
+    graph->decimals = step ? 2 : 0;
+    return word_format("%s%s", multiples[step], word_metric(metric).text);
+}
+
+static void put_legend(const struct view *view, struct word unit, FILE *out)
+{
+    AUTO_FREE char *title = concat("Call graph, in ", unit.text,
+                                   view_is_estimated(view) ? ", estimated from call counts" : NULL, NULL);
+    words_put_title(out, title);
     AUTO_FREE char *legend =
         concat("Each [numbered] function has its callers above it and its callees below. "
                "3/10: 3 of the callee's 10 calls; 0: not counted; 1+9: 9 were recursive.",
@@ -131,7 +151,7 @@ static void put_legend(const struct view *view, FILE *out)
     fputc('\n', out);
 }
 
-void section_graph(const struct view *view, bool all, FILE *out)
+void text_put_graph(const struct view *view, bool all, FILE *out)
 {
     struct graph graph = {.view = view,
                           .out = out,
@@ -139,13 +159,13 @@ void section_graph(const struct view *view, bool all, FILE *out)
                           .terminal = terminal_of(out),
                           .room = words_room(out),
                           .count_width = 7};
-    graph.decimals = view->whole.ns >= 1e10 || view->profile->estimated ? 2 : view->whole.ns >= 1e8 ? 3 : 5;
     ARRAY_EACH (row, view->rows)
         if (!row->hidden)
             graph.count_width = MAX(graph.count_width, snprintf(NULL, 0, "%" PRIu64, row->function->calls));
 
-    put_legend(view, out);
-    fprintf(out, "index %% time    self  children %*s %*sname\n", graph.count_width + 3, "called",
+    put_legend(view, choose_unit(&graph), out);
+    fprintf(out, "index %% %s    self  children %*s %*sname\n",
+            view->metric->unit == METRIC_NS ? "time" : " all", graph.count_width + 3, "called",
             graph.count_width - 2, "");
     for (size_t i = 0; i < view->rows.count; i++)
         if (!view->rows.items[view->rows_by_total[i]].hidden)

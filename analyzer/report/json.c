@@ -1,23 +1,85 @@
-// The JSON report.
-#include "analyzer/report/events.h"
-#include "analyzer/report/json_writer.h"
+// The JSON report, and its functions as CSV. Fields in seconds hold the view's time, whatever its metric is.
+#include "analyzer/report/csv_writer.h"
 #include "analyzer/report/report.h"
-#include "analyzer/report/words.h"
 #include "analyzer/view/tree.h"
+#include "analyzer/view/waits.h"
 
-static json *margin(const struct view *view, const struct profile_cost *part, bool is_estimate)
+#include <math.h>
+
+static json *seconds_of(const struct view *view, const struct costs *costs, uint32_t id)
 {
-    return is_estimate || view->whole.samples == 0 ? NULL : json_real(view_margin(view, part));
+    return json_seconds(costs_amount(costs, view_time(view)->index, id));
 }
 
-static json *spread(const struct profile_spread *spread, size_t ranks)
+// Each event's count, and null for those that were refused.
+static json *events_of(const struct profile *profile, const struct costs *costs, uint32_t id)
 {
     json *object = json_object_new_object();
-    json_add(object, "min", json_seconds(spread->min_ns));
-    json_add(object, "mean", json_seconds(spread->sum_ns / (double)ranks));
-    json_add(object, "max", json_seconds(spread->max_ns));
-    json_add(object, "max_rank", json_count_if(spread->max_ns > 0, spread->max_rank));
+    PROFILE_EACH_EVENT (event, profile)
+        json_add(object, event->name, json_amount(round(costs_amount(costs, event->index, id))));
+    ARRAY_EACH (refusal, profile->refusals)
+        if (!profile_has_event(profile, refusal->name))
+            json_add(object, refusal->name, NULL);
     return object;
+}
+
+static bool has_events(const struct profile *profile)
+{
+    return profile->metrics.count > METRIC_FIRST_EVENT || profile->refusals.count;
+}
+
+static json *margin(const struct metric *metric, const struct cost *part, bool is_estimate)
+{
+    return is_estimate || metric->whole.samples == 0 ? NULL : json_real(noise_margin_of_share(metric, part));
+}
+
+static json *spread(struct profile_spread spread, size_t ranks)
+{
+    json *object = json_object_new_object();
+    json_add(object, "min", json_seconds(spread.min));
+    json_add(object, "mean", json_seconds(spread.sum / (double)ranks));
+    json_add(object, "max", json_seconds(spread.max));
+    json_add(object, "max_rank", json_count_if(spread.max > 0, spread.max_rank));
+    return object;
+}
+
+static void add_function_times(const struct view *view, const struct view_row *row, json *object)
+{
+    const struct metric *time = view_time(view);
+    struct cost own = costs_at(&view->costs.own, time->index, row->id);
+    struct cost total = costs_at(&view->costs.total, time->index, row->id);
+    bool is_unsampled = row->function->kind == PROFILE_UNSAMPLED;
+    json_add(object, "self_seconds", json_seconds(own.amount));
+    json_add(object, "system_seconds", json_seconds(costs_amount(&view->costs.own, METRIC_SYSTEM, row->id)));
+    json_add(object, "total_seconds", json_seconds(total.amount));
+    json_add(object, "self_percent", json_real(metric_percent(time, own.amount)));
+    json_add(object, "total_percent", json_real(metric_percent(time, total.amount)));
+    json_add(object, "self_margin", margin(time, &own, is_unsampled));
+    json_add(object, "total_margin", margin(time, &total, is_unsampled || time->lacks_callers));
+    if (view_has_ranks(view)) {
+        struct profile_spreads spreads = profile_spreads_of(view->profile, time->index, row->id);
+        json_add(object, "rank_self_seconds", spread(spreads.self, view->profile->rank_count));
+        json_add(object, "rank_total_seconds", spread(spreads.total, view->profile->rank_count));
+    }
+}
+
+static void add_function_events(const struct view *view, const struct view_row *row, json *object)
+{
+    const struct profile *profile = view->profile;
+    const struct costs *own = &view->costs.own, *total = &view->costs.total;
+    json_add(object, "events", events_of(profile, own, row->id));
+    json_add(object, "total_events", events_of(profile, total, row->id));
+    if (profile->cycles)
+        json_add(object, "instructions_per_cycle", json_real(view_instructions_per_cycle(view, row)));
+    if (!profile->waiting)
+        return;
+    double wall_ns = profile->metrics.items[METRIC_WALL].whole.amount;
+    json_add(object, "self_wait_seconds", json_seconds(costs_amount(own, profile->waiting->index, row->id)));
+    json_add(object, "total_wait_seconds",
+             json_seconds(costs_amount(total, profile->waiting->index, row->id)));
+    json_add(object, "self_wall_percent", json_real(100 * costs_amount(own, METRIC_WALL, row->id) / wall_ns));
+    json_add(object, "total_wall_percent",
+             json_real(100 * costs_amount(total, METRIC_WALL, row->id) / wall_ns));
 }
 
 static json *function_at(const struct view *view, size_t index)
@@ -37,19 +99,9 @@ static json *function_at(const struct view *view, size_t index)
     json_add(object, "library", json_object_new_boolean(function->is_library));
     json_add(object, "calls", json_count_if(function->counted, function->calls));
     json_add(object, "calls_exact", json_object_new_boolean(function->calls_exact));
-    json_add(object, "self_seconds", json_seconds(row->own.ns));
-    json_add(object, "system_seconds", json_seconds(row->own.system_ns));
-    json_add(object, "total_seconds", json_seconds(row->total.ns));
-    json_add(object, "self_percent", json_real(view_percent(view, row->own.ns)));
-    json_add(object, "total_percent", json_real(view_percent(view, row->total.ns)));
-    bool is_unsampled = function->kind == PROFILE_UNSAMPLED;
-    json_add(object, "self_margin", margin(view, &row->own, is_unsampled));
-    json_add(object, "total_margin", margin(view, &row->total, is_unsampled || profile->estimated));
-    events_json_add_to_function(view, row, object);
-    if (profile->rank_count > 1 && !view->derived) {
-        json_add(object, "rank_self_seconds", spread(&function->rank_self, profile->rank_count));
-        json_add(object, "rank_total_seconds", spread(&function->rank_total, profile->rank_count));
-    }
+    add_function_times(view, row, object);
+    if (has_events(profile))
+        add_function_events(view, row, object);
     return object;
 }
 
@@ -65,7 +117,9 @@ static json *arc_at(const struct view *view, size_t index)
     json_add(object, "callee", json_text(callee->function->name));
     json_add(object, "calls", json_count_if(arc->counted, arc->calls));
     json_add(object, "seconds",
-             view->profile->estimated && is_inside_cycle ? NULL : json_seconds(arc->total_ns));
+             view_time(view)->lacks_callers && is_inside_cycle
+                 ? NULL
+                 : seconds_of(view, &view->costs.arc_total, arc->id));
     return object;
 }
 
@@ -76,8 +130,24 @@ static json *line_at(const struct view *view, size_t index)
     json_add(object, "function_id", json_count_if(true, view->rows.items[line->row].id));
     json_add(object, "file", json_text(line->file));
     json_add(object, "line", json_count_if(true, line->line));
-    json_add(object, "self_seconds", json_seconds(line->own.ns));
+    json_add(object, "self_seconds", seconds_of(view, &view->costs.lines, line->id));
     return object;
+}
+
+// The innermost frames, from the node outwards.
+static json *stack_of(const struct profile *profile, uint32_t node)
+{
+    enum { MOST_FRAMES = 64 };
+    json *frames = json_object_new_array();
+    for (; node && json_object_array_length(frames) < MOST_FRAMES; node = profile->nodes.items[node].parent) {
+        const struct profile_node *frame = &profile->nodes.items[node];
+        json *object = json_object_new_object();
+        json_add(object, "name", json_text(profile->functions.items[frame->function].name));
+        json_add(object, "file", json_text(frame->file));
+        json_add(object, "line", json_count_if(frame->line, frame->line));
+        json_object_array_add(frames, object);
+    }
+    return frames;
 }
 
 static json *ending(const struct profile *profile, const struct profile_process *process)
@@ -89,7 +159,7 @@ static json *ending(const struct profile *profile, const struct profile_process 
     json_add(object, "status", json_count_if(process->ending == GMON_EXITED, process->ending_code));
     json_add(object, "signal", by_signal ? json_text(word_signal(process->ending_code).text) : NULL);
     json_add(object, "stack",
-             by_signal && process->ending_node ? events_json_stack(profile, process->ending_node) : NULL);
+             by_signal && process->ending_node ? stack_of(profile, process->ending_node) : NULL);
     return object;
 }
 
@@ -136,9 +206,71 @@ static json *thread_at(const struct view *view, size_t index)
     return object;
 }
 
-static json *warning_at(const struct view *view, size_t index)
+static json *event_entry(const char *name, json *count, json *samples, json *running, const char *reason)
 {
-    return json_text(view->profile->warnings.items[index]);
+    json *object = json_object_new_object();
+    json_add(object, "name", json_text(name));
+    json_add(object, "count", count);
+    json_add(object, "samples", samples);
+    json_add(object, "running_percent", running);
+    json_add(object, "reason", json_text(reason));
+    return object;
+}
+
+static json *list_events(const struct profile *profile)
+{
+    json *list = json_object_new_array();
+    PROFILE_EACH_EVENT (event, profile) {
+        double running =
+            event->running_ns < event->enabled_ns ? 100 * event->running_ns / event->enabled_ns : 100;
+        json_object_array_add(list,
+                              event_entry(event->name, json_amount(round(event->whole.amount)),
+                                          json_count_if(true, event->samples), json_real(running), NULL));
+    }
+    ARRAY_EACH (refusal, profile->refusals)
+        if (!profile_has_event(profile, refusal->name))
+            json_object_array_add(list, event_entry(refusal->name, NULL, NULL, NULL, refusal->reason));
+    return list;
+}
+
+static json *list_regions(const struct view *view)
+{
+    json *list = json_object_new_array();
+    ARRAY_EACH (region, view->profile->regions) {
+        uint32_t index = view->row_of_function[region->function];
+        if (index == PROFILE_NONE)
+            continue;
+        const struct view_row *row = &view->rows.items[index];
+        json *object = json_object_new_object();
+        json_add(object, "name", json_text(region->name));
+        json_add(object, "function_id", json_count_if(true, row->id));
+        json_add(object, "entries", json_count_if(row->function->counted, row->function->calls));
+        json_add(object, "cpu_seconds", json_seconds(costs_amount(&view->costs.total, METRIC_CPU, row->id)));
+        json_add(object, "elapsed_seconds", region->elapsed_ns > 0 ? json_seconds(region->elapsed_ns) : NULL);
+        json_object_array_add(list, object);
+    }
+    return list;
+}
+
+static void put_waits(const struct view *view, FILE *out)
+{
+    const struct profile *profile = view->profile;
+    struct view_waits waits = view_waits(view);
+    json_put_field("wait_seconds", json_seconds(profile->waiting->whole.amount), out);
+    json_begin_list("waits", out);
+    ARRAY_EACH (wait, waits.waits) {
+        const struct profile_thread *thread = &profile->threads.items[wait->thread];
+        const struct view_thread_time *time = &waits.threads[wait->thread];
+        json *object = json_object_new_object();
+        json_add(object, "pid", json_count_if(true, profile->processes.items[thread->process].pid));
+        json_add(object, "tid", json_count_if(thread->tid, thread->tid));
+        json_add(object, "seconds", json_seconds(wait->ns));
+        json_add(object, "thread_percent", json_real(100 * wait->ns / (time->cpu_ns + time->waiting_ns)));
+        json_add(object, "stack", stack_of(profile, wait->node));
+        json_put_item((size_t)(wait - waits.waits.items), object, out);
+    }
+    json_end_list(waits.waits.count, out);
+    view_waits_free(&waits);
 }
 
 static void put_list(const struct view *view, const char *key, size_t count,
@@ -161,8 +293,8 @@ static void put_tree(const struct view *view, const char *key, bool inverted, FI
         json_add(object, "function_id", json_count_if(true, view->rows.items[node->row].id));
         json_add(object, "name", json_text(node->function->name));
         json_add(object, "calls", json_count_if(node->calls_known, node->calls));
-        json_add(object, "self_seconds", json_seconds(node->own.ns));
-        json_add(object, "total_seconds", json_seconds(node->total.ns));
+        json_add(object, "self_seconds", seconds_of(view, &tree.own, node->id));
+        json_add(object, "total_seconds", seconds_of(view, &tree.total, node->id));
         json_put_item(i - 1, object, out);
     }
     json_end_list(tree.nodes.count - 1, out);
@@ -177,7 +309,7 @@ void report_json(const struct view *view, struct report_options options, FILE *o
     json_begin(out);
     json_put_field("program", json_text(program->path), out);
     json_put_field("compiler", json_text(program->compiler), out);
-    json_put_field("clock", json_text(word_clock(profile)), out);
+    json_put_field("clock", json_text(profile_clock_name(profile)), out);
     json_put_field("estimated", json_object_new_boolean(profile->estimated), out);
     json_put_field("samples", json_count_if(true, profile->samples), out);
     json_put_field("cpu_seconds", json_seconds(profile->cpu_ns), out);
@@ -188,8 +320,14 @@ void report_json(const struct view *view, struct report_options options, FILE *o
     json_put_field("ending",
                    is_measured ? ending(profile, &profile->processes.items[profile->main_process]) : NULL,
                    out);
-    put_list(view, "warnings", profile->warnings.count, warning_at, out);
-    events_json_put_fields(view, out);
+    json_put_field("warnings", JSON_TEXTS(profile->warnings), out);
+    json_put_field("ranked_by", json_text(view->metric->name), out);
+    json_put_field("lost_samples", json_count_if(true, profile->lost_samples), out);
+    json_put_field("throttles", json_count_if(true, profile->throttles), out);
+    json_put_field("events", list_events(profile), out);
+    json_put_field("regions", list_regions(view), out);
+    if (profile->waiting)
+        put_waits(view, out);
     put_list(view, "functions", view->rows.count, function_at, out);
     put_list(view, "arcs", view->arcs.count, arc_at, out);
     put_list(view, "lines", view->lines.count, line_at, out);
@@ -201,4 +339,36 @@ void report_json(const struct view *view, struct report_options options, FILE *o
     if (options.bottom_up)
         put_tree(view, "bottom_up", true, out);
     json_end(out);
+}
+
+// Unlike JSON, CSV gives events that are times in seconds.
+static json *with_event_cells(const struct view *view, size_t index)
+{
+    json *object = function_at(view, index), *cells = json_object_new_array();
+    uint32_t id = view->rows.items[index].id;
+    PROFILE_EACH_EVENT (event, view->profile) {
+        double scale = event->unit == METRIC_NS ? 1e9 : 1;
+        json_object_array_add(cells, json_amount(costs_amount(&view->costs.own, event->index, id) / scale));
+        json_object_array_add(cells, json_amount(costs_amount(&view->costs.total, event->index, id) / scale));
+    }
+    json_add(object, "cells", cells);
+    return object;
+}
+
+void report_csv(const struct view *view, FILE *out)
+{
+    struct csv_layout layout = {0};
+    csv_layout_add_keys(
+        &layout, "", "",
+        "name,calls,calls_exact,self_seconds,self_percent,self_margin,total_seconds,total_percent,"
+        "total_margin,system_seconds,file,line,module,symbol,library");
+    size_t cell = 0;
+    PROFILE_EACH_EVENT (event, view->profile) {
+        csv_layout_add(&layout, concat("self_", event->name, NULL), xasprintf("/cells/%zu", cell++));
+        csv_layout_add(&layout, concat("total_", event->name, NULL), xasprintf("/cells/%zu", cell++));
+    }
+    csv_put_headings(&layout, out);
+    for (size_t i = 0; i < view->rows.count; i++)
+        csv_put_row(&layout, with_event_cells(view, i), out);
+    csv_layout_free(&layout);
 }

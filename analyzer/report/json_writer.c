@@ -34,6 +34,20 @@ json *json_seconds(double ns)
     return json_real(ns / 1e9);
 }
 
+json *json_amount(double amount)
+{
+    bool is_whole = amount >= 0 && amount < 1e19 && amount == floor(amount);
+    return is_whole ? json_object_new_uint64((uint64_t)amount) : json_real(amount);
+}
+
+json *json_texts(const char *const *texts, size_t count)
+{
+    json *list = json_object_new_array();
+    for (size_t i = 0; i < count; i++)
+        json_object_array_add(list, json_text(texts[i]));
+    return list;
+}
+
 void json_begin(FILE *out)
 {
     fputs("{\n  \"schema\": 1", out);

@@ -14,6 +14,9 @@ json *json_text(const char *value); // Printable UTF-8, or NULL.
 json *json_count_if(bool is_known, uint64_t value);
 json *json_real(double value); // Null unless it is finite.
 json *json_seconds(double ns);
+json *json_amount(double amount); // Whole numbers keep all their digits.
+json *json_texts(const char *const *texts, size_t count);
+#define JSON_TEXTS(array) json_texts((const char *const *)(array).items, (array).count)
 
 // A document is json_begin, any number of fields, and json_end.
 void json_begin(FILE *out);

@@ -46,14 +46,6 @@ json *json_reading(struct reading reading, enum unit unit)
     return object;
 }
 
-void csv_value(struct csv *csv, long double value, enum unit unit)
-{
-    if (is_count(value, unit))
-        csv_count(csv, (uint64_t)value);
-    else
-        csv_number(csv, plain(value, unit));
-}
-
 const char *unit_name(enum unit unit)
 {
     static const char *const names[] = {"number", "seconds", "percent"};

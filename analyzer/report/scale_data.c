@@ -1,8 +1,6 @@
 // A set of fits as JSON and as CSV.
 #include "analyzer/report/comparison.h"
-#include "analyzer/report/json_writer.h"
-#include "analyzer/report/words.h"
-#include "analyzer/util/csv.h"
+#include "analyzer/report/csv_writer.h"
 
 #include <math.h>
 
@@ -35,10 +33,10 @@ static json *row_object(const struct scale *scale, const struct scale_row *row)
     json_add(object, "file", json_text(row->function->file));
     json_add(object, "line", json_count_if(row->function->line, row->function->line));
     json_add(object, "calls_model", json_text(growth_name(row->calls.fit.model)));
-    json_add(object, "time_model", json_text(growth_name(row->time.fit.model)));
+    json_add(object, "time_model", json_text(growth_name(row->own.fit.model)));
     json_add(object, "calls_exact", json_object_new_boolean(row->function->calls_exact));
     json_add(object, "calls", row->function->counted ? fit_object(scale, &row->calls, 1) : NULL);
-    json_add(object, "seconds", fit_object(scale, &row->time, 1e9));
+    json_add(object, "seconds", fit_object(scale, &row->own, 1e9));
     json_add(object, "total_seconds", fit_object(scale, &row->total, 1e9));
     return object;
 }
@@ -78,46 +76,26 @@ void report_scale_json(const struct scale *scale, FILE *out)
     json_end(out);
 }
 
-static void put_heads(struct csv *csv, const struct scale *scale, const char *fitted, const char *measured)
+// The fit is the row's field `key`.
+static void add_fit_columns(struct csv_layout *layout, const struct scale *scale, const char *prefix,
+                            const char *key)
 {
-    static const char *const endings[] = {"model",    "rivals",       "poor_fit",
-                                          "exponent", "exponent_low", "exponent_high"};
-    for (size_t i = 0; i < ARRAY_SIZE(endings); i++)
-        fprintf(csv->out, ",%s_%s", fitted, endings[i]);
+    AUTO_FREE char *fit = concat("/", key, NULL);
+    csv_layout_add_keys(layout, prefix, fit, "model,rivals,poor_fit,exponent,exponent_low,exponent_high");
     for (size_t i = 0; i < scale->size_count; i++)
-        fprintf(csv->out, ",%s_%.0f", measured, scale->sizes[i]);
-    fprintf(csv->out, ",%s_predicted", measured);
-}
-
-static void put_cells(struct csv *csv, const struct scale *scale, const struct scale_series *series,
-                      double unit)
-{
-    const struct growth_fit *fit = &series->fit;
-    AUTO_FREE char *rivals = growth_rival_names(fit, "; ");
-    csv_text(csv, growth_name(fit->model));
-    csv_text(csv, rivals);
-    csv_text(csv, fit->is_poor ? "true" : "false");
-    csv_number(csv, fit->exponent.value);
-    csv_number(csv, fit->exponent.low);
-    csv_number(csv, fit->exponent.high);
-    for (size_t i = 0; i < scale->size_count; i++)
-        csv_number(csv, series->points[i].value / unit);
-    csv_number(csv, series->predicted / unit);
+        csv_layout_add(layout, xasprintf("%s_%.0f", key, scale->sizes[i]),
+                       xasprintf("%s/values/%zu", fit, i));
+    csv_layout_add(layout, concat(key, "_predicted", NULL), concat(fit, "/predicted", NULL));
 }
 
 void report_scale_csv(const struct scale *scale, FILE *out)
 {
-    struct csv csv = {.out = out};
-    fputs("name,file,line", out);
-    put_heads(&csv, scale, "calls", "calls");
-    put_heads(&csv, scale, "time", "seconds");
-    fputc('\n', out);
-    ARRAY_EACH (row, scale->rows) {
-        csv_text(&csv, row->function->name);
-        csv_text(&csv, row->function->file);
-        csv_number(&csv, row->function->line ? row->function->line : NAN);
-        put_cells(&csv, scale, &row->calls, 1);
-        put_cells(&csv, scale, &row->time, 1e9);
-        csv_end_row(&csv);
-    }
+    struct csv_layout layout = {0};
+    csv_layout_add_keys(&layout, "", "", "name,file,line");
+    add_fit_columns(&layout, scale, "calls_", "calls");
+    add_fit_columns(&layout, scale, "time_", "seconds");
+    csv_put_headings(&layout, out);
+    ARRAY_EACH (row, scale->rows)
+        csv_put_row(&layout, row_object(scale, row), out);
+    csv_layout_free(&layout);
 }

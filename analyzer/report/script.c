@@ -14,15 +14,14 @@ static uint64_t start_of(const struct profile *profile)
 
 static void put_events(const struct profile *profile, FILE *out)
 {
-    fprintf(out, "# clock : %s, %s samples", word_clock(profile) ? word_clock(profile) : "none",
+    fprintf(out, "# clock : %s, %s samples", profile_clock_name(profile) ?: "none",
             word_count(profile->samples).text);
     if (profile->frequency)
         fprintf(out, ", asked for %" PRIu32 " Hz", profile->frequency);
     fputc('\n', out);
-    for (const struct profile_event *event = profile->events; event < profile->events + profile->event_count;
-         event++)
+    PROFILE_EACH_EVENT (event, profile)
         fprintf(out, "# event : name = %s, samples = %" PRIu64 ", count = %.0f\n", event->name,
-                event->samples, event->total);
+                event->samples, event->whole.amount);
     ARRAY_EACH (refusal, profile->refusals)
         fprintf(out, "# refused : name = %s, reason = %s\n", refusal->name, refusal->reason);
     fprintf(out, "# lost samples : %" PRIu64 "\n# throttles : %" PRIu64 "\n", profile->lost_samples,
@@ -64,12 +63,11 @@ static void put_address(const struct profile *profile, const struct profile_addr
             frame->module == PROFILE_NONE ? "[unknown]" : profile->modules.items[frame->module].path);
 }
 
-void script_samples(const struct profile *profile, bool with_stacks, FILE *out)
+void script_samples(const struct profile *profile, const struct metric *wanted, bool with_stacks, FILE *out)
 {
-    const struct profile_event *wanted = profile->ranking;
     uint64_t start_ns = start_of(profile);
     ARRAY_EACH (moment, profile->moments) {
-        if (wanted && moment->counted != (wanted->is_clock ? NULL : wanted))
+        if (wanted && moment->metric != wanted->index && !(wanted->sum_of & 1U << moment->metric))
             continue;
         uint64_t us = (moment->time_ns - start_ns) / 1000;
         fprintf(out, "%*s %5" PRIu32 " [%03" PRId32 "] %5" PRIu64 ".%06" PRIu64 ": %10" PRIu64 " %s: ",

@@ -3,6 +3,8 @@
 
 #include <inttypes.h>
 #include <limits.h>
+#include <math.h>
+#include <safe-ctype.h>
 #include <stdarg.h>
 
 struct word word_format(const char *format, ...)
@@ -45,10 +47,76 @@ struct word word_duration(double ns)
     return word_format("%.*f %s", decimals, ns, units[unit]);
 }
 
-struct word word_amount(const struct view *view, double amount)
+static struct word word_bytes(double bytes)
 {
-    return !view->profile->ranking || view->profile->ranking->is_time ? word_duration(amount)
-                                                                      : word_short_count(amount);
+    const char *prefix = "kMGTPE";
+    if (bytes < 999.5)
+        return word_format(bytes > 0 ? "%.3g B" : "0", bytes);
+    for (bytes /= 1000; bytes >= 999.5 && prefix[1]; prefix++)
+        bytes /= 1000;
+    return word_format("%.3g %cB", bytes, *prefix);
+}
+
+struct word word_amount(const struct metric *metric, double amount)
+{
+    return metric->unit == METRIC_NS      ? word_duration(amount)
+           : metric->unit == METRIC_BYTES ? word_bytes(amount)
+           : amount < 9.95                ? word_format("%.2g", amount)
+                                          : word_short_count(amount);
+}
+
+struct word word_mean_count(double count)
+{
+    if (count < 1e15 && (count >= 100 || count == round(count)))
+        return word_count((uint64_t)round(count));
+    return word_format(isinf(count) ? "over 1e308" : "%.3g", count);
+}
+
+static struct word word_long_duration(double ns)
+{
+    static const struct {
+        const char *name;
+        double seconds;
+    } units[] = {{"years", 365.25 * 86400}, {"days", 86400}, {"hours", 3600}, {"minutes", 60}};
+    struct word word = {0};
+    if (isinf(ns))
+        return (struct word){"for ever"};
+    for (size_t i = 0; i < ARRAY_SIZE(units) && !*word.text; i++) {
+        double amount = ns / 1e9 / units[i].seconds;
+        if (amount >= 99.5 && amount < 1e9)
+            word = word_format("%s %s", word_count((uint64_t)round(amount)).text, units[i].name);
+        else if (amount >= 2)
+            word = word_format("%.2g %s", amount, units[i].name);
+    }
+    return *word.text ? word : word_duration(ns);
+}
+
+struct word word_mean(const struct metric *metric, double amount)
+{
+    return !metric || metric->unit == METRIC_COUNT ? word_mean_count(amount)
+           : metric->unit == METRIC_NS             ? word_long_duration(amount)
+                                                   : word_bytes(amount);
+}
+
+struct word word_metric(const struct metric *metric)
+{
+    return word_format("%s%s", metric->source == METRIC_SIMULATED ? "simulated " : "", metric->title);
+}
+
+struct word word_metric_noun(const struct metric *metric)
+{
+    return metric_is_event(metric) ? word_metric(metric) : word_format("time");
+}
+
+struct word word_column(const struct metric *metric)
+{
+    return word_format("%s", metric_is_event(metric) ? metric->name : metric->title);
+}
+
+struct word word_capitalised(struct word word)
+{
+    word.text[0] = TOUPPER(word.text[0]);
+    return word;
 }
 
 struct word word_short_count(double amount)
@@ -75,12 +143,12 @@ struct word word_percent(double percent)
     return word_format("%.*f%%", percent < 9.95 && percent > 0, percent);
 }
 
-struct word word_share(const struct view *view, const struct profile_cost *part, bool is_estimate)
+struct word word_share(const struct view *view, const struct cost *part, bool is_estimate)
 {
-    struct word percent = word_percent(view_percent(view, part->ns));
+    struct word percent = word_percent(view_share(view, part));
     if (is_estimate || part->samples == 0)
         return word_format("%4s     ", percent.text);
-    double margin = MAX(view_margin(view, part), 0.1);
+    double margin = MAX(noise_margin_of_share(view->metric, part), 0.1);
     return word_format("%4s ±%-3.*f", percent.text, margin < 0.95, margin);
 }
 
@@ -111,11 +179,6 @@ struct word word_ending(const struct profile_process *process)
     }
 }
 
-const char *word_clock(const struct profile *profile)
-{
-    return profile_clock_name(profile);
-}
-
 int words_room(FILE *out)
 {
     int width = terminal_of(out).width;
@@ -127,6 +190,14 @@ void words_put_title(FILE *out, const char *title)
     struct terminal terminal = terminal_of(out);
     fprintf(out, "\n%s", terminal_style(terminal, STYLE_BOLD));
     words_put_wrapped(out, "", title);
+    fputs(terminal_style(terminal, STYLE_PLAIN), out);
+}
+
+void words_put_warning(FILE *out, const char *text)
+{
+    struct terminal terminal = terminal_of(out);
+    fputs(terminal_style(terminal, STYLE_YELLOW), out);
+    words_put_wrapped(out, "Warning: ", text);
     fputs(terminal_style(terminal, STYLE_PLAIN), out);
 }
 
@@ -150,7 +221,7 @@ static const char *skip_characters(const char *text, int count)
     return text;
 }
 
-static char *part_of(const char *text, int width, bool keep_end)
+char *words_shorten(const char *text, int width, bool keep_end)
 {
     enum { DOTS = 3 };
     int whole = words_width(text);
@@ -164,14 +235,14 @@ static char *part_of(const char *text, int width, bool keep_end)
 static int put_part(FILE *out, const char *text, int width, bool keep_end)
 {
     enum { LEAST = 12 };
-    AUTO_FREE char *part = part_of(text, MAX(width, LEAST), keep_end);
+    AUTO_FREE char *part = words_shorten(text, MAX(width, LEAST), keep_end);
     fputs(part, out);
     return words_width(part);
 }
 
 char *words_cut_name(const char *name, int width)
 {
-    return part_of(name, width, strstr(name, "::"));
+    return words_shorten(name, width, strstr(name, "::"));
 }
 
 int words_put_cut(FILE *out, const char *text, int width)
@@ -249,4 +320,17 @@ char *words_distinct_name(const struct view *view, const struct view_row *row)
 {
     AUTO_FREE char *place = row->has_namesake ? words_row_place(view, row) : xstrdup("");
     return concat(row->function->name, *place ? " (" : NULL, place, ")", NULL);
+}
+
+char *words_label(const struct profile_function *function, bool has_namesake)
+{
+    if (!has_namesake || !function->file)
+        return xstrdup(function->name);
+    return xasprintf("%s (%s:%u)", function->name, lbasename(function->file), function->line);
+}
+
+char *words_per_run_title(const struct metric *metric)
+{
+    return xasprintf("%s per run, in the function itself and in the libraries that it called",
+                     word_capitalised(word_metric(metric)).text);
 }

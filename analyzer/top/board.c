@@ -22,7 +22,8 @@ uint64_t board_key(const struct view *view, const struct view_row *row)
 
 static struct board_figures figures_of(const struct view_row *row)
 {
-    return (struct board_figures){row->own.ns, row->total.ns, (double)row->function->calls, row->own.samples};
+    return (struct board_figures){row->own.amount, row->total.amount, (double)row->function->calls,
+                                  row->own.samples};
 }
 
 // Each profile is scaled anew to the kernel's clocks, which moves a little time between old samples.
@@ -30,8 +31,9 @@ static struct board_figures growth(const struct view_row *now, const struct view
 {
     bool has_own = now->own.samples > before->own.samples || now->own.samples == 0;
     bool has_total = now->total.samples > before->total.samples || now->total.samples == 0;
-    double own_ns = has_own ? MAX(now->own.ns - before->own.ns, 0) : 0;
-    return (struct board_figures){own_ns, has_total ? MAX(now->total.ns - before->total.ns, own_ns) : 0,
+    double own_ns = has_own ? MAX(now->own.amount - before->own.amount, 0) : 0;
+    return (struct board_figures){own_ns,
+                                  has_total ? MAX(now->total.amount - before->total.amount, own_ns) : 0,
                                   MAX((double)now->function->calls - (double)before->function->calls, 0),
                                   MAX(now->own.samples - before->own.samples, 0)};
 }

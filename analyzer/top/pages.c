@@ -86,8 +86,8 @@ static const struct view_row *begin(struct page *page, const struct board *board
         add(page, label(view, row), 0, 0);
         add(page,
             xasprintf("all %s: self %s, total %s%s%s", word_duration(board->profile->elapsed_ns).text,
-                      word_percent(view_percent(view, row->own.ns)).text,
-                      word_percent(view_percent(view, row->total.ns)).text,
+                      word_percent(view_percent(view, row->own.amount)).text,
+                      word_percent(view_percent(view, row->total.amount)).text,
                       row->function->counted ? ", " : "",
                       row->function->counted ? word_plural(row->function->calls, "call").text : ""),
             0, 0);
@@ -102,7 +102,7 @@ static void add_arc(struct page *page, const struct view *view, const struct vie
 {
     const struct view_row *row = &view->rows.items[other];
     AUTO_FREE char *name = label(view, row);
-    double percent = view_percent(view, arc->total_ns);
+    double percent = view_percent(view, arc->total);
     add(page,
         xasprintf("%7s %15s  %s", share(percent).text, arc->counted ? word_count(arc->calls).text : "", name),
         board_key(view, row), percent);
@@ -153,8 +153,8 @@ static void add_source_line(struct page *page, const struct board *board, const 
         calls = profile_count_sum(calls, call->calls);
         key = call->row == PROFILE_NONE ? key : board_key(view, &view->rows.items[call->row]);
     }
-    double self = line ? view_percent(view, line->own.ns) : 0,
-           total = line ? view_percent(view, line->total.ns) : 0;
+    double self = line ? view_percent(view, line->own.amount) : 0,
+           total = line ? view_percent(view, line->total.amount) : 0;
     AUTO_FREE char *text = printable_source(source);
     add(page,
         xasprintf("%7s %7s %13s %5zu  %s", share(self).text, share(total).text,
@@ -188,7 +188,7 @@ struct page page_of_source(const struct board *board, uint64_t key)
         bool is_its = &board->view->rows.items[line->row] == row;
         if (is_its || !of_line[line->line])
             of_line[line->line] = line;
-        if (is_its && line->line && (!hottest || line->total.ns > hottest->total.ns))
+        if (is_its && line->line && (!hottest || line->total.amount > hottest->total.amount))
             hottest = line;
     }
     for (size_t i = 0; i < text.count; i++)

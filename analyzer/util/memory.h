@@ -1,6 +1,7 @@
 // memory.h: allocation, growing arrays and scope-bound clean-up for the analyzer.
 // libiberty's xmalloc, xcalloc, xstrdup and xasprintf end the program when memory runs out.
 #pragma once
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -33,6 +34,12 @@
     for (__auto_type item = (array).items; item && item < (array).items + (array).count; item++)
 #define ARRAY_SORT(array, compare) \
     ((array).count ? qsort((array).items, (array).count, sizeof *(array).items, compare) : (void)0)
+
+// `count` indexes, each UINT32_MAX. The caller frees them.
+static inline uint32_t *absent_indexes(size_t count)
+{
+    return memset(xcalloc(count, sizeof(uint32_t)), 0xff, count * sizeof(uint32_t));
+}
 
 static inline void auto_free(void *pointer)
 {

@@ -1,5 +1,6 @@
 #include "analyzer/view/annotation.h"
-#include "analyzer/view/draft.h"
+#include "analyzer/util/adjacency.h"
+#include "analyzer/util/pair_map.h"
 
 // Stretches without cost up to this long are shown whole. Longer ones keep their ends.
 enum { LONGEST_COLD_SOURCE = 20, LONGEST_COLD_CODE = 40, CONTEXT = 4, TAB = 8 };
@@ -22,7 +23,7 @@ struct annotator {
 };
 
 // The listing's entries for one row, in order.
-struct costs {
+struct costly_lines {
     ARRAY(const struct listing_line *) lines;
     size_t next;
 };
@@ -138,8 +139,12 @@ static void charge(const struct annotator *annotator, struct annotation *annotat
                    const struct listing_line *line)
 {
     struct annotation_entry *entry = &annotation->entries.items[annotation->entries.count - 1];
-    profile_cost_add(&entry->self, &line->self);
-    profile_cost_add(&entry->total, &line->total);
+    const struct listing_costs *costs = &annotator->listing.costs;
+    uint32_t time = view_time(annotator->view)->index;
+    cost_add(&entry->self, line->self);
+    cost_add(&entry->total, line->total);
+    entry->self_ns += costs_amount(&costs->self, time, line->id);
+    entry->total_ns += costs_amount(&costs->total, time, line->id);
     if (!entry->calls.count)
         entry->calls.first = annotation->calls.count;
     // Only the addresses of one instruction or line can repeat a callee.
@@ -149,15 +154,17 @@ static void charge(const struct annotator *annotator, struct annotation *annotat
         size_t same = first;
         while (same < end && annotation->calls.items[same].callee != call->callee)
             same++;
-        if (same < end) {
-            struct listing_call *known = &annotation->calls.items[same];
-            profile_cost_add(&known->total, &call->total);
-            known->calls = profile_count_sum(known->calls, call->calls);
-            known->counted |= call->counted;
-        } else {
-            ARRAY_PUSH(annotation->calls, *call);
+        if (same == end) {
+            same = annotation->calls.count;
+            ARRAY_PUSH(annotation->calls,
+                       (struct annotation_call){call->callee, .through_library = call->through_library});
             entry->calls.count++;
         }
+        struct annotation_call *sum = &annotation->calls.items[same];
+        sum->amount += call->total.amount;
+        sum->ns += costs_amount(&costs->calls, time, call->id);
+        sum->calls = profile_count_sum(sum->calls, call->calls);
+        sum->counted |= call->counted;
     }
 }
 
@@ -195,7 +202,7 @@ static uint32_t last_line_of(const struct text_file *source, uint32_t first, uin
 }
 
 // Adds the function's part of a file, and uses up that file's costs.
-static void add_file(struct annotator *annotator, struct annotation *annotation, struct costs *costs,
+static void add_file(struct annotator *annotator, struct annotation *annotation, struct costly_lines *costs,
                      const char *file)
 {
     const struct profile_function *function = annotation->row->function;
@@ -229,7 +236,7 @@ static void add_file(struct annotator *annotator, struct annotation *annotation,
 }
 
 static void add_unplaced(const struct annotator *annotator, struct annotation *annotation,
-                         const struct costs *costs)
+                         const struct costly_lines *costs)
 {
     if (costs->lines.count)
         ARRAY_PUSH(annotation->entries, (struct annotation_entry){.kind = ANNOTATION_UNPLACED});
@@ -237,12 +244,15 @@ static void add_unplaced(const struct annotator *annotator, struct annotation *a
         charge(annotator, annotation, *line);
 }
 
-static void add_source(struct annotator *annotator, struct annotation *annotation, const struct costs *all)
+static void add_source(struct annotator *annotator, struct annotation *annotation,
+                       const struct costly_lines *all)
 {
     const struct profile_function *function = annotation->row->function;
-    struct costs home = {0}, others = {0}, unplaced = {0};
+    struct costly_lines home = {0}, others = {0}, unplaced = {0};
     ARRAY_EACH (line, all->lines) {
-        struct costs *part = !(*line)->line ? &unplaced : (*line)->file == function->file ? &home : &others;
+        struct costly_lines *part = !(*line)->line                    ? &unplaced
+                                    : (*line)->file == function->file ? &home
+                                                                      : &others;
         ARRAY_PUSH(part->lines, *line);
     }
     if (home.lines.count || (function->file && function->line))
@@ -267,9 +277,9 @@ static int by_address(const void *left, const void *right)
 }
 
 static void add_instructions(struct annotator *annotator, struct annotation *annotation,
-                             const struct machine_code *code, struct costs *costs)
+                             const struct machine_code *code, struct costly_lines *costs)
 {
-    struct costs unplaced = {0};
+    struct costly_lines unplaced = {0};
     const struct machine_instruction *last = &(struct machine_instruction){0};
     ARRAY_EACH (at, code->instructions) {
         if (at->symbol != last->symbol)
@@ -301,10 +311,10 @@ static void add_instructions(struct annotator *annotator, struct annotation *ann
 }
 
 // Without the code, the source is the next best.
-static void add_code(struct annotator *annotator, struct annotation *annotation, struct costs *costs)
+static void add_code(struct annotator *annotator, struct annotation *annotation, struct costly_lines *costs)
 {
     size_t count = costs->lines.count;
-    struct costs sorted = {0};
+    struct costly_lines sorted = {0};
     ARRAY_EACH (line, costs->lines)
         ARRAY_PUSH(sorted.lines, *line);
     ARRAY_SORT(sorted.lines, by_address);
@@ -327,7 +337,7 @@ static void add_code(struct annotator *annotator, struct annotation *annotation,
 
 static bool is_cold(const struct annotation_entry *entry)
 {
-    return entry->kind != ANNOTATION_HEADING && !entry->calls.count && profile_cost_is_empty(&entry->total);
+    return entry->kind != ANNOTATION_HEADING && !entry->calls.count && entry->total.amount == 0;
 }
 
 static void close_gaps(struct annotation *annotation, size_t longest)
@@ -353,7 +363,7 @@ static void close_gaps(struct annotation *annotation, size_t longest)
 struct annotation annotation_create(struct annotator *annotator, uint32_t row)
 {
     struct annotation annotation = {.row = &annotator->view->rows.items[row]};
-    struct costs costs = {0};
+    struct costly_lines costs = {0};
     for (uint32_t i = annotator->lines_of_row.first[row]; i < annotator->lines_of_row.first[row + 1]; i++)
         ARRAY_PUSH(costs.lines, &annotator->listing.lines.items[annotator->lines_of_row.targets[i]]);
     if (annotator->options.with_code)

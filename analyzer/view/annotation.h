@@ -18,14 +18,23 @@ struct annotation_entry {
     uint32_t line;
     uint64_t address;
     const char *inlined; // The function from which an instruction was inlined, or NULL.
-    struct profile_cost self, total;
-    struct view_range calls; // In the annotation's `calls`.
+    struct cost self, total;
+    double self_ns, total_ns; // The same in the view's time.
+    struct view_range calls;  // In the annotation's `calls`.
+};
+
+// From one entry to one function.
+struct annotation_call {
+    const struct profile_function *callee;
+    uint64_t calls;
+    bool counted, through_library; // As in a listing.
+    double amount, ns;             // In the view's metric, and in its time.
 };
 
 struct annotation {
     const struct view_row *row;
     ARRAY(struct annotation_entry) entries;
-    ARRAY(struct listing_call) calls;
+    ARRAY(struct annotation_call) calls;
     ARRAY(const char *) notes; // What is missing or doubtful, with the remedy.
     bool is_stale;             // The source is newer than the code.
     struct string_pool strings;

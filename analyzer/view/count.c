@@ -13,20 +13,15 @@ static bool nominate(uint32_t *slot, uint32_t candidate)
     return true;
 }
 
-static uint32_t *empty_slots(size_t count)
-{
-    return memset(xcalloc(count, sizeof(uint32_t)), 0xff, count * sizeof(uint32_t));
-}
-
 static struct adjacency calls_into_libraries(const struct draft *draft)
 {
     const struct profile *profile = draft->profile;
     ARRAY(struct edge) edges = {0};
     ARRAY_EACH (arc, profile->arcs)
-        if (arc->caller != PROFILE_NONE && !draft_keeps(draft, arc->callee))
+        if (arc->caller != PROFILE_NONE && !view_keeps(draft->view, arc->callee))
             ARRAY_PUSH(edges, (struct edge){arc->caller, arc->callee});
     ARRAY_EACH (node, profile->nodes)
-        if (node->parent && !draft_keeps(draft, node->function))
+        if (node->parent && !view_keeps(draft->view, node->function))
             ARRAY_PUSH(edges, (struct edge){profile->nodes.items[node->parent].function, node->function});
     struct adjacency adjacency = adjacency_of(edges.items, edges.count, profile->functions.count);
     free(edges.items);
@@ -38,10 +33,10 @@ static uint32_t *find_clients(const struct draft *draft)
 {
     size_t count = draft->profile->functions.count;
     struct adjacency calls = calls_into_libraries(draft);
-    uint32_t *client = empty_slots(count);
+    uint32_t *client = absent_indexes(count);
     ARRAY(uint32_t) pending = {0};
     for (uint32_t function = 0; function < count; function++)
-        if (draft_keeps(draft, function) &&
+        if (view_keeps(draft->view, function) &&
             draft->profile->functions.items[function].kind != PROFILE_REGION) {
             client[function] = function;
             ARRAY_PUSH(pending, function);
@@ -61,13 +56,13 @@ void draft_count(struct draft *draft)
 {
     struct view *view = draft->view;
     AUTO_FREE uint32_t *client = find_clients(draft);
-    AUTO_FREE uint32_t *sampled_caller = empty_slots(view->rows.count);
+    AUTO_FREE uint32_t *sampled_caller = absent_indexes(draft->id_count);
     ARRAY_EACH (arc, view->arcs)
         if (arc->through_library)
             nominate(&sampled_caller[arc->callee], arc->caller);
 
     ARRAY_EACH (counted, draft->profile->arcs) {
-        if (counted->caller == PROFILE_NONE || !draft_keeps(draft, counted->callee))
+        if (counted->caller == PROFILE_NONE || !view_keeps(draft->view, counted->callee))
             continue;
         uint32_t caller = client[counted->caller];
         if (caller == SEVERAL)
@@ -79,7 +74,5 @@ void draft_count(struct draft *draft)
         arc->calls = profile_count_sum(arc->calls, counted->calls);
         arc->counted = true;
         arc->through_library |= caller != counted->caller;
-        if (caller == counted->callee)
-            view->rows.items[caller].recursive_calls = arc->calls;
     }
 }

@@ -1,7 +1,6 @@
 // Groups of functions that call each other.
-#include "analyzer/profile/tree.h"
+#include "analyzer/util/components.h"
 #include "analyzer/view/draft.h"
-#include "analyzer/view/stacks.h"
 
 static void number_cycles(struct view *view)
 {
@@ -33,9 +32,9 @@ static void list_members(struct view *view)
             continue;
         ARRAY_PUSH(members, (struct edge){row->cycle, view->rows_by_total[i]});
         struct view_cycle *cycle = &view->cycles[row->cycle];
-        cycle->own_ns += row->own.ns;
+        cycle->own += row->own.amount;
         // An estimated total leaves out the other members, so these do not overlap.
-        cycle->total_ns += view_has_stacks(view) ? 0 : row->total.ns;
+        cycle->total += view_has_stacks(view, view->metric) ? 0 : row->total.amount;
         cycle->calls = profile_count_sum(cycle->calls, row->function->calls);
     }
     struct adjacency adjacency = adjacency_of(members.items, members.count, view->cycle_count + 1);
@@ -48,33 +47,27 @@ static void list_members(struct view *view)
     free(members.items);
 }
 
-static void measure_cycles(struct view *view)
+static void measure_cycles(struct view *view, const struct stacks *stacks)
 {
-    const struct profile_node *nodes = view->profile->nodes.items;
-    size_t count = view->profile->nodes.count;
-    AUTO_FREE uint32_t *parents = xcalloc(count, sizeof *parents);
-    AUTO_FREE uint32_t *keys = xcalloc(count, sizeof *keys);
-    AUTO_FREE double *subtree_ns = xcalloc(count, sizeof *subtree_ns);
-    for (size_t i = count - 1; i > 0; i--) {
-        uint32_t row = view->row_of_function[nodes[i].function];
-        parents[i] = nodes[i].parent;
-        keys[i] = row == PROFILE_NONE ? 0 : view->rows.items[row].cycle;
-        subtree_ns[i] += nodes[i].self.ns;
-        subtree_ns[parents[i]] += subtree_ns[i];
+    AUTO_FREE uint32_t *cycles = absent_indexes(stacks->count);
+    for (size_t i = 1; i < stacks->count; i++) {
+        uint32_t row = view->row_of_function[stacks->nodes[i].function];
+        if (row != PROFILE_NONE && view->rows.items[row].cycle)
+            cycles[i] = view->rows.items[row].cycle;
     }
-    AUTO_FREE bool *outermost = tree_outermost(parents, keys, count, view->cycle_count + 1);
-    for (size_t i = 1; i < count; i++)
-        if (outermost[i] && keys[i])
-            view->cycles[keys[i]].total_ns += subtree_ns[i];
+    struct costs totals = stacks_totals(stacks, cycles, view->cycle_count + 1);
+    for (uint32_t i = 1; i <= view->cycle_count; i++)
+        view->cycles[i].total = costs_amount(&totals, view->metric->index, i);
+    costs_free(&totals);
 }
 
-void view_find_cycles(struct view *view)
+void view_find_cycles(struct view *view, const struct stacks *stacks)
 {
     number_cycles(view);
     view->cycles = xcalloc(view->cycle_count + 1, sizeof *view->cycles);
     list_members(view);
-    if (view->cycle_count && view_has_stacks(view))
-        measure_cycles(view);
+    if (view->cycle_count && view_has_stacks(view, view->metric))
+        measure_cycles(view, stacks);
     ARRAY_EACH (arc, view->arcs) {
         uint32_t number = view->rows.items[arc->callee].cycle;
         if (number && number == view->rows.items[arc->caller].cycle)

@@ -3,8 +3,8 @@
 #include "analyzer/util/pool.h"
 #include "analyzer/view/view.h"
 
-// Owns its functions, nodes, arcs and slices, and borrows the rest. The original functions and nodes keep
-// their numbers, and have no cost if they were left out or regrouped. Its stacks are whole, even if
+// Owns its functions, nodes, arcs, slices and costs, and borrows the rest. The original functions and nodes
+// keep their numbers, and have no cost if they were left out or regrouped. Its stacks are whole, even if
 // estimated.
 struct derived {
     struct profile profile;
@@ -12,7 +12,8 @@ struct derived {
 };
 
 // NULL if the narrowing leaves the profile as it is.
-struct derived *derived_create(const struct profile *profile, const struct view_narrowing *narrowing);
+struct derived *derived_create(const struct profile *profile, const struct metric *metric,
+                               const struct view_narrowing *narrowing);
 void derived_free(struct derived *derived); // Accepts NULL.
 
 // The stages, in their order.

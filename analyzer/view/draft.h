@@ -1,44 +1,42 @@
-// draft.h: a view before it is ordered, while rows are still indexed by id. Private to this folder.
+// draft.h: a view before it is ordered, while it has costs by id but no rows. Private to this folder.
 #pragma once
-#include "analyzer/util/components.h"
+#include "analyzer/util/adjacency.h"
 #include "analyzer/util/pair_map.h"
-#include "analyzer/view/view.h"
+#include "analyzer/view/stacks.h"
 
 struct draft {
     struct view *view;
     const struct profile *profile;
+    size_t id_count; // Of possible rows: the functions, and then the modules.
     struct pair_map arc_by_ends, positions, line_by_position, callee_by_line;
-    ARRAY(double) callee_ns; // Of each library function under each line.
+    ARRAY(double) callee_amounts; // Of each library function under each line.
 };
 
-struct edge {
-    uint32_t from, to;
-};
+// Whether the function has a row of its own.
+static inline bool view_keeps(const struct view *view, uint32_t function)
+{
+    return !view->options.fold || !view->profile->functions.items[function].is_library;
+}
 
-// Edges grouped by where they start, otherwise in their given order.
-struct adjacency {
-    uint32_t *first;          // For each node and one more.
-    uint32_t *targets, *edge; // `edge` is the position in the given list.
-};
-
-struct adjacency adjacency_of(const struct edge *edges, size_t edge_count, size_t node_count);
-void adjacency_free(struct adjacency *adjacency);
+// The row of a folded function that none of the user's functions called.
+static inline uint32_t view_orphan_id(const struct profile *profile, uint32_t function)
+{
+    uint32_t module = profile->functions.items[function].module;
+    return module == PROFILE_NONE ? function : profile->functions.count + module;
+}
 
 void draft_free(struct draft *draft); // Leaves the view.
-// Whether the function has a row of its own.
-bool draft_keeps(const struct draft *draft, uint32_t function);
-// The arc's index; it is made if need be.
+// Both give an id, and make the arc or the line if need be. An unknown line is PROFILE_NONE.
 uint32_t draft_arc(struct draft *draft, uint32_t caller, uint32_t callee);
-// Time at a line of a kept function: in its own code, or else under the folded function `library`.
-void draft_charge(struct draft *draft, uint32_t function, const char *file, uint32_t line,
-                  const struct profile_cost *cost, uint32_t library);
-// Time in a folded function that none of the user's functions called.
-void draft_charge_orphan(struct draft *draft, uint32_t function, const struct profile_cost *cost);
+uint32_t draft_line(struct draft *draft, uint32_t function, const char *file, uint32_t line);
+// A cost at a line of a row: in its own code, or else under the folded function `library`.
+void draft_charge(struct draft *draft, uint32_t metric, uint32_t id, uint32_t line, struct cost cost,
+                  uint32_t library);
 
-// The stages, in their order. A profile has either measured or estimated times.
-void draft_measure(struct draft *draft);
+// The stages, in their order. Each metric is either measured or estimated.
+void draft_measure(struct draft *draft, const struct stacks *stacks);
 void draft_count(struct draft *draft);
-void draft_estimate(struct draft *draft);
+void draft_estimate(struct draft *draft, uint32_t metric);
 void draft_order(struct draft *draft);
-void view_find_cycles(struct view *view);
+void view_find_cycles(struct view *view, const struct stacks *stacks);
 void view_read_sources(struct view *view);

@@ -1,123 +1,85 @@
-// Totals without stacks: each function's time is shared among its callers by their numbers of calls.
-// Functions that call each other are treated as one, so that no time goes round in a circle.
+// The costs of rows, arcs and lines for a metric without callers. As in gprof, a cycle is one level.
 #include "analyzer/view/draft.h"
-
-// One function, or one cycle.
-struct unit {
-    double calls;                // From outside it.
-    double total_ns, own_ns;     // `own_ns` is that of its kept functions.
-    struct profile_cost library; // Folded time that is still looking for one of the user's functions.
-};
+#include "analyzer/view/sharing.h"
 
 struct estimate {
     struct draft *draft;
-    struct adjacency calls; // `edge` indexes `arcs`.
-    ARRAY(const struct profile_arc *) arcs;
-    struct components components;
-    struct unit *units;
+    uint32_t metric;
+    struct call_graph graph;
+    struct sharing sharing;
+    // For each level:
+    struct cost *library; // Folded cost that is still looking for one of the user's functions.
+    double *own;          // That of its kept functions.
 };
 
-static void find_units(struct estimate *estimate)
-{
-    const struct profile *profile = estimate->draft->profile;
-    ARRAY(struct edge) edges = {0};
-    ARRAY_EACH (arc, profile->arcs)
-        if (arc->caller != PROFILE_NONE && arc->calls) {
-            ARRAY_PUSH(edges, (struct edge){arc->caller, arc->callee});
-            ARRAY_PUSH(estimate->arcs, arc);
-        }
-    estimate->calls = adjacency_of(edges.items, edges.count, profile->functions.count);
-    free(edges.items);
-    estimate->components = components_find(
-        (struct digraph){profile->functions.count, estimate->calls.first, estimate->calls.targets});
-    estimate->units = xcalloc(estimate->components.count, sizeof *estimate->units);
-
-    const uint32_t *unit_of = estimate->components.of_node;
-    ARRAY_EACH (arc, estimate->arcs)
-        if (unit_of[(*arc)->caller] != unit_of[(*arc)->callee])
-            estimate->units[unit_of[(*arc)->callee]].calls += (double)(*arc)->calls;
-}
-
-static void charge_samples(struct estimate *estimate)
+// `own` is the part of `total` that is in the function's code, or in the folded function `library`.
+static void charge(struct estimate *estimate, uint32_t function, const char *file, uint32_t line,
+                   struct cost own, struct cost total, uint32_t library)
 {
     struct draft *draft = estimate->draft;
-    for (size_t i = 1; i < draft->profile->nodes.count; i++) {
-        const struct profile_node *node = &draft->profile->nodes.items[i];
-        struct unit *unit = &estimate->units[estimate->components.of_node[node->function]];
-        unit->total_ns += node->self.ns;
-        if (draft_keeps(draft, node->function)) {
-            draft_charge(draft, node->function, node->file, node->line, &node->self, PROFILE_NONE);
-            draft->view->rows.items[node->function].total.ns += node->self.ns;
-        } else {
-            profile_cost_add(&unit->library, &node->self);
-        }
+    if (!view_keeps(draft->view, function)) {
+        cost_add(&estimate->library[estimate->sharing.level_of[function]], own);
+        return;
+    }
+    uint32_t line_id = own.amount > 0 ? draft_line(draft, function, file, line) : PROFILE_NONE;
+    draft_charge(draft, estimate->metric, function, line_id, own, library);
+    costs_add(&draft->view->costs.total, estimate->metric, function, total);
+}
+
+static void settle_level(struct estimate *estimate, uint32_t level)
+{
+    struct view *view = estimate->draft->view;
+    const struct sharing *sharing = &estimate->sharing;
+    for (uint32_t i = sharing->arcs.first[level]; i < sharing->arcs.first[level + 1]; i++) {
+        const struct profile_arc *arc = estimate->graph.arcs.items[sharing->arcs.edge[i]];
+        uint32_t callee = sharing->arcs.targets[i];
+        double share = sharing_share(sharing, arc->caller, arc->callee, arc->calls);
+        charge(estimate, arc->caller, arc->file, arc->line, cost_share(estimate->library[callee], share),
+               cost_share(sharing->totals[callee], share), arc->callee);
+    }
+
+    // Where a cycle passes through a library, the first of the user's functions in it takes that cost.
+    const struct components *cycles = &estimate->graph.cycles;
+    struct cost *library = &estimate->library[level];
+    for (uint32_t i = cycles->first_member[level]; i < cycles->first_member[level + 1]; i++) {
+        uint32_t member = cycles->members[i];
+        if (!view_keeps(view, member))
+            continue;
+        charge(estimate, member, NULL, 0, *library, *library, member);
+        *library = (struct cost){0};
+        estimate->own[level] += costs_amount(&view->costs.own, estimate->metric, member);
+    }
+    if (sharing->calls[level] == 0) {
+        uint32_t orphan = view_orphan_id(view->profile, cycles->members[cycles->first_member[level]]);
+        draft_charge(estimate->draft, estimate->metric, orphan, PROFILE_NONE, *library, PROFILE_NONE);
+        costs_add(&view->costs.total, estimate->metric, orphan, *library);
     }
 }
 
-static void take_shares(struct estimate *estimate, uint32_t function, struct unit *unit)
+void draft_estimate(struct draft *draft, uint32_t metric)
 {
-    struct draft *draft = estimate->draft;
-    for (uint32_t i = estimate->calls.first[function]; i < estimate->calls.first[function + 1]; i++) {
-        const struct profile_arc *arc = estimate->arcs.items[estimate->calls.edge[i]];
-        const struct unit *callee = &estimate->units[estimate->components.of_node[arc->callee]];
-        if (callee == unit)
-            continue;
-        double share = (double)arc->calls / callee->calls;
-        struct profile_cost library = {.ns = share * callee->library.ns,
-                                       .samples = share * callee->library.samples,
-                                       .square_ns = share * callee->library.square_ns};
-        unit->total_ns += share * callee->total_ns;
-        if (draft_keeps(draft, function)) {
-            draft_charge(draft, function, arc->file, arc->line, &library, arc->callee);
-            draft->view->rows.items[function].total.ns += share * callee->total_ns;
-        } else {
-            profile_cost_add(&unit->library, &library);
-        }
+    struct view *view = draft->view;
+    const struct profile *profile = draft->profile;
+    struct call_graph graph = call_graph_create(profile);
+    struct sharing sharing = sharing_create(profile, &graph, graph.cycles.of_node, metric);
+    AUTO_FREE struct cost *library = xcalloc(graph.cycles.count, sizeof *library);
+    AUTO_FREE double *own = xcalloc(graph.cycles.count, sizeof *own);
+    struct estimate estimate = {draft, metric, graph, sharing, library, own};
+    costs_clear(&view->costs.total, metric);
+    costs_clear(&view->costs.arc_total, metric);
+    for (size_t i = 1; i < profile->nodes.count; i++) {
+        const struct profile_node *node = &profile->nodes.items[i];
+        struct cost cost = costs_at(&profile->costs, metric, i);
+        charge(&estimate, node->function, node->file, node->line, cost, cost, PROFILE_NONE);
     }
-}
-
-static void settle_unit(struct estimate *estimate, uint32_t number)
-{
-    struct draft *draft = estimate->draft;
-    struct unit *unit = &estimate->units[number];
-    const uint32_t *first = &estimate->components.members[estimate->components.first_member[number]];
-    const uint32_t *end = &estimate->components.members[estimate->components.first_member[number + 1]];
-    for (const uint32_t *member = first; member < end; member++)
-        take_shares(estimate, *member, unit);
-
-    // Where a cycle passes through a library, the first of the user's functions in it takes that time.
-    for (const uint32_t *member = first; member < end; member++) {
-        if (!draft_keeps(draft, *member))
-            continue;
-        struct view_row *row = &draft->view->rows.items[*member];
-        profile_cost_add(&row->own, &unit->library);
-        row->total.ns += unit->library.ns;
-        unit->library = (struct profile_cost){0};
-        unit->own_ns += row->own.ns;
+    for (uint32_t level = 0; level < graph.cycles.count; level++)
+        settle_level(&estimate, level);
+    ARRAY_EACH (arc, view->arcs) {
+        uint32_t level = sharing.level_of[arc->callee];
+        double share = sharing_share(&sharing, arc->caller, arc->callee, arc->calls);
+        costs_add(&view->costs.arc_total, metric, arc->id, cost_share(sharing.totals[level], share));
+        costs_add(&view->costs.arc_own, metric, arc->id, (struct cost){.amount = share * own[level]});
     }
-    if (unit->calls == 0)
-        draft_charge_orphan(draft, *first, &unit->library);
-}
-
-void draft_estimate(struct draft *draft)
-{
-    struct estimate estimate = {.draft = draft};
-    find_units(&estimate);
-    charge_samples(&estimate);
-    for (uint32_t number = 0; number < estimate.components.count; number++)
-        settle_unit(&estimate, number);
-
-    const uint32_t *unit_of = estimate.components.of_node;
-    ARRAY_EACH (arc, draft->view->arcs) {
-        const struct unit *callee = &estimate.units[unit_of[arc->callee]];
-        if (unit_of[arc->caller] == unit_of[arc->callee] || callee->calls == 0)
-            continue;
-        double share = MIN((double)arc->calls / callee->calls, 1);
-        arc->amount = arc->total_ns = share * callee->total_ns;
-        arc->own_ns = share * callee->own_ns;
-    }
-    free(estimate.units);
-    free(estimate.arcs.items);
-    components_free(&estimate.components);
-    adjacency_free(&estimate.calls);
+    sharing_free(&sharing);
+    call_graph_free(&graph);
 }

@@ -1,7 +1,7 @@
 // --focus and --ignore. A sample is kept or not by its stack. Calls are counted by arc and have no stack, so
 // a count is kept only where the call graph shows that all of its calls are inside the selection.
+#include "analyzer/util/adjacency.h"
 #include "analyzer/view/derived.h"
-#include "analyzer/view/draft.h"
 
 // What the stacks that reach something may be like; one, both or, if it never ran, neither.
 enum { WITHOUT_MATCH = 1, WITH_MATCH = 2, EITHER = WITHOUT_MATCH | WITH_MATCH };
@@ -121,20 +121,21 @@ static void filter_calls(struct profile *profile, const struct filter filters[2]
 static void filter_samples(struct profile *profile, const struct filter filters[2])
 {
     AUTO_FREE bool *has_match = xcalloc(profile->nodes.count, sizeof *has_match);
-    AUTO_FREE bool *is_dropped = xcalloc(profile->nodes.count, sizeof *is_dropped);
+    AUTO_FREE uint32_t *kept_nodes = xcalloc(profile->nodes.count, sizeof *kept_nodes);
+    for (uint32_t i = 1; i < profile->nodes.count; i++)
+        kept_nodes[i] = i;
     for (const struct filter *filter = filters; filter < filters + 2; filter++)
         for (size_t i = 1; i < profile->nodes.count; i++) {
-            struct profile_node *node = &profile->nodes.items[i];
+            const struct profile_node *node = &profile->nodes.items[i];
             has_match[i] = has_match[node->parent] || filter->matches[node->function];
-            is_dropped[i] |= !(filter->wanted & (has_match[i] ? WITH_MATCH : WITHOUT_MATCH));
-            if (is_dropped[i])
-                node->self = (struct profile_cost){0};
+            if (!(filter->wanted & (has_match[i] ? WITH_MATCH : WITHOUT_MATCH)))
+                kept_nodes[i] = PROFILE_NONE;
         }
-    size_t kept = 0;
-    ARRAY_EACH (slice, profile->slices)
-        if (!is_dropped[slice->node])
-            profile->slices.items[kept++] = *slice;
-    profile->slices.count = kept;
+    costs_regroup(&profile->costs, kept_nodes, profile->nodes.count);
+    AUTO_FREE uint32_t *kept_slices = xcalloc(profile->slices.count, sizeof *kept_slices);
+    for (uint32_t i = 0; i < profile->slices.count; i++)
+        kept_slices[i] = kept_nodes[profile->slices.items[i].node] == PROFILE_NONE ? PROFILE_NONE : i;
+    costs_regroup(&profile->slice_costs, kept_slices, profile->slices.count);
 }
 
 void derived_filter(struct derived *derived, const struct view_narrowing *narrowing)

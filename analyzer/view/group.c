@@ -143,19 +143,19 @@ void derived_group(struct derived *derived, const struct view_narrowing *narrowi
         function->calls = 0;
         function->counted = function->calls_exact = function->was_inlined = false;
     }
-    for (uint32_t i = 1, count = profile->nodes.count; i < count; i++) {
-        struct profile_cost cost = profile->nodes.items[i].self;
-        profile->nodes.items[i].self = (struct profile_cost){0};
-        if (by_task || profile_cost_is_empty(&cost))
-            continue;
-        uint32_t node = regroup(&grouping, 0, i);
-        profile_cost_add(&profile->nodes.items[node].self, &cost);
+    // Each node's cost, or where tasks are told apart each slice's, moves to its new node.
+    size_t count = by_task ? profile->slices.count : profile->nodes.count;
+    const struct costs *costs = by_task ? &profile->slice_costs : &profile->costs;
+    AUTO_FREE uint32_t *new_nodes = absent_indexes(count);
+    for (uint32_t i = 0; i < count; i++) {
+        const struct profile_slice *slice = by_task ? &profile->slices.items[i] : NULL;
+        if (costs_any(costs, i))
+            new_nodes[i] = regroup(&grouping, slice ? task_of(&grouping, slice) : 0, slice ? slice->node : i);
     }
-    ARRAY_EACH (slice, profile->slices) {
-        slice->node = regroup(&grouping, by_task ? task_of(&grouping, slice) : 0, slice->node);
-        if (by_task)
-            profile_cost_add(&profile->nodes.items[slice->node].self, &slice->cost);
-    }
+    struct costs regrouped = costs_by_key(costs, new_nodes, count);
+    costs_free(&profile->costs);
+    profile->costs = regrouped;
+    profile->slices.count = 0;
     pair_map_free(&grouping.tasks);
     pair_map_free(&grouping.groups);
     pair_map_free(&grouping.positions);

@@ -1,6 +1,12 @@
-// guess.h: stacks for a profile that has only call counts. Private to this folder.
+// guess.h: stacks for a metric that has no callers, from the call counts. Private to this folder.
 #pragma once
 #include "analyzer/profile/profile.h"
 
-// Nodes laid out as the profile's, for the caller to free. Each line keeps its own time.
-struct profile_node *guess_stacks(const struct profile *profile, size_t *count);
+// Laid out as the profile's. Each line keeps its own cost. The caller frees the nodes and the costs.
+struct guessed {
+    struct profile_node *nodes;
+    size_t count;
+    struct costs costs;
+};
+
+struct guessed guess_stacks(const struct profile *profile, const struct metric *metric);

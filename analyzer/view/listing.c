@@ -20,11 +20,12 @@ static uint32_t line_at(struct tally *tally, uint32_t row, const char *file, uin
     uint32_t index = pair_map_intern(&tally->line_by_place, address ? ~address : (uintptr_t)file, key,
                                      listing->lines.count);
     if (index == listing->lines.count)
-        ARRAY_PUSH(listing->lines,
-                   (struct listing_line){.file = file, .line = number, .address = address, .row = row});
+        ARRAY_PUSH(
+            listing->lines,
+            (struct listing_line){.id = index, .file = file, .line = number, .address = address, .row = row});
     const struct view_row *rows = tally->view->rows.items;
     struct listing_line *line = &listing->lines.items[index];
-    if (rows[row].own.ns > rows[line->row].own.ns)
+    if (rows[row].own.amount > rows[line->row].own.amount)
         line->row = row;
     return index;
 }
@@ -35,54 +36,66 @@ static uint32_t call_from(struct tally *tally, uint32_t line, uint32_t callee)
     struct view_listing *listing = &tally->listing;
     uint32_t index = pair_map_intern(&tally->call_by_ends, line, callee, listing->calls.count);
     if (index == listing->calls.count)
-        ARRAY_PUSH(listing->calls, (struct listing_call){.line = line,
+        ARRAY_PUSH(listing->calls, (struct listing_call){.id = index,
+                                                         .line = line,
                                                          .callee = &view->profile->functions.items[callee],
                                                          .row = view->row_of_function[callee]});
     return index;
 }
 
-static void add_times(struct tally *tally, struct stacks stacks)
+// For each node, where it stands in the listing.
+struct places {
+    uint32_t *line, *call, *row; // Those that it opens, if it is not folded.
+    uint32_t *self, *own;        // The line that has its cost, without and with folded code.
+};
+
+static void place_node(struct tally *tally, const struct stacks *stacks, uint32_t i, struct places *places)
 {
-    struct view_listing *listing = &tally->listing;
-    AUTO_FREE struct folded *folded = stacks_fold(tally->view, stacks);
-    AUTO_FREE uint32_t *parents = xcalloc(stacks.count, 4 * sizeof *parents);
-    uint32_t *line = parents + stacks.count, *call = line + stacks.count, *rows = call + stacks.count;
-    for (uint32_t i = 1; i < stacks.count; i++) {
-        const struct profile_node *node = &stacks.nodes[i];
-        uint32_t row = folded[i].row, owner = folded[i].owner, caller = folded[node->parent].owner;
-        parents[i] = node->parent;
-        line[i] = call[i] = PROFILE_NONE;
-        rows[i] = owner == i ? row : PROFILE_NONE;
-        if (row == PROFILE_NONE || profile_cost_is_empty(owner ? &folded[i].subtree : &node->self))
-            continue;
-        if (owner == i)
-            line[i] = line_at(tally, row, node->file, node->line, node->address);
-        bool is_own_body = caller != node->parent && folded[caller].row == row;
-        if (caller && ((owner == i && !is_own_body) || folded[i].entry == i)) {
-            call[i] = call_from(tally, line[caller], node->function);
-            listing->calls.items[call[i]].through_library |= caller != node->parent;
-        }
-
-        uint32_t index = owner ? line[owner] : line_at(tally, row, NULL, 0, 0);
-        struct listing_line *charged = &listing->lines.items[index];
-        profile_cost_add(&charged->own, &node->self);
-        if (!folded[i].entry)
-            profile_cost_add(&charged->self, &node->self);
-        if (!owner)
-            profile_cost_add(&charged->total, &node->self);
+    const struct profile_node *node = &stacks->nodes[i];
+    struct folded folded = stacks->folded[i];
+    uint32_t row = tally->view->row_of_function[folded.id];
+    if (row == PROFILE_NONE || !costs_any(folded.owner ? &stacks->subtrees : &stacks->self, i))
+        return;
+    if (folded.owner == i) {
+        places->row[i] = row;
+        places->line[i] = line_at(tally, row, node->file, node->line, node->address);
     }
-
-    AUTO_FREE bool *opens_line = tree_outermost(parents, line, stacks.count, listing->lines.count);
-    AUTO_FREE bool *opens_call = tree_outermost(parents, call, stacks.count, listing->calls.count);
-    AUTO_FREE bool *opens_row = tree_outermost(parents, rows, stacks.count, tally->view->rows.count);
-    for (size_t i = 1; i < stacks.count; i++) {
-        if (opens_row[i] && call[i] != PROFILE_NONE)
-            profile_cost_add(&listing->calls.items[call[i]].outermost, &folded[i].subtree);
-        if (opens_line[i])
-            profile_cost_add(&listing->lines.items[line[i]].total, &folded[i].subtree);
-        if (opens_call[i])
-            profile_cost_add(&listing->calls.items[call[i]].total, &folded[i].subtree);
+    if (folded.caller && ((folded.owner == i && !folded.is_own_body) || folded.entry == i)) {
+        places->call[i] = call_from(tally, places->line[folded.caller], node->function);
+        tally->listing.calls.items[places->call[i]].through_library |= folded.caller != node->parent;
     }
+    places->own[i] = folded.owner ? places->line[folded.owner] : line_at(tally, row, NULL, 0, 0);
+    places->self[i] = folded.entry ? PROFILE_NONE : places->own[i];
+}
+
+static void add_costs(struct tally *tally, const struct stacks *stacks)
+{
+    size_t count = stacks->count;
+    AUTO_FREE uint32_t *keys = absent_indexes(5 * count);
+    struct places places = {keys, keys + count, keys + 2 * count, keys + 3 * count, keys + 4 * count};
+    for (uint32_t i = 1; i < count; i++)
+        place_node(tally, stacks, i, &places);
+
+    struct listing_costs *costs = &tally->listing.costs;
+    costs->self = costs_by_key(&stacks->self, places.self, count);
+    costs->own = costs_by_key(&stacks->self, places.own, count);
+    costs->total = stacks_totals(stacks, places.line, tally->listing.lines.count);
+    costs->calls = stacks_totals(stacks, places.call, tally->listing.calls.count);
+    AUTO_FREE bool *opens_row = tree_outermost(stacks->parents, places.row, count, tally->view->rows.count);
+    for (uint32_t i = 1; i < count; i++) {
+        if (!stacks->folded[i].owner && places.own[i] != PROFILE_NONE)
+            costs_add_share(&costs->total, places.own[i], &stacks->self, i, 1);
+        if (opens_row[i] && places.call[i] != PROFILE_NONE)
+            costs_add_share(&costs->outermost_calls, places.call[i], &stacks->subtrees, i, 1);
+    }
+    uint32_t metric = tally->view->metric->index;
+    ARRAY_EACH (line, tally->listing.lines) {
+        line->self = costs_at(&costs->self, metric, line->id);
+        line->own = costs_at(&costs->own, metric, line->id);
+        line->total = costs_at(&costs->total, metric, line->id);
+    }
+    ARRAY_EACH (call, tally->listing.calls)
+        call->total = costs_at(&costs->calls, metric, call->id);
 }
 
 static void add_counts(struct tally *tally)
@@ -139,28 +152,23 @@ static int by_line_then_cost(const void *left, const void *right)
     const struct listing_call *a = left, *b = right;
     if (a->line != b->line)
         return COMPARE(a->line, b->line);
-    if (a->total.ns != b->total.ns)
-        return COMPARE(b->total.ns, a->total.ns);
+    if (a->total.amount != b->total.amount)
+        return COMPARE(b->total.amount, a->total.amount);
     return a->calls != b->calls ? COMPARE(b->calls, a->calls) : COMPARE(a->callee, b->callee);
 }
 
-static int by_file_time(const void *left, const void *right)
+static int by_file_cost(const void *left, const void *right)
 {
     const struct listing_file *a = left, *b = right;
-    return a->amount != b->amount ? COMPARE(b->amount, a->amount) : COMPARE(a->lines.first, b->lines.first);
+    return COMPARE(b->own, a->own) ?: COMPARE(a->lines.first, b->lines.first);
 }
 
 static void order_lines(struct view_listing *listing)
 {
-    // Until the calls are in order, a line's range holds its old place.
-    AUTO_FREE uint32_t *place = xcalloc(listing->lines.count, sizeof *place);
-    for (uint32_t i = 0; i < listing->lines.count; i++)
-        listing->lines.items[i].calls.first = i;
+    AUTO_FREE uint32_t *place = xcalloc(listing->lines.count, sizeof *place); // By id.
     ARRAY_SORT(listing->lines, by_place);
-    for (uint32_t i = 0; i < listing->lines.count; i++) {
-        place[listing->lines.items[i].calls.first] = i;
-        listing->lines.items[i].calls.first = 0;
-    }
+    for (uint32_t i = 0; i < listing->lines.count; i++)
+        place[listing->lines.items[i].id] = i;
     ARRAY_EACH (call, listing->calls)
         call->line = place[call->line];
     ARRAY_SORT(listing->calls, by_line_then_cost);
@@ -182,17 +190,16 @@ static void list_files(const struct view *view, struct view_listing *listing)
                                              .module = view->rows.items[line->row].function->module});
         struct listing_file *file = &listing->files.items[listing->files.count - 1];
         file->lines.count++;
-        file->own_ns += line->own.ns;
-        file->amount += view_amount(view, &line->own);
+        file->own += line->own.amount;
     }
-    ARRAY_SORT(listing->files, by_file_time);
+    ARRAY_SORT(listing->files, by_file_cost);
 }
 
 struct view_listing view_listing_create(const struct view *view, enum listing_kind kind)
 {
     struct tally tally = {.view = view, .kind = kind};
-    struct stacks stacks = stacks_of(view->profile, view_has_stacks(view));
-    add_times(&tally, stacks);
+    struct stacks stacks = stacks_create(view);
+    add_costs(&tally, &stacks);
     stacks_free(&stacks);
     add_counts(&tally);
     add_callback_counts(&tally);
@@ -208,5 +215,10 @@ void view_listing_free(struct view_listing *listing)
     free(listing->files.items);
     free(listing->lines.items);
     free(listing->calls.items);
+    costs_free(&listing->costs.self);
+    costs_free(&listing->costs.own);
+    costs_free(&listing->costs.total);
+    costs_free(&listing->costs.calls);
+    costs_free(&listing->costs.outermost_calls);
     *listing = (struct view_listing){0};
 }

@@ -1,4 +1,4 @@
-// listing.h: a view by source line: each line's own time, its time in callees and the calls made from it.
+// listing.h: a view by source line: each line's own cost, its cost in callees and the calls made from it.
 // It is folded and narrowed as the rows are, and borrows its view.
 #pragma once
 #include "analyzer/util/text.h"
@@ -6,39 +6,48 @@
 
 // From one line to one function.
 struct listing_call {
+    uint32_t id;
     uint32_t line; // In the listing's `lines`.
     const struct profile_function *callee;
-    uint32_t row; // The callee's; PROFILE_NONE if it is folded, and its time is in the line's `own`.
+    uint32_t row; // The callee's; PROFILE_NONE if it is folded, and its cost is in the line's `own`.
     uint64_t calls;
-    bool counted;                  // False for a call that only samples show.
-    bool through_library;          // The line called a folded function, which called this one.
-    struct profile_cost total;     // A sample counts once.
-    struct profile_cost outermost; // The part of it in which the callee was not on the stack already.
+    bool counted;         // False for a call that only samples show.
+    bool through_library; // The line called a folded function, which called this one.
+    struct cost total;    // A sample counts once.
 };
 
 struct listing_line {
+    uint32_t id;
     const char *file; // NULL, with line 0, for code without debug information.
     uint32_t line;
-    uint64_t address;          // 0 unless the listing is by address.
-    uint32_t row;              // Its function; the costliest, if the line has several.
-    struct profile_cost self;  // In its own code.
-    struct profile_cost own;   // `self`, and the library code that was folded into it.
-    struct profile_cost total; // With all that it called. A sample counts once.
-    struct view_range calls;   // In the listing's `calls`, by falling time.
+    uint64_t address;        // 0 unless the listing is by address.
+    uint32_t row;            // Its function; the costliest, if the line has several.
+    struct cost self;        // In its own code.
+    struct cost own;         // `self`, and the library code that was folded into it.
+    struct cost total;       // With all that it called. A sample counts once.
+    struct view_range calls; // In the listing's `calls`, by falling cost.
 };
 
 struct listing_file {
     const char *path;        // NULL for code without debug information.
     struct view_range lines; // In the listing's `lines`, by rising number.
-    double own_ns, amount;   // The latter as view_amount gives it.
-    uint32_t module;         // One that has code from it, or PROFILE_NONE.
+    double own;
+    uint32_t module; // One that has code from it, or PROFILE_NONE.
 };
 
-// Only the lines that have time or calls.
+// The figures of lines and calls, by their ids, in every metric.
+struct listing_costs {
+    struct costs self, own, total;
+    struct costs calls;
+    struct costs outermost_calls; // The part of those in which the callee was not on the stack already.
+};
+
+// Only the lines that have a cost or calls.
 struct view_listing {
-    ARRAY(struct listing_file) files; // By falling time.
+    ARRAY(struct listing_file) files; // By falling cost.
     ARRAY(struct listing_line) lines;
     ARRAY(struct listing_call) calls;
+    struct listing_costs costs;
 };
 
 enum listing_kind {

@@ -10,28 +10,31 @@ static void sort(void *items, size_t count, size_t size, int (*compare)(const vo
 // What decides a row's place. Rows themselves are too large, and too far from their functions, to sort
 // quickly.
 struct standing {
-    double key, own_ns, total_ns;
+    double key, own, total;
     uint64_t calls;
     const char *name;
     uint32_t id;
 };
 
-// Rows without the figure come last.
-static double key_of(const struct view *view, const struct view_row *row)
+static const struct profile_function *function_of(const struct view *view, uint32_t id)
 {
-    const struct profile_function *function = row->function;
-    switch (view->options.narrowing.order) {
-    case VIEW_BY_TOTAL:
-        return view_amount(view, &row->total);
-    case VIEW_BY_CALLS:
-        return function->counted ? (double)function->calls : -1;
-    case VIEW_BY_TIME_PER_CALL:
-        return function->calls_exact && function->calls
-                   ? view_amount(view, &row->total) / (double)function->calls
-                   : -1;
-    default:
-        return view_amount(view, &row->own);
-    }
+    size_t count = view->profile->functions.count;
+    return id < count ? &view->profile->functions.items[id] : &view->module_rows[id - count];
+}
+
+// Rows without the figure come last.
+static struct standing standing_of(const struct view *view, uint32_t id)
+{
+    const struct profile_function *function = function_of(view, id);
+    double own = costs_amount(&view->costs.own, view->metric->index, id);
+    double total = costs_amount(&view->costs.total, view->metric->index, id), calls = (double)function->calls;
+    double keys[] = {[VIEW_BY_OWN] = own,
+                     [VIEW_BY_TOTAL] = total,
+                     [VIEW_BY_CALLS] = function->counted ? calls : -1,
+                     [VIEW_BY_COST_PER_CALL] = function->calls_exact && calls > 0 ? total / calls : -1,
+                     [VIEW_BY_NAME] = 0};
+    return (struct standing){
+        keys[view->options.narrowing.order], own, total, function->calls, function->name, id};
 }
 
 static int by_chosen_order(const void *left, const void *right, void *context)
@@ -40,23 +43,23 @@ static int by_chosen_order(const void *left, const void *right, void *context)
     const struct standing *a = left, *b = right;
     int order =
         view->options.narrowing.order == VIEW_BY_NAME ? strcmp(a->name, b->name) : COMPARE(b->key, a->key);
-    order = order ?: COMPARE(b->own_ns, a->own_ns) ?: COMPARE(b->total_ns, a->total_ns) ?: COMPARE(b->calls, a->calls);
+    order = order ?: COMPARE(b->own, a->own) ?: COMPARE(b->total, a->total) ?: COMPARE(b->calls, a->calls);
     return order ?: strcmp(a->name, b->name) ?: COMPARE(a->id, b->id);
 }
 
-// Among equal totals the one with less time of its own is the caller, and comes first.
-static int by_total_time(const void *left, const void *right)
+// Among equal totals the one with less cost of its own is the caller, and comes first.
+static int by_total_cost(const void *left, const void *right)
 {
     const struct view_row *a = *(const struct view_row *const *)left,
                           *b = *(const struct view_row *const *)right;
-    if (a->total.ns != b->total.ns)
-        return COMPARE(b->total.ns, a->total.ns);
-    return a->own.ns != b->own.ns ? COMPARE(a->own.ns, b->own.ns) : COMPARE(a, b);
+    if (a->total.amount != b->total.amount)
+        return COMPARE(b->total.amount, a->total.amount);
+    return a->own.amount != b->own.amount ? COMPARE(a->own.amount, b->own.amount) : COMPARE(a, b);
 }
 
 static int compare_arc_costs(const struct view_arc *a, const struct view_arc *b)
 {
-    return a->total_ns != b->total_ns ? COMPARE(a->total_ns, b->total_ns) : COMPARE(a->calls, b->calls);
+    return a->total != b->total ? COMPARE(a->total, b->total) : COMPARE(a->calls, b->calls);
 }
 
 static int among_callees(const void *left, const void *right)
@@ -72,40 +75,41 @@ static int among_callers(const void *left, const void *right, void *context)
     return compare_arc_costs(a, b) ?: COMPARE(a->caller, b->caller);
 }
 
-static int by_line_cost(const void *left, const void *right, void *view)
+static int by_line_cost(const void *left, const void *right)
 {
     const struct view_line *a = left, *b = right;
-    if (view_amount(view, &a->own) != view_amount(view, &b->own))
-        return COMPARE(view_amount(view, &b->own), view_amount(view, &a->own));
+    if (a->own.amount != b->own.amount)
+        return COMPARE(b->own.amount, a->own.amount);
     if (a->row != b->row)
         return COMPARE(a->row, b->row);
     return a->line != b->line ? COMPARE(a->line, b->line) : strcmp(a->file, b->file);
 }
 
-static void order_rows(struct view *view, const bool *is_kept)
+static void make_rows(struct view *view, size_t id_count)
 {
-    size_t id_count = view->rows.count;
     AUTO_FREE bool *has_arc = xcalloc(id_count, sizeof *has_arc);
     ARRAY_EACH (arc, view->arcs)
         has_arc[arc->caller] = has_arc[arc->callee] = true;
     AUTO_FREE struct standing *order = xcalloc(id_count, sizeof *order);
-    AUTO_FREE struct view_row *by_id = view->rows.items;
     size_t count = 0;
-    for (size_t id = 0; id < id_count; id++) {
-        const struct view_row *row = &by_id[id];
-        if (has_arc[id] || !profile_cost_is_empty(&row->total) || (is_kept[id] && row->function->counted))
-            order[count++] = (struct standing){key_of(view, row),    row->own.ns,         row->total.ns,
-                                               row->function->calls, row->function->name, id};
-    }
+    for (uint32_t id = 0; id < id_count; id++)
+        if (has_arc[id] || costs_any(&view->costs.total, id) ||
+            (function_of(view, id)->counted && view_keeps(view, id)))
+            order[count++] = standing_of(view, id);
     qsort_r(order, count, sizeof *order, by_chosen_order, view);
-    view->rows.items = xcalloc(count, sizeof *by_id);
-    view->rows.count = view->rows.capacity = count;
-    for (size_t i = 0; i < count; i++)
-        view->rows.items[i] = by_id[order[i].id];
 
-    view->row_of_function = memset(xcalloc(id_count, sizeof(uint32_t)), 0xff, id_count * sizeof(uint32_t));
-    for (uint32_t i = 0; i < view->rows.count; i++)
-        view->row_of_function[view->rows.items[i].id] = i;
+    view->rows.items = xcalloc(count, sizeof *view->rows.items);
+    view->rows.count = view->rows.capacity = count;
+    view->row_of_function = absent_indexes(id_count);
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t id = order[i].id, metric = view->metric->index;
+        view->row_of_function[id] = i;
+        view->rows.items[i] = (struct view_row){.function = function_of(view, id),
+                                                .id = id,
+                                                .self = costs_at(&view->costs.self, metric, id),
+                                                .own = costs_at(&view->costs.own, metric, id),
+                                                .total = costs_at(&view->costs.total, metric, id)};
+    }
 }
 
 static void order_by_total(struct view *view)
@@ -113,7 +117,7 @@ static void order_by_total(struct view *view)
     AUTO_FREE struct view_row **order = xcalloc(view->rows.count, sizeof(void *));
     for (size_t i = 0; i < view->rows.count; i++)
         order[i] = &view->rows.items[i];
-    sort(order, view->rows.count, sizeof(void *), by_total_time);
+    sort(order, view->rows.count, sizeof(void *), by_total_cost);
     view->rows_by_total = xcalloc(view->rows.count, sizeof(uint32_t));
     for (uint32_t i = 0; i < view->rows.count; i++) {
         view->rows_by_total[i] = order[i] - view->rows.items;
@@ -141,6 +145,10 @@ static void order_arcs(struct view *view)
     ARRAY_EACH (arc, view->arcs) {
         arc->caller = view->row_of_function[arc->caller];
         arc->callee = view->row_of_function[arc->callee];
+        arc->own = costs_amount(&view->costs.arc_own, view->metric->index, arc->id);
+        arc->total = costs_amount(&view->costs.arc_total, view->metric->index, arc->id);
+        if (arc->caller == arc->callee)
+            view->rows.items[arc->caller].recursive_calls = arc->calls;
     }
     struct adjacency groups = group_arcs(view, true);
     AUTO_FREE struct view_arc *unsorted = view->arcs.items;
@@ -182,18 +190,22 @@ static void mark_rows(struct view *view)
     pair_map_free(&row_by_name);
 }
 
+static void order_lines(struct view *view)
+{
+    ARRAY_EACH (line, view->lines) {
+        line->row = view->row_of_function[line->row];
+        line->own = costs_at(&view->costs.lines, view->metric->index, line->id);
+    }
+    ARRAY_SORT(view->lines, by_line_cost);
+    while (view->lines.count && view->lines.items[view->lines.count - 1].own.amount <= 0)
+        view->lines.count--;
+}
+
 void draft_order(struct draft *draft)
 {
-    struct view *view = draft->view;
-    AUTO_FREE bool *is_kept = xcalloc(view->rows.count, sizeof *is_kept);
-    for (uint32_t function = 0; function < draft->profile->functions.count; function++)
-        is_kept[function] = draft_keeps(draft, function);
-    order_rows(view, is_kept);
-    order_by_total(view);
-    order_arcs(view);
-    mark_rows(view);
-    ARRAY_EACH (line, view->lines)
-        line->row = view->row_of_function[line->row];
-    if (view->lines.count)
-        qsort_r(view->lines.items, view->lines.count, sizeof *view->lines.items, by_line_cost, view);
+    make_rows(draft->view, draft->id_count);
+    order_by_total(draft->view);
+    order_arcs(draft->view);
+    mark_rows(draft->view);
+    order_lines(draft->view);
 }

@@ -4,8 +4,8 @@ static int by_falling_cost(const void *left, const void *right)
 {
     const struct view_arc *a = *(const struct view_arc *const *)left,
                           *b = *(const struct view_arc *const *)right;
-    if (a->amount != b->amount)
-        return COMPARE(b->amount, a->amount);
+    if (a->total != b->total)
+        return COMPARE(b->total, a->total);
     return a->calls != b->calls ? COMPARE(b->calls, a->calls) : COMPARE(a, b);
 }
 

@@ -1,41 +1,59 @@
 #include "analyzer/view/stacks.h"
+#include "analyzer/profile/tree.h"
+#include "analyzer/view/draft.h"
 #include "analyzer/view/guess.h"
 
-struct stacks stacks_of(const struct profile *profile, bool has_stacks)
+static struct folded fold_node(const struct view *view, const struct stacks *stacks, uint32_t node)
 {
-    struct stacks stacks = {profile->nodes.items, profile->nodes.count, NULL};
-    if (!has_stacks)
-        stacks.nodes = stacks.estimated = guess_stacks(profile, &stacks.count);
+    const struct profile *profile = view->profile;
+    uint32_t parent = stacks->nodes[node].parent, id = stacks->nodes[node].function;
+    struct folded above = stacks->folded[parent];
+    if (view_keeps(view, id))
+        return (struct folded){id, node, 0, above.owner,
+                               above.owner && above.owner != parent && above.id == id};
+    if (above.owner)
+        return (struct folded){above.id, above.owner, above.entry ?: node, above.owner, false};
+    return (struct folded){.id = view_orphan_id(profile, id)};
+}
+
+static struct stacks folded(const struct view *view, struct stacks stacks)
+{
+    stacks.parents = xcalloc(stacks.count, sizeof *stacks.parents);
+    stacks.folded = xcalloc(stacks.count, sizeof *stacks.folded);
+    for (uint32_t i = 1; i < stacks.count; i++) {
+        stacks.parents[i] = stacks.nodes[i].parent;
+        stacks.folded[i] = fold_node(view, &stacks, i);
+    }
+    stacks.subtrees = costs_of_subtrees(&stacks.self, stacks.parents, stacks.count);
     return stacks;
+}
+
+struct stacks stacks_as_recorded(const struct view *view)
+{
+    const struct profile *profile = view->profile;
+    return folded(view, (struct stacks){profile->nodes.items, profile->nodes.count, .self = profile->costs});
+}
+
+struct stacks stacks_create(const struct view *view)
+{
+    if (view_has_stacks(view, view->metric))
+        return stacks_as_recorded(view);
+    struct guessed guessed = guess_stacks(view->profile, view->metric);
+    return folded(view, (struct stacks){guessed.nodes, guessed.count, guessed.costs, .is_guessed = true});
 }
 
 void stacks_free(struct stacks *stacks)
 {
-    free(stacks->estimated);
+    if (stacks->is_guessed) {
+        free((void *)stacks->nodes);
+        costs_free(&stacks->self);
+    }
+    costs_free(&stacks->subtrees);
+    free(stacks->parents);
+    free(stacks->folded);
 }
 
-struct folded *stacks_fold(const struct view *view, struct stacks stacks)
+struct costs stacks_totals(const struct stacks *stacks, const uint32_t *keys, size_t key_count)
 {
-    const struct profile *profile = view->profile;
-    struct folded *folded = xcalloc(stacks.count, sizeof *folded);
-    folded[0].row = PROFILE_NONE;
-    for (uint32_t i = 1; i < stacks.count; i++) {
-        uint32_t parent = stacks.nodes[i].parent, id = stacks.nodes[i].function;
-        const struct profile_function *function = &profile->functions.items[id];
-        if (!view->options.fold || !function->is_library) {
-            folded[i].owner = i;
-        } else if (folded[parent].owner) {
-            folded[i].owner = folded[parent].owner;
-            folded[i].entry = folded[parent].entry ? folded[parent].entry : i;
-            id = stacks.nodes[folded[i].owner].function;
-        } else if (function->module != PROFILE_NONE) {
-            id = profile->functions.count + function->module;
-        }
-        folded[i].row = view->row_of_function[id];
-    }
-    for (size_t i = stacks.count - 1; i > 0; i--) {
-        profile_cost_add(&folded[i].subtree, &stacks.nodes[i].self);
-        profile_cost_add(&folded[stacks.nodes[i].parent].subtree, &folded[i].subtree);
-    }
-    return folded;
+    return tree_totals(&stacks->subtrees, stacks->parents, keys, stacks->count, key_count);
 }

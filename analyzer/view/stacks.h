@@ -1,31 +1,35 @@
-// stacks.h: the stacks from which trees and source listings are drawn. Private to this folder.
+// stacks.h: a view's stacks with libraries folded, from which its rows, trees and listings are all drawn.
+// Private to this folder.
 #pragma once
 #include "analyzer/view/view.h"
 
-// Laid out as the profile's nodes.
+// What folding makes of a node.
+struct folded {
+    uint32_t id;      // Of the row that has its cost.
+    uint32_t owner;   // The nearest node at or above it that is not folded, or 0.
+    uint32_t entry;   // For a folded node with an owner, the node that the owner called; else 0.
+    uint32_t caller;  // Its parent's owner.
+    bool is_own_body; // That caller is its own function, which handed a loop body to a library, as in OpenMP.
+};
+
 struct stacks {
     const struct profile_node *nodes;
     size_t count;
-    struct profile_node *estimated; // The same nodes, if they are not the profile's.
+    struct costs self, subtrees;
+    uint32_t *parents;
+    struct folded *folded;
+    bool is_guessed; // The nodes and `self` are not the profile's.
 };
 
-// A classic file has none, until narrowing has estimated them.
-static inline bool view_has_stacks(const struct view *view)
+// Whether the view's profile has the callers of this metric. Narrowing guesses them where it needs them.
+static inline bool view_has_stacks(const struct view *view, const struct metric *metric)
 {
-    return !view->profile->estimated || view->derived;
+    return !metric->lacks_callers || view->derived;
 }
 
-// The profile's own, or else the likeliest ones, by its call counts.
-struct stacks stacks_of(const struct profile *profile, bool has_stacks);
+struct stacks stacks_as_recorded(const struct view *view);
+// The same, unless the view's metric lacks callers: then the likeliest ones, by the call counts.
+struct stacks stacks_create(const struct view *view);
 void stacks_free(struct stacks *stacks);
-
-// What folding makes of a node.
-struct folded {
-    uint32_t row;   // That which has its time. PROFILE_NONE only if there is no time at or under it.
-    uint32_t owner; // The nearest node at or above it that is not folded, or 0.
-    uint32_t entry; // For a folded node with an owner, the node that the owner called; else 0.
-    struct profile_cost subtree;
-};
-
-// One for each node. The caller frees the result.
-struct folded *stacks_fold(const struct view *view, struct stacks stacks);
+// For each key, the cost of the stacks that pass through a node with that key. A sample counts once.
+struct costs stacks_totals(const struct stacks *stacks, const uint32_t *keys, size_t key_count);

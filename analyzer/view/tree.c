@@ -1,39 +1,51 @@
 #include "analyzer/view/tree.h"
 #include "analyzer/view/draft.h"
-#include "analyzer/view/stacks.h"
 
-// A tree in which a parent precedes its children, and nothing else is in order yet.
+// A node of a tree in which a parent precedes its children, and nothing else is in order yet.
+struct shoot {
+    const struct profile_function *function;
+    uint32_t row;
+    const char *file;
+    uint32_t line;
+};
+
 struct growth {
     const struct view *view;
     struct view_tree_options options;
-    ARRAY(struct view_node) nodes;
+    ARRAY(struct shoot) shoots;
+    ARRAY(uint32_t) parents;
     struct pair_map children, positions;
+    struct costs own, total;
 };
 
 static struct growth growth_start(const struct view *view, struct view_tree_options options)
 {
     struct growth growth = {.view = view, .options = options};
-    ARRAY_PUSH(growth.nodes, (struct view_node){.row = PROFILE_NONE});
+    ARRAY_PUSH(growth.shoots, (struct shoot){.row = PROFILE_NONE});
+    ARRAY_PUSH(growth.parents, 0);
     return growth;
 }
 
+// Leaves the costs.
 static void growth_free(struct growth *growth)
 {
-    free(growth->nodes.items);
+    free(growth->shoots.items);
+    free(growth->parents.items);
     pair_map_free(&growth->children);
     pair_map_free(&growth->positions);
 }
 
-static uint32_t child_of(struct growth *growth, uint32_t parent, struct view_node frame)
+static uint32_t child_of(struct growth *growth, uint32_t parent, struct shoot shoot)
 {
-    uint64_t position = frame.file ? pair_map_intern(&growth->positions, (uintptr_t)frame.file, frame.line,
+    uint64_t position = shoot.file ? pair_map_intern(&growth->positions, (uintptr_t)shoot.file, shoot.line,
                                                      growth->positions.count + 1)
                                    : 0;
-    uint32_t index = pair_map_intern(&growth->children, position << 32 | parent, (uintptr_t)frame.function,
-                                     growth->nodes.count);
-    frame.parent = parent;
-    if (index == growth->nodes.count)
-        ARRAY_PUSH(growth->nodes, frame);
+    uint32_t index = pair_map_intern(&growth->children, position << 32 | parent, (uintptr_t)shoot.function,
+                                     growth->shoots.count);
+    if (index == growth->shoots.count) {
+        ARRAY_PUSH(growth->shoots, shoot);
+        ARRAY_PUSH(growth->parents, parent);
+    }
     return index;
 }
 
@@ -42,125 +54,141 @@ static uint32_t child_for_row(struct growth *growth, uint32_t parent, uint32_t r
 {
     bool has_line = at && at->file && growth->options.by_line;
     return child_of(growth, parent,
-                    (struct view_node){.function = growth->view->rows.items[row].function,
-                                       .row = row,
-                                       .file = has_line ? at->file : NULL,
-                                       .line = has_line ? at->line : 0});
+                    (struct shoot){growth->view->rows.items[row].function, row, has_line ? at->file : NULL,
+                                   has_line ? at->line : 0});
 }
 
-static void grow_top_down(struct growth *growth)
+// Item i of `costs` becomes the own cost of the node leaves[i].
+static void give_costs(struct growth *growth, const struct costs *costs, const uint32_t *leaves, size_t count)
 {
-    const struct view *view = growth->view;
-    struct stacks stacks = stacks_of(view->profile, view_has_stacks(view));
-    AUTO_FREE struct folded *folded = stacks_fold(view, stacks);
+    growth->own = costs_by_key(costs, leaves, count);
+    growth->total = costs_of_subtrees(&growth->own, growth->parents.items, growth->parents.count);
+}
+
+static struct growth grow_top_down(const struct view *view, struct view_tree_options options)
+{
+    struct growth growth = growth_start(view, options);
+    struct stacks stacks = stacks_create(view);
     AUTO_FREE uint32_t *place = xcalloc(stacks.count, sizeof *place); // Of each node that is not folded.
+    AUTO_FREE uint32_t *leaves = absent_indexes(stacks.count);
     for (uint32_t i = 1; i < stacks.count; i++) {
-        const struct profile_node *node = &stacks.nodes[i];
-        uint32_t row = folded[i].row, owner = folded[i].owner;
-        if (row == PROFILE_NONE || profile_cost_is_empty(&folded[i].subtree))
+        struct folded folded = stacks.folded[i];
+        uint32_t row = view->row_of_function[folded.id], above = place[folded.caller];
+        if (row == PROFILE_NONE || !costs_any(&stacks.subtrees, i))
             continue;
-        if (owner == i) {
-            // As in the arcs, a function that hands its loop body to a library is not recursive.
-            uint32_t caller = folded[node->parent].owner, above = place[caller];
-            if (caller != node->parent && folded[caller].row == row)
-                above = growth->nodes.items[above].parent;
-            place[i] = child_for_row(growth, above, row, node);
-        }
-        if (profile_cost_is_empty(&node->self))
+        if (folded.owner == i)
+            place[i] = child_for_row(&growth, folded.is_own_body ? growth.parents.items[above] : above, row,
+                                     &stacks.nodes[i]);
+        if (!costs_any(&stacks.self, i))
             continue;
-        uint32_t leaf = owner ? place[owner] : child_for_row(growth, 0, row, NULL);
-        if (folded[i].entry && growth->options.name_libraries) {
-            uint32_t library = stacks.nodes[folded[i].entry].function;
-            leaf = child_of(growth, leaf,
-                            (struct view_node){.function = &view->profile->functions.items[library],
-                                               .row = PROFILE_NONE});
+        leaves[i] = folded.owner ? place[folded.owner] : child_for_row(&growth, 0, row, NULL);
+        if (folded.entry && options.name_libraries) {
+            uint32_t library = stacks.nodes[folded.entry].function;
+            leaves[i] =
+                child_of(&growth, leaves[i],
+                         (struct shoot){&view->profile->functions.items[library], .row = PROFILE_NONE});
         }
-        profile_cost_add(&growth->nodes.items[leaf].own, &node->self);
     }
-    for (size_t i = growth->nodes.count; i-- > 0;) {
-        struct view_node *node = &growth->nodes.items[i];
-        profile_cost_add(&node->total, &node->own);
-        if (i)
-            profile_cost_add(&growth->nodes.items[node->parent].total, &node->total);
-    }
+    give_costs(&growth, &stacks.self, leaves, stacks.count);
     stacks_free(&stacks);
+    return growth;
 }
 
-static bool is_too_small(const struct growth *growth, const struct view_node *node)
+static bool is_too_small(const struct growth *growth, double amount)
 {
-    return view_share(growth->view, &node->total) < growth->options.min_percent;
+    return view_percent(growth->view, amount) < growth->options.min_percent;
 }
 
-// All stacks advance a frame at a time, so those under a node that is too small are dropped at once.
-static void grow_inverted(struct growth *growth, const struct growth *top_down)
+// All stacks advance a frame at a time, so those under a node that is too small are dropped at once. Frees
+// `top_down`.
+static struct growth invert(struct growth top_down)
 {
     struct climber {
         uint32_t leaf, at; // In the top-down tree.
-        uint32_t place;    // In the inverted one.
     };
-    const struct view_node *from = top_down->nodes.items;
+    struct growth growth = growth_start(top_down.view, top_down.options);
+    uint32_t metric = growth.view->metric->index;
+    AUTO_FREE uint32_t *reached = xcalloc(top_down.shoots.count, sizeof *reached); // From each leaf.
     ARRAY(struct climber) climbers = {0};
-    for (uint32_t i = 1; i < top_down->nodes.count; i++)
-        if (!profile_cost_is_empty(&from[i].own))
-            ARRAY_PUSH(climbers, (struct climber){i, i, 0});
-    growth->nodes.items[0].total = from[0].total;
+    for (uint32_t i = 1; i < top_down.shoots.count; i++)
+        if (costs_any(&top_down.own, i))
+            ARRAY_PUSH(climbers, (struct climber){i, i});
 
     while (climbers.count) {
+        size_t first_new = growth.shoots.count, left = 0;
+        AUTO_FREE double *amounts = xcalloc(climbers.count, sizeof *amounts); // Of this level's nodes.
         ARRAY_EACH (climber, climbers) {
-            const struct view_node *at = &from[climber->at];
-            climber->place = child_of(growth, climber->place,
-                                      (struct view_node){.function = at->function, .row = at->row});
-            climber->at = at->parent;
-            struct view_node *node = &growth->nodes.items[climber->place];
-            profile_cost_add(&node->total, &from[climber->leaf].own);
-            if (!climber->at)
-                profile_cost_add(&node->own, &from[climber->leaf].own);
+            uint32_t *node = &reached[climber->leaf];
+            *node = child_of(&growth, *node, top_down.shoots.items[climber->at]);
+            amounts[*node - first_new] += costs_amount(&top_down.own, metric, climber->leaf);
+            climber->at = top_down.parents.items[climber->at];
         }
-        size_t left = 0;
         ARRAY_EACH (climber, climbers)
-            if (climber->at && !is_too_small(growth, &growth->nodes.items[climber->place]))
+            if (climber->at && !is_too_small(&growth, amounts[reached[climber->leaf] - first_new]))
                 climbers.items[left++] = *climber;
         climbers.count = left;
     }
+    give_costs(&growth, &top_down.own, reached, top_down.shoots.count);
     free(climbers.items);
+    costs_free(&top_down.own);
+    costs_free(&top_down.total);
+    growth_free(&top_down);
+    return growth;
 }
 
-static int by_rising_total(const void *left, const void *right, void *view)
+static double total_of(const struct growth *growth, uint32_t shoot)
 {
-    const struct view_node *a = *(const struct view_node *const *)left,
-                           *b = *(const struct view_node *const *)right;
-    int order = COMPARE(view_amount(view, &a->total), view_amount(view, &b->total));
-    order = order ? order : strcmp(b->function->name, a->function->name);
-    return order ? order : COMPARE(b, a);
+    return costs_amount(&growth->total, growth->view->metric->index, shoot);
 }
 
-static struct view_tree put_in_order(const struct growth *growth)
+static int by_rising_total(const void *left, const void *right, void *context)
 {
-    const struct view_node *nodes = growth->nodes.items;
+    const struct growth *growth = context;
+    uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
+    int order = COMPARE(total_of(growth, a), total_of(growth, b));
+    order = order ?: strcmp(growth->shoots.items[b].function->name, growth->shoots.items[a].function->name);
+    return order ?: COMPARE(b, a);
+}
+
+static void add_node(const struct growth *growth, uint32_t id, uint32_t parent, struct view_tree *tree)
+{
+    struct shoot shoot = growth->shoots.items[id];
+    uint32_t metric = growth->view->metric->index, depth = id ? tree->nodes.items[parent].depth + 1 : 0;
+    tree->depth = MAX(tree->depth, depth);
+    ARRAY_PUSH(tree->nodes, (struct view_node){.id = id,
+                                               .function = shoot.function,
+                                               .row = shoot.row,
+                                               .parent = parent,
+                                               .depth = depth,
+                                               .end = tree->nodes.count + 1,
+                                               .file = shoot.file,
+                                               .line = shoot.line,
+                                               .own = costs_at(&growth->own, metric, id),
+                                               .total = costs_at(&growth->total, metric, id)});
+}
+
+static struct view_tree put_in_order(struct growth *growth)
+{
     ARRAY(struct edge) edges = {0};
-    for (uint32_t i = 1; i < growth->nodes.count; i++)
-        if (!is_too_small(growth, &nodes[i]))
-            ARRAY_PUSH(edges, (struct edge){nodes[i].parent, i});
-    struct adjacency children = adjacency_of(edges.items, edges.count, growth->nodes.count);
+    for (uint32_t i = 1; i < growth->shoots.count; i++)
+        if (!is_too_small(growth, total_of(growth, i)))
+            ARRAY_PUSH(edges, (struct edge){growth->parents.items[i], i});
+    struct adjacency children = adjacency_of(edges.items, edges.count, growth->shoots.count);
     free(edges.items);
 
-    struct view_tree tree = {0};
-    AUTO_FREE uint32_t *place = xcalloc(growth->nodes.count, sizeof *place);
-    ARRAY(const struct view_node *) pending = {0};
-    ARRAY_PUSH(pending, nodes);
+    struct view_tree tree = {.own = growth->own, .total = growth->total};
+    AUTO_FREE uint32_t *place = xcalloc(growth->shoots.count, sizeof *place);
+    ARRAY(uint32_t) pending = {0};
+    ARRAY_PUSH(pending, 0);
     while (pending.count) {
-        size_t old = pending.items[--pending.count] - nodes, waiting = pending.count;
-        struct view_node node = nodes[old];
-        node.parent = place[node.parent];
-        node.depth = old ? tree.nodes.items[node.parent].depth + 1 : 0;
-        node.end = tree.nodes.count + 1;
-        tree.depth = MAX(tree.depth, node.depth);
-        place[old] = tree.nodes.count;
-        ARRAY_PUSH(tree.nodes, node);
-        for (uint32_t i = children.first[old]; i < children.first[old + 1]; i++)
-            ARRAY_PUSH(pending, &nodes[children.targets[i]]);
-        qsort_r(pending.items + waiting, pending.count - waiting, sizeof(void *), by_rising_total,
-                (void *)growth->view);
+        uint32_t id = pending.items[--pending.count];
+        size_t waiting = pending.count;
+        place[id] = tree.nodes.count;
+        add_node(growth, id, place[growth->parents.items[id]], &tree);
+        for (uint32_t i = children.first[id]; i < children.first[id + 1]; i++)
+            ARRAY_PUSH(pending, children.targets[i]);
+        qsort_r(pending.items + waiting, pending.count - waiting, sizeof *pending.items, by_rising_total,
+                growth);
     }
     for (size_t i = tree.nodes.count - 1; i > 0; i--) {
         struct view_node *parent = &tree.nodes.items[tree.nodes.items[i].parent];
@@ -239,13 +267,11 @@ static void count_inverted(const struct view *view, struct view_tree *tree)
 struct view_tree view_tree_create(const struct view *view, struct view_tree_options options)
 {
     options.by_line &= !options.inverted;
-    struct growth top_down = growth_start(view, options), inverted = growth_start(view, options);
-    grow_top_down(&top_down);
+    struct growth growth = grow_top_down(view, options);
     if (options.inverted)
-        grow_inverted(&inverted, &top_down);
-    struct view_tree tree = put_in_order(options.inverted ? &inverted : &top_down);
-    growth_free(&top_down);
-    growth_free(&inverted);
+        growth = invert(growth);
+    struct view_tree tree = put_in_order(&growth);
+    growth_free(&growth);
 
     find_arcs(view, &tree, options.inverted);
     if (options.inverted)
@@ -258,5 +284,7 @@ struct view_tree view_tree_create(const struct view *view, struct view_tree_opti
 void view_tree_free(struct view_tree *tree)
 {
     free(tree->nodes.items);
+    costs_free(&tree->own);
+    costs_free(&tree->total);
     *tree = (struct view_tree){0};
 }

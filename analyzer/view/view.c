@@ -1,6 +1,7 @@
 #include "analyzer/view/derived.h"
 #include "analyzer/view/draft.h"
-#include "analyzer/view/stacks.h"
+
+#include <math.h>
 
 static bool has_user_code(const struct profile *profile)
 {
@@ -9,7 +10,7 @@ static bool has_user_code(const struct profile *profile)
         const struct profile_node *node = &profile->nodes.items[i];
         is_under_user[i] =
             is_under_user[node->parent] || !profile->functions.items[node->function].is_library;
-        if (is_under_user[i] && !profile_cost_is_empty(&node->self))
+        if (is_under_user[i] && costs_any(&profile->costs, i))
             return true;
     }
     ARRAY_EACH (function, profile->functions)
@@ -18,60 +19,42 @@ static bool has_user_code(const struct profile *profile)
     return false;
 }
 
-static void add_blank_rows(struct view *view)
+static void name_module_rows(struct view *view)
 {
     const struct profile *profile = view->profile;
-    ARRAY_EACH (function, profile->functions)
-        ARRAY_PUSH(view->rows, (struct view_row){.function = function, .id = view->rows.count});
     view->module_rows = xcalloc(profile->modules.count, sizeof *view->module_rows);
     for (uint32_t i = 0; i < profile->modules.count; i++) {
         const struct profile_module *module = &profile->modules.items[i];
         const char *name = lbasename(module->path);
-        view->module_rows[i] =
-            (struct profile_function){.kind = PROFILE_UNNAMED,
-                                      .name = xasprintf(name[0] == '['      ? "%s"
-                                                        : module->is_system ? "[%s]"
-                                                                            : "[libraries in %s]",
-                                                        name),
-                                      .module = i,
-                                      .is_library = true};
-        ARRAY_PUSH(view->rows, (struct view_row){.function = &view->module_rows[i], .id = view->rows.count});
+        const char *form = name[0] == '[' ? "%s" : module->is_system ? "[%s]" : "[libraries in %s]";
+        view->module_rows[i] = (struct profile_function){
+            .kind = PROFILE_UNNAMED, .name = xasprintf(form, name), .module = i, .is_library = true};
     }
-}
-
-static double selected_percent(const struct view *view, const struct profile *original)
-{
-    double whole = 0;
-    ARRAY_EACH (node, original->nodes)
-        whole += profile_cost_rank(original, &node->self);
-    return whole > 0 ? 100 * view_amount(view, &view->whole) / whole : 0;
 }
 
 struct view *view_create(const struct profile *original, struct view_options options)
 {
+    const struct metric *metric = options.metric ?: profile_default_metric(original);
     struct view *view = xcalloc(1, sizeof *view);
-    view->derived = derived_create(original, &options.narrowing);
+    view->derived = derived_create(original, metric, &options.narrowing);
     const struct profile *profile = view->profile = view->derived ? &view->derived->profile : original;
+    view->metric = &profile->metrics.items[metric->index];
     view->options = options;
     view->options.fold = options.fold && options.narrowing.unit != VIEW_MODULE && has_user_code(profile);
-    for (size_t i = 1; i < profile->nodes.count; i++) {
-        const struct profile_node *node = &profile->nodes.items[i];
-        profile_cost_add(&view->whole, &node->self);
-        if (profile->functions.items[node->function].kind == PROFILE_UNSAMPLED)
-            view->unsampled_ns += node->self.ns;
-    }
-    view->selected_percent = view->derived ? selected_percent(view, original) : 100;
-    add_blank_rows(view);
+    view->selected_percent = view->derived ? metric_percent(metric, view->metric->whole.amount) : 100;
+    name_module_rows(view);
 
-    struct draft draft = {.view = view, .profile = profile};
-    if (view_has_stacks(view))
-        draft_measure(&draft);
+    struct draft draft = {view, profile, .id_count = profile->functions.count + profile->modules.count};
+    struct stacks stacks = stacks_as_recorded(view);
+    draft_measure(&draft, &stacks);
     draft_count(&draft);
-    if (!view_has_stacks(view))
-        draft_estimate(&draft);
+    ARRAY_EACH (each, profile->metrics)
+        if (!view_has_stacks(view, each))
+            draft_estimate(&draft, each->index);
     draft_order(&draft);
     draft_free(&draft);
-    view_find_cycles(view);
+    view_find_cycles(view, &stacks);
+    stacks_free(&stacks);
     view_read_sources(view);
     return view;
 }
@@ -84,6 +67,12 @@ void view_free(struct view *view)
         free(line->text);
     for (size_t i = 0; i < view->profile->modules.count; i++)
         free((char *)view->module_rows[i].name);
+    costs_free(&view->costs.self);
+    costs_free(&view->costs.own);
+    costs_free(&view->costs.total);
+    costs_free(&view->costs.arc_own);
+    costs_free(&view->costs.arc_total);
+    costs_free(&view->costs.lines);
     free(view->module_rows);
     free(view->rows.items);
     free(view->arcs.items);
@@ -97,18 +86,19 @@ void view_free(struct view *view)
     free(view);
 }
 
-double view_amount(const struct view *view, const struct profile_cost *cost)
+double view_own_amount(const struct view *view, const struct view_row *row, const struct metric *metric)
 {
-    return profile_cost_rank(view->profile, cost);
+    return row ? costs_amount(&view->costs.own, metric->index, row->id) : metric->whole.amount;
 }
 
-double view_share(const struct view *view, const struct profile_cost *cost)
+double view_instructions_per_cycle(const struct view *view, const struct view_row *row)
 {
-    double whole = view_amount(view, &view->whole);
-    return whole > 0 ? 100 * view_amount(view, cost) / whole : 0;
-}
-
-double view_percent(const struct view *view, double ns)
-{
-    return view->whole.ns > 0 ? 100 * ns / view->whole.ns : 0;
+    enum { ENOUGH_SAMPLES = 10 };
+    const struct metric *cycles = view->profile->cycles;
+    if (!cycles)
+        return NAN;
+    double amount = view_own_amount(view, row, cycles);
+    double samples = row ? costs_at(&view->costs.own, cycles->index, row->id).samples : cycles->whole.samples;
+    bool is_known = amount > 0 && (metric_is_exact(cycles) || samples >= ENOUGH_SAMPLES);
+    return is_known ? view_own_amount(view, row, view->profile->instructions) / amount : NAN;
 }

@@ -2,16 +2,6 @@
 #include "analyzer/util/pair_map.h"
 #include "analyzer/view/stacks.h"
 
-double view_waiting_ns(const struct view *view, const struct profile_cost *cost)
-{
-    return view->profile->waiting ? cost->events[view->profile->waiting->slot] : 0;
-}
-
-double view_cpu_ns(const struct view *view, const struct profile_cost *cost)
-{
-    return view->profile->is_wall ? MAX(cost->ns - view_waiting_ns(view, cost), 0) : cost->ns;
-}
-
 static int by_thread_then_time(const void *left, const void *right)
 {
     const struct view_wait *a = left, *b = right;
@@ -23,17 +13,18 @@ static int by_thread_then_time(const void *left, const void *right)
 static void gather(const struct view *view, struct view_waits *result)
 {
     const struct profile *profile = view->profile;
-    AUTO_FREE struct folded *folded = stacks_fold(view, stacks_of(profile, true));
+    struct stacks stacks = stacks_as_recorded(view);
     struct pair_map index_of = {0};
-    ARRAY_EACH (slice, profile->slices) {
+    for (size_t i = 0; i < profile->slices.count; i++) {
+        const struct profile_slice *slice = &profile->slices.items[i];
         if (slice->thread == PROFILE_NONE)
             continue;
-        double ns = view_waiting_ns(view, &slice->cost);
-        result->threads[slice->thread].cpu_ns += view_cpu_ns(view, &slice->cost);
+        double ns = costs_amount(&profile->slice_costs, profile->waiting->index, i);
+        result->threads[slice->thread].cpu_ns += costs_amount(&profile->slice_costs, METRIC_CPU, i);
         result->threads[slice->thread].waiting_ns += ns;
         if (ns <= 0)
             continue;
-        const struct folded *fold = &folded[slice->node];
+        const struct folded *fold = &stacks.folded[slice->node];
         struct view_wait wait = {
             .thread = slice->thread, .node = fold->owner ? fold->owner : slice->node, .ns = ns};
         if (fold->entry)
@@ -46,6 +37,7 @@ static void gather(const struct view *view, struct view_waits *result)
             ARRAY_PUSH(result->waits, wait);
     }
     pair_map_free(&index_of);
+    stacks_free(&stacks);
 }
 
 struct view_waits view_waits(const struct view *view)

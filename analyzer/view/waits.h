@@ -22,7 +22,3 @@ struct view_waits {
 // Empty if the profile has no waiting time, or the view's rows are not functions.
 struct view_waits view_waits(const struct view *view);
 void view_waits_free(struct view_waits *waits);
-
-// These mean the same whether or not the profile's `ns` includes waiting.
-double view_cpu_ns(const struct view *view, const struct profile_cost *cost);
-double view_waiting_ns(const struct view *view, const struct profile_cost *cost);

@@ -37,7 +37,7 @@ class Events(EventsCase):
         ranked = self.profile("--event", "faults")
         self.assertEqual((ranked["ranked_by"], ranked["functions"][0]["name"]), ("page-faults", "touch"))
         text = self.hprof("--event=page-faults").stdout
-        self.assertRegex(text, r"Costliest lines.*\n 100% +pages.c:\d+ .*memory\)\[i")
+        self.assertRegex(text, r"Costliest lines.*\n +(100|9\d)% ±\S+ +pages.c:\d+ .*memory\)\[i")
         self.assertIn("has no cycles; it has task-clock, page-faults", self.hprof("--event=cycles", status=1).stderr)
         self.assertIn("no waiting time", self.hprof("--event=wall", status=1).stderr)
         self.assertIn('no event "fautls"', self.hprof("--event=fautls", status=2).stderr)

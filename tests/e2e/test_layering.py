@@ -16,8 +16,8 @@ MAY_INCLUDE = {
     "analyzer/symbols": [*ANALYZER_BASE, "gmon"],
     "analyzer/record": [*ANALYZER_BASE, "gmon", "analyzer/symbols"],
     "analyzer/profile": [*ANALYZER_BASE, "gmon", "analyzer/symbols"],
-    "analyzer/view": [*ANALYZER_BASE, *(f"analyzer/profile/{name}.h" for name in ("profile", "tree", "machine_code"))],
-    "analyzer/compare": [*ANALYZER_BASE, "analyzer/view/view.h", "analyzer/view/noise.h"],
+    "analyzer/view": [*ANALYZER_BASE, *(f"analyzer/profile/{name}.h" for name in ("profile", "noise", "tree", "machine_code"))],
+    "analyzer/compare": [*ANALYZER_BASE, "analyzer/view/view.h", "analyzer/profile/noise.h"],
     "analyzer/grade": [*ANALYZER_BASE, "analyzer/compare", "analyzer/view/view.h", "analyzer/symbols/names.h"],
     "analyzer/doctor": [*ANALYZER_BASE, "gmon", "analyzer/record", "analyzer/symbols"],
     "analyzer/report": [

@@ -78,12 +78,12 @@ static struct profile *profile_of(struct attachment *attachment)
     return profile;
 }
 
-static struct profile_cost cost_of(const struct profile *profile, const char *name)
+static double amount_of(const struct profile *profile, uint32_t metric, const char *name)
 {
-    struct profile_cost sum = {0};
+    double sum = 0;
     for (size_t i = 1; i < profile->nodes.count; i++)
         if (strcmp(profile->functions.items[profile->nodes.items[i].function].name, name) == 0)
-            profile_cost_add(&sum, &profile->nodes.items[i].self);
+            sum += costs_amount(&profile->costs, metric, i);
     return sum;
 }
 
@@ -102,9 +102,9 @@ static void samples_weigh_their_periods_and_turns_are_scaled(void **state)
     attachment->sources[1].enabled_ns = 300;
     attachment->sources[1].running_ns = 100;
     struct profile *profile = profile_of(attachment);
-    assert_string_equal(profile->events[1].name, "cycles");
-    assert_true(cost_of(profile, "first").events[1] == 3333);
-    assert_true(cost_of(profile, "second").events[1] == 15000);
+    assert_string_equal(profile->metrics.items[METRIC_FIRST_EVENT + 1].name, "cycles");
+    assert_true(amount_of(profile, METRIC_FIRST_EVENT + 1, "first") == 3333);
+    assert_true(amount_of(profile, METRIC_FIRST_EVENT + 1, "second") == 15000);
     profile_free(profile);
 }
 
@@ -117,7 +117,7 @@ static void twins_and_other_processes_leave_no_samples(void **state)
     sample(attachment, getpid() + 1, CLOCK_ID, 0, FIRST);
     struct profile *profile = profile_of(attachment);
     assert_true(profile->processes.count == 1 && profile->samples == 1);
-    assert_true(cost_of(profile, "[kernel]").system_ns == CLOCK_PERIOD);
+    assert_true(amount_of(profile, METRIC_SYSTEM, "[kernel]") == CLOCK_PERIOD);
     profile_free(profile);
 }
 

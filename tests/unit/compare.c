@@ -40,6 +40,9 @@ static struct recording *record(struct program program, struct machine machine, 
 {
     struct recording *recording = xcalloc(1, sizeof *recording);
     struct profile *profile = &recording->profile;
+    struct metric *cpu = &profile->metrics.items[profile->metrics.count++];
+    *cpu = metric_named("cpu");
+    cpu->runs = runs;
     ARRAY_PUSH(profile->modules, (struct profile_module){.path = "/nonexistent/prog", .has_lines = true});
     ARRAY_PUSH(profile->processes, (struct profile_process){.arguments = "", .ending = GMON_EXITED});
     ARRAY_PUSH(profile->nodes, (struct profile_node){.function = PROFILE_NONE});
@@ -55,18 +58,19 @@ static struct recording *record(struct program program, struct machine machine, 
     }
     double drift = machine.drift * normal(seed);
     for (uint32_t run = 0; run < runs; run++) {
-        uint32_t batch = run * PROFILE_BATCHES / MAX(runs, PROFILE_BATCHES);
-        ARRAY_PUSH(profile->runs, (struct profile_run){.batch = batch});
-        profile->batch_runs[batch]++;
+        uint32_t batch = run * COST_BATCHES / MAX(runs, COST_BATCHES);
+        ARRAY_PUSH(profile->runs, (struct profile_run){.batch = batch, .metrics = 1U << METRIC_CPU});
+        cpu->batch_runs[batch]++;
         double speed = drift + machine.shared_noise * normal(seed);
         for (uint32_t i = 0; i < FUNCTIONS; i++) {
             double mean = program.samples[i] * exp(speed + machine.own_noise * normal(seed));
             double samples = fmax(round(mean + sqrt(mean) * normal(seed)), 0);
-            struct profile_cost cost = {.ns = samples * 1e6, .samples = samples, .square_ns = samples * 1e12};
-            cost.batch_ns[batch] = (float)cost.ns;
-            profile_cost_add(&profile->nodes.items[i + 1].self, &cost);
+            struct cost cost = cost_of_samples(samples * 1e6, samples);
+            cost.batches[batch] = (float)cost.amount;
+            costs_add(&profile->costs, METRIC_CPU, i + 1, cost);
         }
     }
+    profile_sum_metrics(profile);
     recording->view = view_create(profile, (struct view_options){0});
     return recording;
 }
@@ -75,6 +79,7 @@ static void release(struct recording *recording)
 {
     struct profile *profile = &recording->profile;
     view_free(recording->view);
+    costs_free(&profile->costs);
     void *arrays[] = {profile->modules.items,
                       profile->processes.items,
                       profile->nodes.items,
@@ -133,10 +138,11 @@ static void intervals_of_several_runs_cover_the_mean_of_all_runs(void **state)
             struct recording *recording =
                 record(usual, (struct machine){.own_noise = noise}, run_counts[i], seed);
             const struct view *view = recording->view;
-            const struct profile_cost *part = &view->rows.items[view->row_of_function[0]].own;
-            struct interval time = per_run_time(view, part);
+            const struct cost *part = &view->rows.items[view->row_of_function[0]].own;
+            struct interval time = per_run_cost(view->profile, view->metric, part);
             double truth_ns = 400e6 * exp(noise * noise / 2);
-            shares += fabs(view_percent(view, part->ns) - 40) <= view_margin(view, part);
+            shares +=
+                fabs(view_percent(view, part->amount) - 40) <= noise_margin_of_share(view->metric, part);
             times += time.low <= truth_ns && truth_ns <= time.high;
             release(recording);
         }
@@ -168,7 +174,7 @@ static void five_runs_find_a_slowdown_of_30_percent(void **state)
     struct program slower = usual;
     slower.samples[1] *= 1.3;
     struct tally tally = compare_often(usual, slower, (struct machine){0.02, 0.03, 0.02}, 5);
-    assert_in_range(tally.verdicts[1][DIFF_SLOWER], TRIALS * 9 / 10, TRIALS);
+    assert_in_range(tally.verdicts[1][DIFF_MORE], TRIALS * 9 / 10, TRIALS);
     assert_in_range(tally.changes[0], 0, TRIALS * 5 / 100);
 }
 
@@ -179,7 +185,7 @@ static void functions_that_share_the_noise_bear_witness(void **state)
     struct program slower = usual;
     slower.samples[1] *= 1.3;
     struct tally tally = compare_often(usual, slower, (struct machine){0.07, 0.15, 0.01}, 5);
-    assert_in_range(tally.verdicts[1][DIFF_SLOWER], TRIALS * 3 / 4, TRIALS);
+    assert_in_range(tally.verdicts[1][DIFF_MORE], TRIALS * 3 / 4, TRIALS);
     assert_in_range(tally.changes[0], 0, TRIALS * 5 / 100);
 }
 
@@ -189,7 +195,7 @@ static void a_function_does_not_change_because_its_share_does(void **state)
     struct program before = {{500, 500}, {1, 1}}, after = {{5, 500}, {1, 1}};
     for (uint32_t runs = 1; runs <= 5; runs += 4) {
         struct tally tally = compare_often(before, after, (struct machine){0.1, 0.15, 0.02}, runs);
-        assert_int_equal(tally.verdicts[0][DIFF_FASTER], TRIALS);
+        assert_int_equal(tally.verdicts[0][DIFF_LESS], TRIALS);
         assert_in_range(tally.changes[1], 0, TRIALS * 5 / 100);
     }
 }
@@ -201,7 +207,7 @@ static void exact_calls_confirm_what_one_run_could_not(void **state)
     more.samples[0] *= 1.5;
     more.calls[0] = more.calls[1] = 15;
     struct tally tally = compare_often(usual, more, (struct machine){0.02, 0.02, 0.02}, 1);
-    assert_in_range(tally.verdicts[0][DIFF_SLOWER], TRIALS * 9 / 10, TRIALS);
+    assert_in_range(tally.verdicts[0][DIFF_MORE], TRIALS * 9 / 10, TRIALS);
     assert_in_range(tally.changes[1], 0, TRIALS * 5 / 100);
 }
 
@@ -215,13 +221,13 @@ static void single_runs_on_a_busy_machine_need_more_evidence(void **state)
                                  record(slower, (struct machine){0}, 1, seed)};
     for (int busy = 0; busy < 2; busy++) {
         for (int side = 0; side < DIFF_SIDES; side++) {
-            sides[side]->profile.cpu_ns = sides[side]->view->whole.ns;
+            sides[side]->profile.cpu_ns = sides[side]->view->metric->whole.amount;
             sides[side]->profile.elapsed_ns =
                 sides[side]->profile.cpu_ns * (1 + (busy && side == DIFF_AFTER));
         }
         struct diff *diff = diff_create(sides[DIFF_BEFORE]->view, sides[DIFF_AFTER]->view);
         assert_string_equal(diff->rows.items[0].function->name, "a");
-        assert_int_equal(diff->rows.items[0].own.verdict, busy ? DIFF_SAME : DIFF_SLOWER);
+        assert_int_equal(diff->rows.items[0].own.verdict, busy ? DIFF_SAME : DIFF_MORE);
         diff_free(diff);
     }
     release(sides[DIFF_BEFORE]);

@@ -1,5 +1,4 @@
 // Events in the file, the model and the reports, on supplied readings: this needs no hardware counters.
-#include "analyzer/report/events.h"
 #include "analyzer/report/report.h"
 #include "analyzer/util/output_file.h"
 #include "gmon/encode.h"
@@ -79,11 +78,11 @@ static void release(struct view *view)
     profile_free(profile);
 }
 
-static const struct profile_cost *cost_of(const struct view *view, const char *name)
+static const struct view_row *row_of(const struct view *view, const char *name)
 {
     ARRAY_EACH (row, view->rows)
         if (strcmp(row->function->name, name) == 0)
-            return &row->own;
+            return row;
     fail_msg("no row for %s", name);
     abort();
 }
@@ -102,10 +101,10 @@ static void ratios_use_scaled_counts_and_not_numbers_of_samples(void **state)
 {
     (void)state;
     struct view *view = view_of(supplied_file(), (struct profile_request){0});
-    assert_float_equal(cost_of(view, "fast")->events[INSTRUCTIONS], 30000, 0);
-    assert_float_equal(events_per_cycle(view, cost_of(view, "fast")), 3, 1e-6);
-    assert_float_equal(events_per_cycle(view, cost_of(view, "slow")), 0.25, 1e-6);
-    assert_true(isnan(events_per_cycle(view, cost_of(view, "rare"))));
+    assert_float_equal(view_own_amount(view, row_of(view, "fast"), view->profile->instructions), 30000, 0);
+    assert_float_equal(view_instructions_per_cycle(view, row_of(view, "fast")), 3, 1e-6);
+    assert_float_equal(view_instructions_per_cycle(view, row_of(view, "slow")), 0.25, 1e-6);
+    assert_true(isnan(view_instructions_per_cycle(view, row_of(view, "rare"))));
     assert_report_has(view, "CPU time    IPC  function\n");
     assert_report_has(view, "3.00  fast");
     release(view);
@@ -129,17 +128,23 @@ static void events_of_different_modes_have_no_ratio(void **state)
     free(file->processes[0].events[CYCLES].name);
     file->processes[0].events[CYCLES].name = xstrdup("cycles:k");
     struct view *view = view_of(file, (struct profile_request){0});
-    assert_true(isnan(events_per_cycle(view, cost_of(view, "fast"))));
+    assert_true(isnan(view_instructions_per_cycle(view, row_of(view, "fast"))));
     release(view);
 }
 
 static void an_event_ranks_rows_and_leaves_times_alone(void **state)
 {
     (void)state;
-    struct view *view = view_of(supplied_file(), (struct profile_request){.event = "cache-misses"});
+    struct view *by_time = view_of(supplied_file(), (struct profile_request){0});
+    struct view_options options = {0};
+    struct error err;
+    assert_true(profile_choose_metric(by_time->profile, "gmon.out", "cache-misses", &options.metric, &err));
+    struct view *view = view_create(by_time->profile, options);
     assert_string_equal(view->rows.items[0].function->name, "slow");
-    assert_float_equal(view->rows.items[0].own.ns, 1000, 0);
-    release(view);
+    assert_float_equal(view->rows.items[0].own.amount, 300, 0);
+    assert_float_equal(view_own_amount(view, &view->rows.items[0], view_time(view)), 1000, 0);
+    view_free(view);
+    release(by_time);
 }
 
 static void a_timeline_is_ordered_and_shares_time_out_among_cpus(void **state)
@@ -153,7 +158,8 @@ static void a_timeline_is_ordered_and_shares_time_out_among_cpus(void **state)
     assert_int_equal(profile->addresses.items[profile->moments.items[2].address].offset, 0x10);
     double ns_by_cpu[3] = {0};
     ARRAY_EACH (slice, profile->slices)
-        ns_by_cpu[slice->cpu + 1] += slice->cost.ns;
+        ns_by_cpu[slice->cpu + 1] +=
+            costs_amount(&profile->slice_costs, METRIC_CPU, slice - profile->slices.items);
     assert_float_equal(ns_by_cpu[0], 1000, 1e-3);
     assert_float_equal(ns_by_cpu[1], 1000, 1e-3);
     assert_float_equal(ns_by_cpu[2], 2000, 1e-3);

@@ -148,11 +148,11 @@ static void self_times_sum_to_cpu_time_less_overhead(void **state)
     struct view *view = view_of(&r, 1, NULL);
     assert_int_equal(view->profile->cpu_ns, 100 * MS);
     assert_int_equal(view->profile->overhead_ns, 8 * MS);
-    assert_int_equal(view->whole.ns, 92 * MS);
-    assert_int_equal(row_named(view, "prog+0x9000")->self.ns, 20 * MS);
-    assert_int_equal(row_named(view, "[unknown]")->self.ns, 10 * MS);
-    assert_int_equal(row_named(view, "[unsampled]")->self.ns, 12 * MS);
-    assert_int_equal(row_named(view, "main")->total.ns, 80 * MS);
+    assert_int_equal(view->metric->whole.amount, 92 * MS);
+    assert_int_equal(row_named(view, "prog+0x9000")->self.amount, 20 * MS);
+    assert_int_equal(row_named(view, "[unknown]")->self.amount, 10 * MS);
+    assert_int_equal(row_named(view, "[unsampled]")->self.amount, 12 * MS);
+    assert_int_equal(row_named(view, "main")->total.amount, 80 * MS);
     assert_true(warns_of(view, "/nonexistent/prog cannot be read"));
     release(view);
 }
@@ -164,7 +164,7 @@ static void a_call_that_is_the_last_instruction_stays_in_its_function(void **sta
     begin(&r);
     sample_at(&r, 0, add_node(&r, 0, GMON_NODE_RETURN, at(WORK + SIZE)), at(LEAF), 5);
     struct view *view = view_of(&r, 1, NULL);
-    assert_int_equal(row_named(view, "work")->total.ns, 5 * MS);
+    assert_int_equal(row_named(view, "work")->total.amount, 5 * MS);
     release(view);
 }
 
@@ -192,7 +192,7 @@ static void a_gap_joins_no_caller_to_a_function_that_it_did_not_call(void **stat
               75);
     sample_at(&r, 0, add_node(&r, 0, GMON_NODE_GAP, (struct gmon_address){0}), at(WORK), 25);
     struct view *view = view_of(&r, 1, NULL);
-    assert_int_equal(row_named(view, "main")->total.ns, 75 * MS);
+    assert_int_equal(row_named(view, "main")->total.amount, 75 * MS);
     ARRAY_EACH (arc, view->arcs)
         assert_true(view->rows.items[arc->caller].function->kind == PROFILE_UNKNOWN ||
                     view->rows.items[arc->callee].function->kind == PROFILE_UNKNOWN);
@@ -254,13 +254,14 @@ static void ranks_give_the_least_mean_and_greatest_time(void **state)
             sample_at(&r[rank], 0, recursion, at(LEAF), 6);
     }
     struct view *view = view_of(r, 3, NULL);
-    struct profile_spread work = row_named(view, "work")->function->rank_total;
-    struct profile_spread leaf = row_named(view, "leaf")->function->rank_self;
+    struct profile_spread work =
+        profile_spreads_of(view->profile, METRIC_CPU, row_named(view, "work")->id).total;
+    struct profile_spread leaf =
+        profile_spreads_of(view->profile, METRIC_CPU, row_named(view, "leaf")->id).self;
     assert_int_equal(view->profile->rank_count, 3);
     assert_int_equal(view->profile->elapsed_ns, 90 * MS);
-    assert_true(work.min_ns == 10 * MS && work.sum_ns == 66 * MS && work.max_ns == 40 * MS &&
-                work.max_rank == 1);
-    assert_true(leaf.min_ns == 0 && leaf.max_ns == 6 * MS && leaf.max_rank == 2);
+    assert_true(work.min == 10 * MS && work.sum == 66 * MS && work.max == 40 * MS && work.max_rank == 1);
+    assert_true(leaf.min == 0 && leaf.max == 6 * MS && leaf.max_rank == 2);
     release(view);
 }
 
@@ -280,7 +281,7 @@ static void separate_runs_add_up_in_one_tree(void **state)
     const struct profile *profile = view->profile;
     assert_int_equal(profile->nodes.count, 3);
     assert_int_equal(profile->elapsed_ns, 18 * MS);
-    assert_int_equal(row_named(view, "work")->self.ns, 15 * MS);
+    assert_int_equal(row_named(view, "work")->self.amount, 15 * MS);
     assert_int_equal(row_named(view, "work")->function->calls, UINT64_MAX);
     assert_string_equal(word_ending(&profile->processes.items[profile->main_process]).text,
                         "ended by SIGKILL");
@@ -339,7 +340,8 @@ static void senseless_recordings_still_give_whole_reports(void **state)
         scramble(&r[1], &random);
         struct view *view = view_of(r, 2, NULL);
         const struct profile *profile = view->profile;
-        assert_true(fabs(profile->cpu_ns - profile->overhead_ns - view->whole.ns) <= 1e-9 * profile->cpu_ns);
+        assert_true(fabs(profile->cpu_ns - profile->overhead_ns - view->metric->whole.amount) <=
+                    1e-9 * profile->cpu_ns);
 
         AUTO_FREE char *text = NULL;
         size_t size;

@@ -20,12 +20,13 @@ static void assert_own_times_make_the_whole(const struct view *view)
 {
     double sum = 0;
     ARRAY_EACH (row, view->rows) {
-        sum += row->own.ns;
-        assert_true(row->self.ns <= row->own.ns * (1 + 1e-9) && row->own.ns <= row->total.ns * (1 + 1e-9));
-        assert_true(row->total.ns <= view->whole.ns * (1 + 1e-9));
-        assert_true(row == view->rows.items || row[-1].own.ns >= row->own.ns);
+        sum += row->own.amount;
+        assert_true(row->self.amount <= row->own.amount * (1 + 1e-9) &&
+                    row->own.amount <= row->total.amount * (1 + 1e-9));
+        assert_true(row->total.amount <= view->metric->whole.amount * (1 + 1e-9));
+        assert_true(row == view->rows.items || row[-1].own.amount >= row->own.amount);
     }
-    assert_close(sum, view->whole.ns);
+    assert_close(sum, view->metric->whole.amount);
 }
 
 enum { FEW = 7 };
@@ -46,7 +47,7 @@ static void walk_stack(const struct profile *profile, uint32_t leaf, bool fold, 
             continue;
         }
         if (callee == PROFILE_NONE)
-            truth->own[function] += nodes[leaf].self.ns;
+            truth->own[function] += self_ns(profile, leaf);
         else if (!(skipped && callee == function))
             seen_arc[function][callee] = true;
         seen[function] = true;
@@ -54,9 +55,9 @@ static void walk_stack(const struct profile *profile, uint32_t leaf, bool fold, 
         skipped = false;
     }
     for (int a = 0; a < FEW; a++) {
-        truth->total[a] += seen[a] * nodes[leaf].self.ns;
+        truth->total[a] += seen[a] * self_ns(profile, leaf);
         for (int b = 0; b < FEW; b++)
-            truth->arc[a][b] += seen_arc[a][b] * nodes[leaf].self.ns;
+            truth->arc[a][b] += seen_arc[a][b] * self_ns(profile, leaf);
     }
 }
 
@@ -78,17 +79,17 @@ static void random_stacks_count_each_sample_once(void **state)
         for (uint32_t node = 1; node < profile.nodes.count; node++)
             walk_stack(&profile, node, fold, &truth);
 
-        struct view *view = view_create(&profile, (struct view_options){.fold = fold});
+        struct view *view = view_of(&profile, (struct view_options){.fold = fold});
         assert_own_times_make_the_whole(view);
         for (uint32_t a = 0; a < FEW; a++) {
             if (truth.total[a] == 0) {
                 assert_int_equal(view->row_of_function[a], PROFILE_NONE);
                 continue;
             }
-            assert_close(row_of(view, a)->own.ns, truth.own[a]);
-            assert_close(row_of(view, a)->total.ns, truth.total[a]);
+            assert_close(row_of(view, a)->own.amount, truth.own[a]);
+            assert_close(row_of(view, a)->total.amount, truth.total[a]);
             for (uint32_t b = 0; b < FEW; b++)
-                assert_close(arc_of(view, a, b) ? arc_of(view, a, b)->total_ns : 0, truth.arc[a][b]);
+                assert_close(arc_of(view, a, b) ? arc_of(view, a, b)->total : 0, truth.arc[a][b]);
         }
         release(&profile, view);
     }
@@ -108,7 +109,7 @@ static void random_estimates_neither_lose_nor_invent_time(void **state)
             uint32_t caller = draw(&random, FEW), callee = draw(&random, FEW);
             add_calls(&profile, caller, callee, 1 + draw(&random, 9));
         }
-        struct view *view = view_create(&profile, (struct view_options){.fold = seed % 2});
+        struct view *view = view_of(&profile, (struct view_options){.fold = seed % 2});
         assert_own_times_make_the_whole(view);
         release(&profile, view);
     }
@@ -129,13 +130,13 @@ static void a_cycle_is_shared_out_as_a_whole(void **state)
     add_calls(&profile, ODD, LEAF, 7);
     add_calls(&profile, LEAF, LEAF, 90);
 
-    struct view *view = view_create(&profile, (struct view_options){0});
-    assert_close(row_of(view, LEFT)->total.ns, 25.0);
-    assert_close(row_of(view, RIGHT)->total.ns, 75.0);
-    assert_close(row_of(view, ODD)->total.ns, 90.0);
-    assert_close(arc_of(view, RIGHT, ODD)->own_ns, 30.0);
+    struct view *view = view_of(&profile, (struct view_options){0});
+    assert_close(row_of(view, LEFT)->total.amount, 25.0);
+    assert_close(row_of(view, RIGHT)->total.amount, 75.0);
+    assert_close(row_of(view, ODD)->total.amount, 90.0);
+    assert_close(arc_of(view, RIGHT, ODD)->own, 30.0);
     assert_int_equal(view->cycle_count, 1);
-    assert_close(view->cycles[1].total_ns, 100.0);
+    assert_close(view->cycles[1].total, 100.0);
     assert_true(view->cycles[1].calls == 1004 && view->cycles[1].inner_calls == 1000);
     assert_true(row_of(view, EVEN)->cycle == 1 && row_of(view, ODD)->cycle == 1 &&
                 !row_of(view, LEAF)->cycle);
@@ -153,9 +154,9 @@ static void a_measured_cycle_counts_each_sample_once(void **state)
              8);
     add_node(&profile, 0, ODD, 16);
     add_node(&profile, 0, LEAF, 32);
-    struct view *view = view_create(&profile, (struct view_options){0});
-    assert_close(view->cycles[1].own_ns, 23.0);
-    assert_close(view->cycles[1].total_ns, 31.0);
+    struct view *view = view_of(&profile, (struct view_options){0});
+    assert_close(view->cycles[1].own, 23.0);
+    assert_close(view->cycles[1].total, 31.0);
     release(&profile, view);
 }
 
@@ -173,7 +174,7 @@ static void a_callback_is_counted_for_the_only_function_that_can_have_caused_it(
     add_calls(&profile, SORT, NAME_ORDER, 70);
     add_calls(&profile, SORT, SHARED_ORDER, 50);
 
-    struct view *view = view_create(&profile, (struct view_options){.fold = true});
+    struct view *view = view_of(&profile, (struct view_options){.fold = true});
     assert_int_equal(arc_of(view, BY_NAME, NAME_ORDER)->calls, 70);
     assert_false(arc_of(view, BY_NAME, SHARED_ORDER)->counted || arc_of(view, BY_ID, SHARED_ORDER)->counted);
     assert_int_equal(view->lines.items[0].line, 10 + BY_NAME);
@@ -189,17 +190,16 @@ static void intervals_cover_the_truth_when_weights_are_unequal(void **state)
     uint64_t random = 1;
     int covered = 0;
     for (int trial = 0; trial < TRIALS; trial++) {
-        static const struct profile one_run;
-        struct view view = {.profile = &one_run};
-        struct profile_cost part = {0};
+        struct metric metric = {0};
+        struct cost part = {0};
         for (int i = 0; i < SAMPLES; i++) {
             double weight = i % 10 ? 1 : 10;
-            struct profile_cost sample = {.ns = weight, .samples = 1, .square_ns = weight * weight};
-            profile_cost_add(&view.whole, &sample);
+            struct cost sample = cost_of_samples(weight, 1);
+            cost_add(&metric.whole, sample);
             if (draw(&random, 100) < 30)
-                profile_cost_add(&part, &sample);
+                cost_add(&part, sample);
         }
-        covered += fabs(view_percent(&view, part.ns) - 30) <= view_margin(&view, &part);
+        covered += fabs(metric_percent(&metric, part.amount) - 30) <= noise_margin_of_share(&metric, &part);
     }
     // 95% is 1,900, with a standard deviation of 10. Treating the samples as equal would cover about 1,480.
     assert_in_range(covered, 1860, 1950);
@@ -216,9 +216,9 @@ static void a_chain_of_200000_functions_needs_no_recursion(void **state)
             if (i)
                 add_calls(&profile, i - 1, i, 1);
         }
-        struct view *view = view_create(&profile, report_text_view(false, false));
-        assert_close(row_of(view, 0)->total.ns, (double)LENGTH);
-        assert_close(row_of(view, LENGTH - 10)->total.ns, 10.0);
+        struct view *view = view_of(&profile, report_text_view(false, false));
+        assert_close(row_of(view, 0)->total.amount, (double)LENGTH);
+        assert_close(row_of(view, LENGTH - 10)->total.amount, 10.0);
         assert_int_equal(row_of(view, 0)->graph_index, 1);
         assert_true(row_of(view, LENGTH - 10)->hidden);
         release(&profile, view);
@@ -237,7 +237,7 @@ static void long_names_and_large_counts_stay_within_100_columns(void **state)
     AUTO_FREE char *text = NULL;
     size_t size;
     FILE *out = open_memstream(&text, &size);
-    struct view *view = view_create(&profile, report_text_view(false, false));
+    struct view *view = view_of(&profile, report_text_view(false, false));
     report_text(view, (struct report_options){0}, out);
     fclose(out);
     assert_non_null(strstr(text, " 123,456,789,012 "));

@@ -21,6 +21,9 @@ static inline uint32_t draw(uint64_t *state, uint32_t limit)
 static inline struct profile new_profile(uint32_t functions, bool estimated)
 {
     struct profile profile = {.estimated = estimated};
+    profile.metrics.items[profile.metrics.count++] = metric_named("cpu");
+    profile.metrics.items[METRIC_CPU].lacks_callers = estimated;
+    profile.metrics.items[METRIC_CPU].runs = 1;
     ARRAY_PUSH(profile.modules, (struct profile_module){.path = "/nonexistent/prog"});
     ARRAY_PUSH(profile.nodes, (struct profile_node){.function = PROFILE_NONE});
     ARRAY_PUSH(profile.processes, (struct profile_process){.command = "prog", .rank = -1});
@@ -28,6 +31,17 @@ static inline struct profile new_profile(uint32_t functions, bool estimated)
     for (uint32_t i = 0; i < functions; i++)
         ARRAY_PUSH(profile.functions, (struct profile_function){.name = xasprintf("f%u", i)});
     return profile;
+}
+
+static inline struct view *view_of(struct profile *profile, struct view_options options)
+{
+    profile_sum_metrics(profile);
+    return view_create(profile, options);
+}
+
+static inline double self_ns(const struct profile *profile, size_t node)
+{
+    return costs_amount(&profile->costs, METRIC_CPU, node);
 }
 
 static inline void release(struct profile *profile, struct view *view)
@@ -38,6 +52,7 @@ static inline void release(struct profile *profile, struct view *view)
     free(profile->modules.items);
     free(profile->functions.items);
     free(profile->nodes.items);
+    costs_free(&profile->costs);
     free(profile->arcs.items);
     free(profile->processes.items);
     free(profile->runs.items);
@@ -45,8 +60,8 @@ static inline void release(struct profile *profile, struct view *view)
 
 static inline uint32_t add_node(struct profile *profile, uint32_t parent, uint32_t function, double ns)
 {
-    struct profile_cost cost = {.ns = ns, .samples = ns > 0, .square_ns = ns * ns};
-    ARRAY_PUSH(profile->nodes, (struct profile_node){parent, function, source, 10 + function, cost, 0});
+    costs_add(&profile->costs, METRIC_CPU, profile->nodes.count, cost_of_samples(ns, ns > 0));
+    ARRAY_PUSH(profile->nodes, (struct profile_node){parent, function, source, 10 + function, 0});
     return profile->nodes.count - 1;
 }
 

@@ -60,7 +60,7 @@ static void nodes_have_the_time_and_calls_of_their_paths(void **state)
     for (uint64_t seed = 0; seed < SEEDS; seed++) {
         bool inverted = seed % 2;
         struct profile profile = simulate(seed, false);
-        struct view *view = view_create(&profile, (struct view_options){0});
+        struct view *view = view_of(&profile, (struct view_options){0});
         struct view_tree tree = view_tree_create(view, (struct view_tree_options){.inverted = inverted});
         for (uint32_t i = 1; i < tree.nodes.count; i++) {
             const struct view_node *node = &tree.nodes.items[i];
@@ -68,10 +68,10 @@ static void nodes_have_the_time_and_calls_of_their_paths(void **state)
             uint64_t calls = 0;
             for (uint32_t call = 1; call < profile.nodes.count; call++)
                 if (has_path(view, call, &tree, i, inverted)) {
-                    ns += profile.nodes.items[call].self.ns;
+                    ns += self_ns(&profile, call);
                     calls++;
                 }
-            assert_close(inverted ? node->total.ns : node->own.ns, ns);
+            assert_close(inverted ? node->total.amount : node->own.amount, ns);
             if (node->calls_known)
                 assert_int_equal(node->calls, calls);
             known += node->calls_known && node->depth > 2;
@@ -85,16 +85,16 @@ static void nodes_have_the_time_and_calls_of_their_paths(void **state)
 static void assert_well_formed(const struct view *view, const struct view_tree *tree)
 {
     const struct view_node *nodes = tree->nodes.items;
-    assert_close(nodes[0].total.ns, view->whole.ns);
+    assert_close(nodes[0].total.amount, view->metric->whole.amount);
     assert_int_equal(nodes[0].end, tree->nodes.count);
     for (uint32_t i = 0; i < tree->nodes.count; i++) {
-        double sum = nodes[i].own.ns, last = INFINITY;
+        double sum = nodes[i].own.amount, last = INFINITY;
         for (uint32_t child = i + 1; child < nodes[i].end; child = nodes[child].end) {
             assert_true(nodes[child].parent == i && nodes[child].depth == nodes[i].depth + 1);
-            assert_true(nodes[child].total.ns <= last);
-            sum += last = nodes[child].total.ns;
+            assert_true(nodes[child].total.amount <= last);
+            sum += last = nodes[child].total.amount;
         }
-        assert_close(sum, nodes[i].total.ns);
+        assert_close(sum, nodes[i].total.amount);
     }
 }
 
@@ -108,17 +108,17 @@ static void assert_agrees_with_rows(const struct view *view)
         uint32_t counted_up_to = 0;
         for (uint32_t i = 1; i < tree.nodes.count; i++) {
             const struct view_node *node = &tree.nodes.items[i];
-            own += node->row == row ? node->own.ns : 0;
+            own += node->row == row ? node->own.amount : 0;
             if (node->row == row && i >= counted_up_to) {
-                total += node->total.ns;
+                total += node->total.amount;
                 counted_up_to = node->end;
             }
         }
         ARRAY_EACH (line, listing.lines)
-            in_lines += line->row == row ? line->own.ns : 0;
-        assert_close(own, view->rows.items[row].own.ns);
+            in_lines += line->row == row ? line->own.amount : 0;
+        assert_close(own, view->rows.items[row].own.amount);
         assert_close(in_lines, own);
-        assert_close(total, view->rows.items[row].total.ns);
+        assert_close(total, view->rows.items[row].total.amount);
     }
     view_listing_free(&listing);
     view_tree_free(&tree);
@@ -131,7 +131,7 @@ static void trees_and_listings_agree_with_the_rows_however_narrowed(void **state
         struct profile profile = simulate(seed, true);
         struct view_options options = {.fold = seed % 2, .narrowing.unit = seed / 2 % VIEW_NO_CODE};
         options.narrowing.ignore = (struct view_patterns){(const char *[]){"f5"}, seed % 3 == 0};
-        struct view *view = view_create(&profile, options);
+        struct view *view = view_of(&profile, options);
         assert_agrees_with_rows(view);
         struct view_tree tree =
             view_tree_create(view, (struct view_tree_options){.inverted = true, .name_libraries = true});
@@ -158,20 +158,20 @@ static void narrowed_times_and_counts_are_those_of_the_chosen_stacks(void **stat
         bool has_focus = seed % 4 != 0, has_ignore = seed % 4 != 1;
         struct view_narrowing narrowing = {.focus = {&profile.functions.items[focus].name, has_focus},
                                            .ignore = {&profile.functions.items[ignore].name, has_ignore}};
-        struct view *view = view_create(&profile, (struct view_options){.narrowing = narrowing});
+        struct view *view = view_of(&profile, (struct view_options){.narrowing = narrowing});
         double own[FUNCTIONS] = {0}, whole = 0;
         uint64_t calls[FUNCTIONS] = {0};
         for (uint32_t i = 1; i < profile.nodes.count; i++)
             if ((!has_focus || is_on_stack(&profile, i, focus)) &&
                 !(has_ignore && is_on_stack(&profile, i, ignore))) {
                 const struct profile_node *node = &profile.nodes.items[i];
-                own[node->function] += node->self.ns;
-                whole += node->self.ns;
+                own[node->function] += self_ns(&profile, node - profile.nodes.items);
+                whole += self_ns(&profile, node - profile.nodes.items);
                 calls[node->function]++;
             }
-        assert_close(view->whole.ns, whole);
+        assert_close(view->metric->whole.amount, whole);
         ARRAY_EACH (row, view->rows) {
-            assert_close(row->own.ns, own[row->id]);
+            assert_close(row->own.amount, own[row->id]);
             if (row->function->counted)
                 assert_int_equal(row->function->calls, calls[row->id]);
             counted += row->function->counted;
@@ -193,13 +193,13 @@ static void estimated_stacks_stay_few_and_keep_all_time(void **state)
             add_calls(&profile, i, callee, 1 + i % 2);
     }
     add_calls(&profile, 12, 6, 5);
-    struct view *view = view_create(&profile, (struct view_options){0});
+    struct view *view = view_of(&profile, (struct view_options){0});
     struct view_tree tree = view_tree_create(view, (struct view_tree_options){0});
     assert_well_formed(view, &tree);
     assert_true(tree.nodes.count < 100000);
     double own[2 * LAYERS] = {0};
     for (size_t i = 1; i < tree.nodes.count; i++)
-        own[id_of(view, &tree.nodes.items[i])] += tree.nodes.items[i].own.ns;
+        own[id_of(view, &tree.nodes.items[i])] += tree.nodes.items[i].own.amount;
     for (size_t i = 0; i < sizeof own / sizeof *own; i++)
         assert_close(own[i], 1000.0);
     view_tree_free(&tree);
@@ -213,7 +213,7 @@ static void a_very_deep_stack_needs_no_recursion(void **state)
     struct profile profile = new_profile(2, false);
     for (uint32_t i = 0; i < DEPTH; i++)
         add_node(&profile, i, i % 2, i + 1 == DEPTH);
-    struct view *view = view_create(&profile, (struct view_options){.narrowing.unit = VIEW_LINE});
+    struct view *view = view_of(&profile, (struct view_options){.narrowing.unit = VIEW_LINE});
     struct view_tree tree = view_tree_create(view, (struct view_tree_options){.inverted = true});
     assert_int_equal(tree.depth, DEPTH);
     view_tree_free(&tree);

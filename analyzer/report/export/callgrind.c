@@ -18,10 +18,10 @@ struct writer {
     struct labels labels;
     struct pair_map numbers;   // Of the names written so far.
     const char *object, *file; // Those in force.
-    struct measures measures;
-    struct profile_cost *called; // For each row, the cost of the calls to it.
+    struct exported metrics;
+    struct costs called; // For each row, the cost of the calls to it.
     bool *is_called;
-    double owed[PROFILE_EVENT_LIMIT + 1];
+    double owed[METRIC_LIMIT];
 };
 
 static void put_name(struct writer *writer, const char *key, enum name_kind kind, const char *name)
@@ -55,17 +55,18 @@ static void start_function(struct writer *writer, const char *object, const char
 }
 
 // Ends the line. With `owed`, the costs written keep their sum.
-static void put_cost(const struct writer *writer, const struct profile_cost *cost, double *owed)
+static void put_cost(const struct writer *writer, const struct costs *costs, uint32_t id, double *owed)
 {
-    for (size_t i = 0; i < writer->measures.count; i++)
+    for (size_t i = 0; i < writer->metrics.count; i++)
         fprintf(writer->out, " %" PRIu64,
-                export_round(owed ? &owed[i] : &(double){0}, measure_cost(&writer->measures.items[i], cost)));
+                export_round(owed ? &owed[i] : &(double){0},
+                             costs_amount(costs, writer->metrics.items[i]->index, id)));
     fputc('\n', writer->out);
 }
 
 // Readers take the cost after a count of 0 for the caller's own, so a call that was not counted is 1.
 static void put_call(struct writer *writer, uint32_t line, uint32_t row, uint64_t calls,
-                     const struct profile_cost *cost)
+                     const struct costs *costs, uint32_t id)
 {
     const struct profile_function *callee = writer->view->rows.items[row].function;
     if (object_of(writer->view, callee) != writer->object)
@@ -74,8 +75,8 @@ static void put_call(struct writer *writer, uint32_t line, uint32_t row, uint64_
         put_name(writer, "cfi", SOURCE, file_of(callee));
     put_name(writer, "cfn", FUNCTION, writer->labels.of_row[row]);
     fprintf(writer->out, "calls=%" PRIu64 " %" PRIu32 "\n%" PRIu32, MAX(calls, 1), callee->line, line);
-    put_cost(writer, cost, NULL);
-    profile_cost_add(&writer->called[row], cost);
+    put_cost(writer, costs, id, NULL);
+    costs_add_share(&writer->called, row, costs, id, 1);
     writer->is_called[row] = true;
 }
 
@@ -87,11 +88,12 @@ static void put_line(struct writer *writer, const struct listing_line *line)
     if (file != writer->file)
         put_name(writer, "fi", SOURCE, writer->file = file);
     fprintf(writer->out, "%" PRIu32, number);
-    put_cost(writer, &line->own, writer->owed);
+    put_cost(writer, &writer->listing.costs.own, line->id, writer->owed);
     for (uint32_t i = 0; i < line->calls.count; i++) {
         const struct listing_call *call = &writer->listing.calls.items[line->calls.first + i];
         if (call->row != PROFILE_NONE)
-            put_call(writer, number, call->row, call->calls, &call->outermost);
+            put_call(writer, number, call->row, call->calls, &writer->listing.costs.outermost_calls,
+                     call->id);
     }
 }
 
@@ -118,30 +120,31 @@ static void put_functions(struct writer *writer)
 // A function that starts some stacks and is called in others needs a caller for the first kind too.
 static void put_root(struct writer *writer)
 {
+    const struct view *view = writer->view;
+    struct costs rest = {0};
     bool has_started = false;
-    for (uint32_t row = 0; row < writer->view->rows.count; row++) {
-        const struct profile_cost *total = &writer->view->rows.items[row].total;
-        struct profile_cost rest = {.ns = total->ns - writer->called[row].ns};
-        for (int i = 0; i < PROFILE_EVENT_LIMIT; i++)
-            rest.events[i] = total->events[i] - writer->called[row].events[i];
+    for (uint32_t row = 0; row < view->rows.count; row++) {
+        costs_add_share(&rest, row, &view->costs.total, view->rows.items[row].id, 1);
+        costs_add_share(&rest, row, &writer->called, row, -1);
         if (!writer->is_called[row] ||
-            view_amount(writer->view, &rest) <= 1e-6 * view_amount(writer->view, total))
+            costs_amount(&rest, view->metric->index, row) <= 1e-6 * view->rows.items[row].total.amount)
             continue;
         if (!has_started)
             start_function(writer, nowhere, nowhere, root);
         has_started = true;
-        put_call(writer, 0, row, 1, &rest);
+        put_call(writer, 0, row, 1, &rest, row);
     }
+    costs_free(&rest);
 }
 
 // An event's name is letters and digits.
-static void put_event_name(const struct measure *measure, FILE *out)
+static void put_event_name(const struct metric *metric, FILE *out)
 {
-    fputs(ISALPHA(*measure->name) ? " " : " Event", out);
-    for (const char *at = measure->name; *at; at++)
+    fputs(ISALPHA(*metric->name) ? " " : " Event", out);
+    for (const char *at = metric->name; *at; at++)
         if (ISALNUM(*at))
-            fputc(at == measure->name || !ISALNUM(at[-1]) ? TOUPPER(*at) : *at, out);
-    fputs(measure->is_time ? "Ns" : "", out);
+            fputc(at == metric->name || !ISALNUM(at[-1]) ? TOUPPER(*at) : *at, out);
+    fputs(metric->unit == METRIC_NS ? "Ns" : "", out);
 }
 
 static void put_header(const struct writer *writer)
@@ -156,27 +159,28 @@ static void put_header(const struct writer *writer)
             profile->estimated ? export_program(view)
                                : profile->processes.items[profile->main_process].command,
             caption);
-    for (size_t i = 0; i < writer->measures.count; i++)
-        put_event_name(&writer->measures.items[i], writer->out);
+    for (size_t i = 0; i < writer->metrics.count; i++)
+        put_event_name(writer->metrics.items[i], writer->out);
     fputs("\nsummary:", writer->out);
-    put_cost(writer, &view->whole, NULL);
+    for (size_t i = 0; i < writer->metrics.count; i++)
+        fprintf(writer->out, " %" PRIu64, export_round(&(double){0}, writer->metrics.items[i]->whole.amount));
+    fputc('\n', writer->out);
 }
 
 void export_callgrind(const struct view *view, FILE *out)
 {
-    AUTO_FREE struct profile_cost *called = xcalloc(view->rows.count, sizeof *called);
     AUTO_FREE bool *is_called = xcalloc(view->rows.count, sizeof *is_called);
     struct writer writer = {.view = view,
                             .out = out,
                             .listing = view_listing_create(view, LISTING_BY_ROW),
                             .labels = labels_create(view),
-                            .measures = measures_of(view),
-                            .called = called,
+                            .metrics = exported_metrics(view),
                             .is_called = is_called};
     put_header(&writer);
     put_functions(&writer);
-    if (!view->profile->estimated)
+    if (!view_is_estimated(view))
         put_root(&writer);
+    costs_free(&writer.called);
     pair_map_free(&writer.numbers);
     labels_free(&writer.labels);
     view_listing_free(&writer.listing);

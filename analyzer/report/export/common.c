@@ -25,26 +25,13 @@ const char *label_of_node(const struct labels *labels, const struct view_node *n
     return node->row == PROFILE_NONE ? node->function->name : labels->of_row[node->row];
 }
 
-struct measures measures_of(const struct view *view)
+struct exported exported_metrics(const struct view *view)
 {
-    const struct profile *profile = view->profile;
-    struct measures measures = {{{profile->is_wall ? "wall" : "cpu", true, NULL}}, 1};
-    for (const struct profile_event *event = profile->events; event < profile->events + profile->event_count;
-         event++) {
-        struct measure *next = &measures.items[measures.count++];
-        *next = (struct measure){event->name, event->is_time, event};
-        if (event == profile->ranking) {
-            struct measure first = measures.items[0];
-            measures.items[0] = *next;
-            *next = first;
-        }
-    }
-    return measures;
-}
-
-double measure_cost(const struct measure *measure, const struct profile_cost *cost)
-{
-    return measure->event ? cost->events[measure->event->slot] : cost->ns;
+    struct exported metrics = {{view->metric}, 1};
+    ARRAY_EACH (metric, view->profile->metrics)
+        if (metric != view->metric && metric->runs && (metric_is_event(metric) || metric == view_time(view)))
+            metrics.items[metrics.count++] = metric;
+    return metrics;
 }
 
 uint64_t export_round(double *owed, double value)
@@ -64,19 +51,21 @@ char *export_caption(const struct view *view)
 {
     const struct profile *profile = view->profile;
     AUTO_FREE char *selection = words_selection(view);
-    const char *what = profile->ranking                               ? profile->ranking->name
-                       : profile->is_wall                             ? "running or waiting"
-                       : profile->overhead_ns > profile->cpu_ns / 200 ? "CPU without the profiler's"
-                                                                      : "CPU";
-    return xasprintf("%s: %s %s%s%s%s", export_program(view),
-                     word_amount(view, view_amount(view, &view->whole)).text, what, *selection ? " in " : "",
-                     selection, profile->estimated ? "; totals (~) are estimated from call counts" : "");
+    const struct metric *metric = view->metric;
+    struct word what = metric_is_event(metric)        ? word_metric(metric)
+                       : metric->index == METRIC_WALL ? word_format("running or waiting")
+                       : profile->overhead_ns > profile->cpu_ns / 200
+                           ? word_format("CPU without the profiler's")
+                           : word_format("CPU");
+    return xasprintf("%s: %s %s%s%s%s", export_program(view), word_amount(metric, metric->whole.amount).text,
+                     what.text, *selection ? " in " : "", selection,
+                     view_is_estimated(view) ? "; totals (~) are estimated from call counts" : "");
 }
 
-struct word export_share(const struct view *view, const struct profile_cost *cost, bool is_estimate)
+struct word export_share(const struct view *view, const struct cost *cost, bool is_estimate)
 {
     return word_format("%s%s (%s)", is_estimate ? "~" : "", word_percent(view_share(view, cost)).text,
-                       word_amount(view, view_amount(view, cost)).text);
+                       word_amount(view->metric, cost->amount).text);
 }
 
 struct word export_colour(bool is_library, double heat)

@@ -16,21 +16,13 @@ struct labels labels_create(const struct view *view);
 void labels_free(struct labels *labels);
 const char *label_of_node(const struct labels *labels, const struct view_node *node);
 
-// Time, or a recorded event.
-struct measure {
-    const char *name; // "cpu", "wall" or the event's.
-    bool is_time;
-    const struct profile_event *event; // NULL for a cost's `ns`.
-};
-
-// What view_amount measures comes first, then all else that was recorded.
-struct measures {
-    struct measure items[PROFILE_EVENT_LIMIT + 1];
+// The view's metric, then its time and the other events.
+struct exported {
+    const struct metric *items[METRIC_LIMIT];
     size_t count;
 };
 
-struct measures measures_of(const struct view *view);
-double measure_cost(const struct measure *measure, const struct profile_cost *cost);
+struct exported exported_metrics(const struct view *view);
 
 // Rounds a series of values so that the results keep the series' sum. `owed` starts at 0.
 uint64_t export_round(double *owed, double value);
@@ -40,6 +32,6 @@ const char *export_program(const struct view *view);
 // One line that says what a picture shows. The caller frees it.
 char *export_caption(const struct view *view);
 // "52% (1.75 s)"; with a tilde in front if it is an estimate.
-struct word export_share(const struct view *view, const struct profile_cost *cost, bool is_estimate);
+struct word export_share(const struct view *view, const struct cost *cost, bool is_estimate);
 // "#rrggbb": light enough for black text, and darker with `heat` (0 to 1). Blue for libraries, else orange.
 struct word export_colour(bool is_library, double heat);

@@ -31,10 +31,10 @@ static void put_node(const struct view *view, uint32_t index, const char *name, 
 {
     const struct view_row *row = &view->rows.items[index];
     const struct profile_function *function = row->function;
-    bool estimated = view->profile->estimated;
+    bool estimated = view_is_estimated(view);
     fprintf(out, "    n%" PRIu32 " [label=\"", row->id);
     put_label(name, width, out);
-    bool has_library = view_amount(view, &row->own) > view_amount(view, &row->self);
+    bool has_library = row->own.amount > row->self.amount;
     fprintf(out, "\\ntotal %s\\n%s %s", export_share(view, &row->total, estimated).text,
             has_library ? "self + libraries" : "self",
             export_share(view, &row->own, estimated && has_library).text);
@@ -50,10 +50,10 @@ static void put_node(const struct view *view, uint32_t index, const char *name, 
 static void put_edge(const struct view *view, const struct view_arc *arc, FILE *out)
 {
     const struct view_row *caller = &view->rows.items[arc->caller], *callee = &view->rows.items[arc->callee];
-    double percent = arc->amount > 0 ? 100 * arc->amount / view_amount(view, &view->whole) : 0;
+    double percent = view_percent(view, arc->total);
     fprintf(out, "    n%" PRIu32 " -> n%" PRIu32 " [label=\"", caller->id, callee->id);
     if (percent > 0)
-        fprintf(out, " %s%s\\l", view->profile->estimated ? "~" : "", word_percent(percent).text);
+        fprintf(out, " %s%s\\l", view_is_estimated(view) ? "~" : "", word_percent(percent).text);
     if (arc->counted) {
         fputc(' ', out);
         put_calls(arc->calls, callee->function->calls_exact, out);
@@ -71,8 +71,9 @@ void export_dot(const struct view *view, bool all, FILE *out)
     fputs("digraph profile {\n    graph [fontname=Helvetica, labelloc=t, ranksep=0.3, label=\"", out);
     put_label(caption, MOST_WIDTH, out);
     if (sketch.rows.count < view->rows.count)
-        fprintf(out, "\\n%s with less time not shown",
-                word_plural(view->rows.count - sketch.rows.count, word_unit(view).text).text);
+        fprintf(out, "\\n%s with less %s not shown",
+                word_plural(view->rows.count - sketch.rows.count, word_unit(view).text).text,
+                metric_is_event(view->metric) ? "cost" : "time");
     fputs("\\n \"];\n"
           "    node [fontname=Helvetica, shape=box, style=\"rounded,filled\", color=\"#777777\"];\n"
           "    edge [fontname=Helvetica, fontsize=10, color=\"#555555\", arrowsize=0.7];\n",

@@ -2,7 +2,6 @@
 #pragma once
 #include "analyzer/report/report.h"
 
-void export_csv(const struct view *view, FILE *out);
 void export_callgrind(const struct view *view, FILE *out);
 void export_pprof(const struct view *view, FILE *out);
 void export_speedscope(const struct view *view, FILE *out);

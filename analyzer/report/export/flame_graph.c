@@ -16,7 +16,7 @@ static void put_title(const struct view *view, const struct view_node *node, con
 {
     fputs("<title>", out);
     markup_put(out, name);
-    fprintf(out, "\n%s", export_share(view, &node->total, node->depth && view->profile->estimated).text);
+    fprintf(out, "\n%s", export_share(view, &node->total, node->depth && view_is_estimated(view)).text);
     if (node->calls_known)
         fprintf(out, ", %s", word_plural(node->calls, "call").text);
     fputs("</title>", out);
@@ -33,7 +33,7 @@ static void put_text(const struct view *view, const struct view_node *node, cons
     fprintf(out, "<text x=\"%.1f\" y=\"%.0f\">", box.x + PADDING, box.y + 13);
     markup_put(out, cut);
     room -= words_width(name);
-    AUTO_FREE char *share = concat(node->depth && view->profile->estimated ? " ~" : " ",
+    AUTO_FREE char *share = concat(node->depth && view_is_estimated(view) ? " ~" : " ",
                                    word_percent(view_share(view, &node->total)).text, NULL);
     AUTO_FREE char *both = concat(share, ", ", word_plural(node->calls, "call").text, NULL);
     const char *note = node->calls_known && words_width(both) <= room ? both : share;
@@ -45,8 +45,7 @@ static void put_text(const struct view *view, const struct view_node *node, cons
 static void put_frame(const struct view *view, const struct view_node *node, const char *name, struct box box,
                       FILE *out)
 {
-    const struct profile_cost *own =
-        node->row == PROFILE_NONE ? &node->total : &view->rows.items[node->row].own;
+    const struct cost *own = node->row == PROFILE_NONE ? &node->total : &view->rows.items[node->row].own;
     double heat = 0.2 + 0.8 * sqrt(view_share(view, own) / 100);
     fputs("<g>", out);
     put_title(view, node, name, out);

@@ -18,11 +18,11 @@ void export_folded(const struct view *view, bool inverted, FILE *out)
     struct view_tree tree = view_tree_create(view, (struct view_tree_options){.inverted = inverted});
     struct labels labels = labels_create(view);
     AUTO_FREE const char **path = xcalloc(tree.depth + 1, sizeof *path);
-    double owed = 0, scale = measures_of(view).items[0].is_time ? 1000 : 1;
+    double owed = 0, scale = view->metric->unit == METRIC_NS ? 1000 : 1;
     for (size_t i = 1; i < tree.nodes.count; i++) {
         const struct view_node *node = &tree.nodes.items[i];
         path[node->depth] = label_of_node(&labels, node);
-        uint64_t count = export_round(&owed, view_amount(view, &node->own) / scale);
+        uint64_t count = export_round(&owed, node->own.amount / scale);
         if (!count)
             continue;
         for (uint32_t depth = 1; depth <= node->depth; depth++) {

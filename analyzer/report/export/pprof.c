@@ -24,8 +24,8 @@ struct writer {
     FILE *out;
     z_stream zip;
     struct labels labels;
-    struct measures measures;
-    double owed_samples, owed[PROFILE_EVENT_LIMIT + 1];
+    struct exported metrics;
+    double owed_samples, owed[METRIC_LIMIT];
     struct pair_map strings, functions, locations;
 };
 
@@ -151,16 +151,17 @@ static uint32_t location_id(struct writer *writer, uint32_t row, const char *fil
 }
 
 // `locations` are innermost first.
-static void put_sample(struct writer *writer, message locations, uint64_t calls,
-                       const struct profile_cost *cost)
+static void put_sample(struct writer *writer, message locations, uint64_t calls, const struct costs *costs,
+                       uint32_t id)
 {
     message sample = {0};
     add_message(&sample, SAMPLE_LOCATIONS, locations);
     add_number(&sample, SAMPLE_VALUES, MIN(calls, INT64_MAX));
-    add_number(&sample, SAMPLE_VALUES, export_round(&writer->owed_samples, cost->samples));
-    for (size_t i = writer->measures.count; i-- > 0;)
+    add_number(&sample, SAMPLE_VALUES,
+               export_round(&writer->owed_samples, costs_at(costs, writer->view->metric->index, id).samples));
+    for (size_t i = writer->metrics.count; i-- > 0;)
         add_number(&sample, SAMPLE_VALUES,
-                   export_round(&writer->owed[i], measure_cost(&writer->measures.items[i], cost)));
+                   export_round(&writer->owed[i], costs_amount(costs, writer->metrics.items[i]->index, id)));
     put_message(writer, SAMPLE, sample);
 }
 
@@ -171,12 +172,12 @@ static void put_stacks(struct writer *writer)
     for (size_t i = 1; i < tree.nodes.count; i++) {
         const struct view_node *node = &tree.nodes.items[i];
         path[node->depth] = location_id(writer, node->row, node->file, node->line);
-        if (profile_cost_is_empty(&node->own))
+        if (!costs_any(&tree.own, node->id))
             continue;
         message locations = {0};
         for (uint32_t depth = node->depth; depth > 0; depth--)
             add_varint(&locations, path[depth]);
-        put_sample(writer, locations, 0, &node->own);
+        put_sample(writer, locations, 0, &tree.own, node->id);
     }
     view_tree_free(&tree);
 }
@@ -188,7 +189,7 @@ static void put_calls_from(struct writer *writer, uint32_t caller, uint32_t call
                location_id(writer, callee, NULL, writer->view->rows.items[callee].function->line));
     if (caller != PROFILE_NONE)
         add_varint(&locations, location_id(writer, caller, NULL, 0));
-    put_sample(writer, locations, calls, &(struct profile_cost){0});
+    put_sample(writer, locations, calls, &(struct costs){0}, 0);
 }
 
 // The format has no place for counts, so they are samples of their own type, with stacks of two frames.
@@ -212,18 +213,19 @@ static void put_calls(struct writer *writer)
 void export_pprof(const struct view *view, FILE *out)
 {
     enum { GZIP_WINDOW = 15 + 16, MEMORY_LEVEL = 8 };
+    static const char *const units[] = {
+        [METRIC_COUNT] = "count", [METRIC_NS] = "nanoseconds", [METRIC_BYTES] = "bytes"};
     const struct profile *profile = view->profile;
     struct writer writer = {
-        .view = view, .out = out, .labels = labels_create(view), .measures = measures_of(view)};
+        .view = view, .out = out, .labels = labels_create(view), .metrics = exported_metrics(view)};
     if (deflateInit2(&writer.zip, Z_DEFAULT_COMPRESSION, Z_DEFLATED, GZIP_WINDOW, MEMORY_LEVEL,
                      Z_DEFAULT_STRATEGY) != Z_OK)
         xmalloc_failed(sizeof writer.zip);
     string_index(&writer, NULL);
     put_type(&writer, "calls", "count");
     put_type(&writer, "samples", "count");
-    for (size_t i = writer.measures.count; i-- > 0;) // The last is the default.
-        put_type(&writer, writer.measures.items[i].name,
-                 writer.measures.items[i].is_time ? "nanoseconds" : "count");
+    for (size_t i = writer.metrics.count; i-- > 0;) // The last is the default.
+        put_type(&writer, writer.metrics.items[i]->name, units[writer.metrics.items[i]->unit]);
     if (profile->program != PROFILE_NONE)
         put_mapping(&writer, profile->program);
     for (uint32_t module = 0; module < profile->modules.count; module++)

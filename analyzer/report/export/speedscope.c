@@ -25,13 +25,13 @@ static void put_frames(const struct view *view, FILE *out)
     labels_free(&labels);
 }
 
-static void put_samples(const struct view *view, const struct view_tree *tree, FILE *out)
+static void put_samples(const struct view_tree *tree, FILE *out)
 {
     AUTO_FREE uint32_t *path = xcalloc(tree->depth + 1, sizeof *path);
     const char *separator = "";
     ARRAY_EACH (node, tree->nodes) {
         path[node->depth] = node->row;
-        if (view_amount(view, &node->own) <= 0)
+        if (node->own.amount <= 0)
             continue;
         fprintf(out, "%s\n[", separator);
         for (uint32_t depth = 1; depth <= node->depth; depth++)
@@ -41,15 +41,15 @@ static void put_samples(const struct view *view, const struct view_tree *tree, F
 }
 
 // Returns their sum.
-static uint64_t put_weights(const struct view *view, const struct view_tree *tree, FILE *out)
+static uint64_t put_weights(const struct view_tree *tree, FILE *out)
 {
     const char *separator = "";
     double owed = 0;
     uint64_t sum = 0;
     ARRAY_EACH (node, tree->nodes) {
-        if (view_amount(view, &node->own) <= 0)
+        if (node->own.amount <= 0)
             continue;
-        uint64_t weight = export_round(&owed, view_amount(view, &node->own));
+        uint64_t weight = export_round(&owed, node->own.amount);
         fprintf(out, "%s%" PRIu64, separator, weight);
         sum = profile_count_sum(sum, weight);
         separator = ",";
@@ -59,6 +59,8 @@ static uint64_t put_weights(const struct view *view, const struct view_tree *tre
 
 void export_speedscope(const struct view *view, FILE *out)
 {
+    static const char *const units[] = {
+        [METRIC_COUNT] = "none", [METRIC_NS] = "nanoseconds", [METRIC_BYTES] = "bytes"};
     struct view_tree tree = view_tree_create(view, (struct view_tree_options){0});
     AUTO_FREE char *caption = export_caption(view);
     put_text("{\"$schema\":\"https://www.speedscope.app/file-format-schema.json\",\n"
@@ -67,11 +69,11 @@ void export_speedscope(const struct view *view, FILE *out)
     fputs(",\n\"shared\":{\"frames\":[", out);
     put_frames(view, out);
     put_text("]},\n\"profiles\":[{\"type\":\"sampled\",\"name\":", caption, out);
-    put_text(",\"unit\":", measures_of(view).items[0].is_time ? "nanoseconds" : "none", out);
+    put_text(",\"unit\":", units[view->metric->unit], out);
     fputs(",\"samples\":[", out);
-    put_samples(view, &tree, out);
+    put_samples(&tree, out);
     fputs("],\n\"weights\":[", out);
-    uint64_t sum = put_weights(view, &tree, out);
+    uint64_t sum = put_weights(&tree, out);
     fprintf(out, "],\n\"startValue\":0,\"endValue\":%" PRIu64 "}]}\n", sum);
     view_tree_free(&tree);
 }

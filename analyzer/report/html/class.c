@@ -63,7 +63,8 @@ void html_class(const struct class_table *table, FILE *out)
     json *data = json_object_new_object();
     json_add(data, "baseline", json_text(baseline ? request->baseline->path : NULL));
     json_add(data, "baselineCpu",
-             baseline ? page_whole(profile_per_run(baseline->profile, baseline->whole.ns)) : NULL);
+             baseline ? page_whole(profile_per_run(baseline->profile, baseline->metric->whole.amount))
+                      : NULL);
     json *columns = page_list(data, "columns"), *expectations = page_list(data, "expectations");
     ARRAY_EACH (column, request->columns)
         page_push(columns, "text", json_text(column->text));

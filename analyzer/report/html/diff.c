@@ -4,16 +4,13 @@
 #include "analyzer/report/html/parts.h"
 #include "analyzer/report/words.h"
 
-static void push_change(const struct diff_change *change, json *list)
+static void push_change(const struct diff *diff, const struct diff_change *change, json *list)
 {
-    static const char *const evidence[] = {[DIFF_BY_TIME] = "",
-                                           [DIFF_BY_CALLS] = "calls",
-                                           [DIFF_BY_WITNESSES] = "witnesses",
-                                           [DIFF_BY_TOTAL] = "total"};
-    page_push(list, "before", page_whole(change->ns[DIFF_BEFORE]));
-    page_push(list, "after", page_whole(change->ns[DIFF_AFTER]));
+    static const char *const evidence[] = {"", "calls", "witnesses", "total", ""};
+    page_push(list, "before", page_whole(change->amounts[DIFF_BEFORE]));
+    page_push(list, "after", page_whole(change->amounts[DIFF_AFTER]));
     page_push(list, "ratio", page_interval(change->ratio));
-    page_push(list, "verdict", json_text(diff_verdict_name(change->verdict)));
+    page_push(list, "verdict", json_text(diff_verdict_name(diff_metric(diff), change->verdict)));
     page_push(list, "evidence", json_text(evidence[change->evidence]));
 }
 
@@ -37,7 +34,7 @@ static json *side_of(const struct diff *diff, int side, const char *label)
     const struct view *view = diff->views[side];
     json *object = json_object_new_object();
     json_add(object, "label", json_text(label));
-    part_run(view, object);
+    part_run(view, NULL, object);
     struct owners owners = owners_start(view, object);
     part_tree(&owners, object);
     owners_free(&owners);
@@ -50,15 +47,15 @@ void html_diff(const struct diff *diff, const char *const labels[DIFF_SIDES], FI
     json *data = json_object_new_object();
     json_add(data, "before", side_of(diff, DIFF_BEFORE, labels[DIFF_BEFORE]));
     json_add(data, "after", side_of(diff, DIFF_AFTER, labels[DIFF_AFTER]));
-    push_change(&diff->whole, page_list(data, "whole"));
+    push_change(diff, &diff->whole, page_list(data, "whole"));
     json *functions = page_list(data, "functions"), *own = page_list(data, "own"),
          *total = page_list(data, "total");
     ARRAY_EACH (row, diff->rows) {
         push_function(diff, row, functions);
-        push_change(&row->own, own);
-        push_change(&row->total, total);
+        push_change(diff, &row->own, own);
+        push_change(diff, &row->total, total);
     }
-    push_change(&diff->elapsed, page_list(data, "elapsed"));
+    push_change(diff, &diff->elapsed, page_list(data, "elapsed"));
     json *notes = page_list(data, "notes");
     ARRAY_EACH (note, diff->notes)
         page_push(notes, "text", json_text(*note));

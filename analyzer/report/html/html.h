@@ -7,7 +7,7 @@
 #include "analyzer/report/report.h"
 
 // The view is the text report's.
-void html_report(const struct view *view, bool with_source, FILE *out);
+void html_report(const struct view *view, const struct metric *leading, bool with_source, FILE *out);
 void html_diff(const struct diff *diff, const char *const labels[DIFF_SIDES], FILE *out);
 void html_scale(const struct scale *scale, FILE *out);
 void html_class(const struct class_table *table, FILE *out);

@@ -17,9 +17,9 @@ uint32_t owners_number(struct owners *owners, const struct profile_function *fun
 void owners_free(struct owners *owners);
 
 const char *part_program_name(const struct profile *profile);
-const char *part_event_field(size_t slot);            // The name of an event's column, in any list.
-void part_run(const struct view *view, json *data);   // "run"
-void part_tasks(const struct view *view, json *data); // "threads", "processes", "spreads"
-void part_tree(struct owners *owners, json *data);    // "tree"
+const char *part_event_field(const struct metric *event); // The name of its column in any list, or NULL.
+void part_run(const struct view *view, const struct metric *leading, json *data); // "run"
+void part_tasks(const struct view *view, json *data);  // "threads", "processes", "spreads"
+void part_tree(struct owners *owners, json *data);     // "tree"
 // "files", "lines", "lineCalls", and the column "file" of the list `functions`.
 void part_source(struct owners *owners, bool with_text, json *functions, json *data);

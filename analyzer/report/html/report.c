@@ -6,9 +6,10 @@
 enum { MOST_GRAPH_NODES = 16 };
 
 // In hundredths of a point, and 0 where there is no interval.
-static json *margin(const struct view *view, const struct profile_cost *part, bool is_estimate)
+static json *margin(const struct view *view, const struct cost *part, bool is_estimate)
 {
-    return page_whole(is_estimate || part->samples == 0 ? 0 : MAX(100 * view_margin(view, part), 1));
+    return page_whole(
+        is_estimate || part->samples == 0 ? 0 : MAX(100 * noise_margin_of_share(view->metric, part), 1));
 }
 
 static void push_function(const struct view *view, const struct view_row *row, json *list)
@@ -21,14 +22,15 @@ static void push_function(const struct view *view, const struct view_row *row, j
     page_push(list, "inlined",
               json_object_new_int(function->counted ? !function->calls_exact : function->was_inlined));
     page_push(list, "library", json_object_new_int(function->is_library));
-    page_push(list, "self", page_whole(row->self.ns));
-    page_push(list, "own", page_whole(row->own.ns));
-    page_push(list, "total", page_whole(row->total.ns));
-    page_push(list, "ownMargin", margin(view, &row->own, profile->estimated && row->own.ns > row->self.ns));
+    page_push(list, "self", page_whole(row->self.amount));
+    page_push(list, "own", page_whole(row->own.amount));
+    page_push(list, "total", page_whole(row->total.amount));
+    page_push(list, "ownMargin",
+              margin(view, &row->own, profile->estimated && row->own.amount > row->self.amount));
     page_push(list, "totalMargin", margin(view, &row->total, profile->estimated));
-    for (size_t i = 0; i < profile->event_count; i++)
-        if (!profile->events[i].is_clock)
-            page_push(list, part_event_field(i), page_whole(row->own.events[i]));
+    PROFILE_EACH_EVENT (event, profile)
+        if (part_event_field(event))
+            page_push(list, part_event_field(event), page_whole(view_own_amount(view, row, event)));
 }
 
 static void push_arc(const struct view_arc *arc, json *list)
@@ -36,7 +38,7 @@ static void push_arc(const struct view_arc *arc, json *list)
     page_push(list, "caller", json_object_new_int64(arc->caller));
     page_push(list, "callee", json_object_new_int64(arc->callee));
     page_push(list, "calls", json_count_if(arc->counted, arc->calls));
-    page_push(list, "total", page_whole(arc->total_ns));
+    page_push(list, "total", page_whole(arc->total));
 }
 
 static void add_sketch(const struct view *view, json *object)
@@ -47,10 +49,10 @@ static void add_sketch(const struct view *view, json *object)
     view_sketch_free(&sketch);
 }
 
-void html_report(const struct view *view, bool with_source, FILE *out)
+void html_report(const struct view *view, const struct metric *leading, bool with_source, FILE *out)
 {
     json *data = json_object_new_object();
-    part_run(view, data);
+    part_run(view, leading, data);
     json *functions = page_list(data, "functions"), *arcs = page_list(data, "arcs");
     ARRAY_EACH (row, view->rows)
         push_function(view, row, functions);

@@ -1,6 +1,6 @@
 // What ran, and its threads, processes and ranks.
 #include "analyzer/report/html/parts.h"
-#include "analyzer/report/sections.h"
+#include "analyzer/report/result/result.h"
 
 #include <inttypes.h>
 
@@ -11,27 +11,26 @@ const char *part_program_name(const struct profile *profile)
     return profile->program == PROFILE_NONE ? "Profile" : lbasename(profile_program(profile)->path);
 }
 
-const char *part_event_field(size_t slot)
+const char *part_event_field(const struct metric *event)
 {
     static const char *const fields[] = {"event0", "event1", "event2", "event3",
                                          "event4", "event5", "event6", "event7"};
-    _Static_assert(ARRAY_SIZE(fields) == PROFILE_EVENT_LIMIT, "one for each event");
-    return fields[slot];
+    size_t slot = event->index - METRIC_FIRST_EVENT;
+    return slot < ARRAY_SIZE(fields) && !metric_is_clock(event) ? fields[slot] : NULL;
 }
 
-static void add_events(const struct view *view, json *run)
+static void add_events(const struct view *view, const struct metric *leading, json *run)
 {
     const struct profile *profile = view->profile;
     json *list = page_list(run, "events");
-    for (const struct profile_event *event = profile->events; event < profile->events + profile->event_count;
-         event++) {
-        if (event->is_clock)
+    PROFILE_EACH_EVENT (event, profile) {
+        if (!part_event_field(event))
             continue;
         page_push(list, "name", json_text(event->name));
-        page_push(list, "field", json_text(part_event_field(event->slot)));
-        page_push(list, "total", page_whole(view->whole.events[event->slot]));
-        page_push(list, "isTime", json_object_new_boolean(event->is_time));
-        page_push(list, "ranks", json_object_new_boolean(event == profile->ranking));
+        page_push(list, "field", json_text(part_event_field(event)));
+        page_push(list, "total", page_whole(event->whole.amount));
+        page_push(list, "isTime", json_object_new_boolean(event->unit == METRIC_NS));
+        page_push(list, "ranks", json_object_new_boolean(leading && event->index == leading->index));
         page_push(list, "role",
                   json_text(event == profile->waiting        ? "waiting"
                             : event == profile->cycles       ? "cycles"
@@ -40,7 +39,7 @@ static void add_events(const struct view *view, json *run)
     }
 }
 
-void part_run(const struct view *view, json *data)
+void part_run(const struct view *view, const struct metric *leading, json *data)
 {
     const struct profile *profile = view->profile;
     json *run = page_list(data, "run");
@@ -51,7 +50,7 @@ void part_run(const struct view *view, json *data)
     }
     if (!profile->estimated) {
         const struct profile_process *main = &profile->processes.items[profile->main_process];
-        AUTO_FREE char *mishap = section_ending_text(view);
+        AUTO_FREE char *mishap = result_ending_text(view);
         json_add(run, "command", json_text(main->command));
         json_add(run, "host", json_text(main->host));
         json_add(run, "ending", json_text(word_ending(main).text));
@@ -61,14 +60,14 @@ void part_run(const struct view *view, json *data)
     json_add(run, "selection", json_text(selection));
     json_add(run, "unit", json_text(word_unit(view).text));
     json_add(run, "processor", json_text(profile->processor));
-    json_add(run, "clock", json_text(word_clock(profile)));
+    json_add(run, "clock", json_text(profile_clock_name(profile)));
     json_add(run, "estimated", json_object_new_boolean(profile->estimated));
-    json_add(run, "isWall", json_object_new_boolean(profile->is_wall));
+    json_add(run, "isWall", json_object_new_boolean(view->metric->index == METRIC_WALL));
     json_add(run, "samples", json_object_new_uint64(profile->samples));
     json_add(run, "cpu", page_whole(profile->cpu_ns));
     json_add(run, "overhead", page_whole(profile->overhead_ns));
     json_add(run, "elapsed", page_whole(profile->elapsed_ns));
-    json_add(run, "whole", page_whole(view->whole.ns));
+    json_add(run, "whole", page_whole(view->metric->whole.amount));
     json_add(run, "runs", json_object_new_uint64(profile->runs.count));
     json_add(run, "threads", json_object_new_uint64(profile_thread_count(profile)));
     json_add(run, "ranks", json_object_new_uint64(profile->rank_count));
@@ -76,7 +75,7 @@ void part_run(const struct view *view, json *data)
     ARRAY_EACH (warning, profile->warnings)
         json_object_array_add(warnings, json_text(*warning));
     json_add(run, "warnings", warnings);
-    add_events(view, run);
+    add_events(view, leading, run);
 }
 
 struct task {
@@ -123,14 +122,15 @@ static void add_spreads(const struct view *view, json *list)
 {
     size_t ranks = view->profile->rank_count;
     for (uint32_t i = 0; i < view->rows.count; i++) {
-        const struct profile_spread *spread = &view->rows.items[i].function->rank_total;
-        if (spread->sum_ns == 0)
+        struct profile_spread spread =
+            profile_spreads_of(view->profile, view->metric->index, view->rows.items[i].id).total;
+        if (spread.sum == 0)
             continue;
         page_push(list, "row", json_object_new_int64(i));
-        page_push(list, "least", page_whole(spread->min_ns));
-        page_push(list, "mean", page_whole(spread->sum_ns / (double)ranks));
-        page_push(list, "most", page_whole(spread->max_ns));
-        page_push(list, "slowest", json_object_new_int64(spread->max_rank));
+        page_push(list, "least", page_whole(spread.min));
+        page_push(list, "mean", page_whole(spread.sum / (double)ranks));
+        page_push(list, "most", page_whole(spread.max));
+        page_push(list, "slowest", json_object_new_int64(spread.max_rank));
     }
 }
 
@@ -153,6 +153,6 @@ void part_tasks(const struct view *view, json *data)
     free(threads.items);
     free(processes.items);
     json *spreads = page_list(data, "spreads");
-    if (profile->rank_count > 1 && !view->derived)
+    if (view_has_ranks(view))
         add_spreads(view, spreads);
 }

@@ -49,7 +49,7 @@ static void push_function(const struct scale *scale, uint32_t index, json *list)
     page_push(list, "name", json_text(function->name));
     page_push(list, "place", json_text(place));
     page_push(list, "calls", series_of(scale, &row->calls));
-    page_push(list, "own", series_of(scale, &row->time));
+    page_push(list, "own", series_of(scale, &row->own));
     page_push(list, "total", series_of(scale, &row->total));
     page_push(list, "role",
               json_text(index == scale->dominant    ? "dominant"
@@ -62,7 +62,7 @@ void html_scale(const struct scale *scale, FILE *out)
     const struct view *largest = scale->views[scale->size_count - 1];
     json *data = json_object_new_object(), *sizes = json_object_new_array(),
          *curve_sizes = json_object_new_array();
-    part_run(largest, data);
+    part_run(largest, NULL, data);
     for (size_t i = 0; i < scale->size_count; i++)
         json_object_array_add(sizes, json_real(scale->sizes[i]));
     for (int step = 0; step <= CURVE_STEPS; step++)

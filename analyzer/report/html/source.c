@@ -76,7 +76,7 @@ static int by_falling_cost(const void *left, const void *right)
 {
     const struct listing_line *a = *(const struct listing_line *const *)left,
                               *b = *(const struct listing_line *const *)right;
-    return a->total.ns != b->total.ns ? COMPARE(b->total.ns, a->total.ns) : COMPARE(a, b);
+    return a->total.amount != b->total.amount ? COMPARE(b->total.amount, a->total.amount) : COMPARE(a, b);
 }
 
 static void choose_text(struct sources *sources, const struct view_listing *listing)
@@ -84,7 +84,7 @@ static void choose_text(struct sources *sources, const struct view_listing *list
     const struct view *view = sources->view;
     ARRAY(const struct listing_line *) lines = {0};
     ARRAY_EACH (line, listing->lines)
-        if (!profile_cost_is_empty(&line->total))
+        if (costs_any(&listing->costs.total, line->id))
             ARRAY_PUSH(lines, line);
     ARRAY_SORT(lines, by_falling_cost);
     ARRAY_EACH (line, lines) {
@@ -148,21 +148,21 @@ static void add_lines(struct sources *sources, struct owners *owners, const stru
     int64_t count = 0;
     ARRAY_EACH (line, listing->lines) {
         bool is_shown = line->file && has_text(source_at(sources, line->file), line->line);
-        if (!is_shown && !(line->file && line->line && line->own.ns > 0))
+        if (!is_shown && !(line->file && line->line && line->own.amount > 0))
             continue;
         page_push(lines, "file", json_object_new_int64(number_of(sources, line->file)));
         page_push(lines, "line", json_object_new_int64(line->line));
         page_push(lines, "row", json_object_new_int64(line->row));
-        page_push(lines, "own", page_whole(line->own.ns));
-        page_push(lines, "total", page_whole(line->total.ns));
+        page_push(lines, "own", page_whole(line->own.amount));
+        page_push(lines, "total", page_whole(line->total.amount));
         for (uint32_t i = 0; is_shown && i < MIN(line->calls.count, MOST_CALLS_OF_A_LINE); i++) {
             const struct listing_call *call = &listing->calls.items[line->calls.first + i];
-            if (call->row == PROFILE_NONE && call->total.ns == 0)
+            if (call->row == PROFILE_NONE && call->total.amount == 0)
                 continue;
             page_push(calls, "line", json_object_new_int64(count));
             page_push(calls, "callee", json_object_new_int64(owners_number(owners, call->callee, call->row)));
             page_push(calls, "calls", json_count_if(call->counted, call->calls));
-            page_push(calls, "total", page_whole(call->total.ns));
+            page_push(calls, "total", page_whole(call->total.amount));
         }
         count++;
     }

@@ -1,0 +1,192 @@
+// The flat profile, the costliest lines and the regions.
+#include "analyzer/report/result/sections.h"
+
+#include <math.h>
+
+enum { BAR, SHARE, SELF, LIBRARIES, TOTAL, TOTAL_SHARE, CALLS, PER_CALL, FUNCTION };
+
+static void add_flat_columns(struct table *table, const struct view *view)
+{
+    bool estimated = view_is_estimated(view), has_calls = !view_groups(&view->options.narrowing);
+    struct word unit = word_unit(view);
+    const struct column columns[] = {
+        [BAR] = {"", CELL_BAR, .width = 8},
+        [SHARE] = {"share", CELL_WORD, .gap = 1, .width = 9},
+        [SELF] = {"self", .gap = 1, .width = 7},
+        [LIBRARIES] = {estimated ? "~libraries" : "libraries", .gap = 1, .width = 10,
+                       .is_hidden = !view->options.fold},
+        [TOTAL] = {estimated ? "~total" : "total", .gap = 2, .width = 7},
+        [TOTAL_SHARE] = {"share", CELL_WORD, .gap = 1, .width = 9, .drop_order = 1},
+        [CALLS] = {"calls ", .gap = 1, .width = 8, .is_hidden = !has_calls},
+        [PER_CALL] = {" per call", .width = 8, .is_hidden = !has_calls, .drop_order = 2},
+        [FUNCTION] = {unit.text, CELL_FUNCTION, .gap = 2},
+        {0}};
+    table_add_columns(table, columns);
+}
+
+static void add_flat_row(struct table *table, const struct view *view, const struct view_row *row)
+{
+    const struct profile_function *function = row->function;
+    bool estimated = view_is_estimated(view), has_library = row->own.amount > row->self.amount;
+    double calls = (double)function->calls;
+    table_add_row(table, row - view->rows.items);
+    table_add_cell(table, view_share(view, &row->own), "");
+    table_add_share(table, view, &row->own, estimated && has_library);
+    table_add_amount(table, view->metric, row->self.amount);
+    table_add_amount(table, view->metric, has_library ? row->own.amount - row->self.amount : NAN);
+    table_add_amount(table, view->metric, row->total.amount);
+    table_add_share(table, view, &row->total, estimated)->style = STYLE_PLAIN;
+    if (function->counted)
+        table_add_cell(
+            table, calls,
+            word_format("%s%c", word_count(function->calls).text, function->calls_exact ? ' ' : '+').text);
+    else
+        table_add_text(table, function->was_inlined ? "inlined " : "");
+    // The cost per call would be too high where some calls are missing from the count.
+    table_add_amount(table, view->metric,
+                     function->calls_exact && row->total.amount > 0 ? row->total.amount / calls : NAN);
+    table_add_function(table, view, row);
+}
+
+static char *flat_title(const struct view *view)
+{
+    const struct view_narrowing *narrowing = &view->options.narrowing;
+    struct word noun = word_metric_noun(view->metric);
+    switch (narrowing->order) {
+    case VIEW_BY_TOTAL:
+        return xasprintf("Flat profile, by total %s", noun.text);
+    case VIEW_BY_COST_PER_CALL:
+        return xasprintf("Flat profile, by %s per call", noun.text);
+    case VIEW_BY_CALLS:
+    case VIEW_BY_NAME:
+        return xasprintf("Flat profile, by %s", narrowing->order == VIEW_BY_NAME ? "name" : "calls");
+    default:
+        break;
+    }
+    if (narrowing->unit == VIEW_NO_CODE)
+        return xasprintf("Flat profile, by %s", word_unit(view).text);
+    return xasprintf("Flat profile, by %s in the %s itself%s", noun.text, word_unit(view).text,
+                     view->options.fold ? " and in the libraries that it called" : "");
+}
+
+static void explain_flat(struct table *table, const struct view *view)
+{
+    bool is_by_own = view->options.narrowing.order == VIEW_BY_OWN, has_inexact = false, has_counts = false;
+    table_omit(table, view->rows.count - table->rows.count,
+               word_format("%s %s", is_by_own ? "smaller" : "other", word_unit(view).text).text);
+    ARRAY_EACH (row, table->rows) {
+        const struct profile_function *function = view->rows.items[row->subject].function;
+        has_inexact |= function->counted && !function->calls_exact;
+    }
+    ARRAY_EACH (function, view->profile->functions)
+        has_counts |= function->counted;
+    text_list_add(&table->legend, "total: with all that it called%s%s",
+                  metric_is_exact(view->metric) ? "" : "; ±: 95% interval, in points",
+                  !has_counts   ? "; calls: compile with -pg to count them"
+                  : has_inexact ? "; +: plus inlined calls, not counted"
+                                : "");
+}
+
+void section_flat(struct result *result, const struct view *view, struct table_limits limits,
+                  bool is_explained)
+{
+    struct table *table =
+        result_add_table(result, "flat", is_explained ? flat_title(view) : NULL, limits.all);
+    add_flat_columns(table, view);
+    ARRAY_EACH (row, view->rows)
+        if (!row->hidden && table->rows.count < limits.rows)
+            add_flat_row(table, view, row);
+    if (is_explained)
+        explain_flat(table, view);
+}
+
+static void add_line(struct table *table, const struct view *view, const struct view_line *line)
+{
+    enum { MOST_FOR_LIBRARY = 26 };
+    const struct profile_function *function = view->rows.items[line->row].function;
+    AUTO_FREE char *place = words_place(view, function, line->file, line->line);
+    table_add_row(table, line->row);
+    table_add_share(table, view, &line->own, view_is_estimated(view) && line->library);
+    table_add_text(table, place);
+    struct cell *code = table_add_text(table, line->text ?: function->name);
+    code->kind = line->text ? CELL_TEXT : CELL_NAME;
+    if (line->library && line->library_amount >= line->own.amount / 3) {
+        AUTO_FREE char *library = words_shorten(line->library->name, MOST_FOR_LIBRARY, true);
+        code->detail = concat("in ", library, NULL);
+        code->needs_detail = true;
+    }
+}
+
+void section_lines(struct result *result, const struct view *view, bool follows_on)
+{
+    static const struct column columns[] = {{"share", CELL_WORD, .gap = 1, .width = 9},
+                                            {"line", CELL_NAME, .gap = 1, .width = 1, .most_width = 28},
+                                            {"code", CELL_TEXT, .gap = 2},
+                                            {0}};
+    size_t count = 0;
+    bool is_stale = false;
+    for (; count < MIN(view->lines.count, view->options.source_lines); count++) {
+        const struct view_line *line = &view->lines.items[count];
+        if (line->own.amount == 0 || (count && view_share(view, &line->own) < view->options.min_percent))
+            break;
+        is_stale |= line->is_stale;
+    }
+    if (!count)
+        return;
+    char *title =
+        concat(follows_on ? "Costliest line" : "Costliest lines",
+               is_stale ? " (the source is newer than the program: lines may have moved)" : NULL, NULL);
+    struct table *table = result_add_table(result, "lines", title, false);
+    table->follows_on = follows_on;
+    table->explains_itself = true;
+    table_add_columns(table, columns);
+    for (size_t i = 0; i < count; i++)
+        add_line(table, view, &view->lines.items[i]);
+}
+
+static int by_elapsed_time(const void *left, const void *right)
+{
+    const struct profile_region *a = left, *b = right;
+    return COMPARE(b->elapsed_ns, a->elapsed_ns) ?: strcmp(a->name, b->name);
+}
+
+static void add_region(struct table *table, const struct view *view, const struct profile_region *region)
+{
+    const struct view_row *row = &view->rows.items[view->row_of_function[region->function]];
+    const struct profile_function *function = row->function;
+    double ns = region->elapsed_ns > 0 ? region->elapsed_ns : NAN;
+    table_add_row(table, row - view->rows.items);
+    table_add_share(table, view, &row->total, false)->style = STYLE_PLAIN;
+    table_add_amount(table, view->metric, row->total.amount);
+    table_add_count(table, function->counted, function->calls);
+    table_add_duration(table, ns);
+    table_add_duration(table, function->counted ? ns / (double)function->calls : NAN);
+    table_add_text(table, region->name);
+}
+
+void section_regions(struct result *result, const struct view *view, struct table_limits limits)
+{
+    const char *amount = view->metric->index == METRIC_CPU ? "CPU" : view->metric->name;
+    const struct column columns[] = {
+        {"share", CELL_WORD, .gap = 1, .width = 9},
+        {amount, .gap = 1, .width = MAX(words_width(amount), 8)},
+        {"entries", .gap = 1, .width = 12, .help = "How often the program entered the region."},
+        {"elapsed", .gap = 1, .width = 8, .help = "Time on the clock inside it, summed over threads."},
+        {"per entry", .gap = 1},
+        {"region", CELL_TEXT, .gap = 2},
+        {0}};
+    ARRAY(struct profile_region) regions = {0};
+    ARRAY_EACH (region, view->profile->regions)
+        if (view->row_of_function[region->function] != PROFILE_NONE)
+            ARRAY_PUSH(regions, *region);
+    if (!regions.count)
+        return;
+    ARRAY_SORT(regions, by_elapsed_time);
+    struct table *table = result_add_table(
+        result, "regions", xstrdup("Regions (elapsed time is measured, not sampled)"), limits.all);
+    table_add_columns(table, columns);
+    for (size_t i = 0; i < MIN(regions.count, limits.rows); i++)
+        add_region(table, view, &regions.items[i]);
+    table_omit(table, regions.count - table->rows.count, "shorter region");
+    free(regions.items);
+}

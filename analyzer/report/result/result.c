@@ -1,0 +1,67 @@
+// Which tables a report has. The limits keep the answer on the first screen.
+#include "analyzer/report/result/sections.h"
+
+#include <limits.h>
+
+enum { FLAT_ROWS = 15, WAITS = 6, SUMMARY_ROWS = 5 };
+
+struct table *result_add_table(struct result *result, const char *id, char *title, bool is_whole)
+{
+    struct table *table = xmalloc(sizeof *table);
+    *table = (struct table){.id = id, .title = title, .is_whole = is_whole};
+    ARRAY_PUSH(result->tables, table);
+    return table;
+}
+
+struct result result_of_report(const struct view *view, struct report_options options)
+{
+    struct result result = result_of_view(view);
+    struct table_limits limits = {options.all ? SIZE_MAX : FLAT_ROWS, options.all};
+    int room = options.room ?: INT_MAX;
+    bool is_by_event = metric_is_event(view->metric);
+    if (options.processes)
+        section_processes(&result, view->profile);
+    if (options.threads)
+        section_threads(&result, view->profile);
+    if (!is_by_event || view->metric == view->profile->waiting)
+        section_waits(&result, view, (struct table_limits){options.all ? SIZE_MAX : WAITS, options.all},
+                      room);
+    if (!is_by_event)
+        section_events(&result, view, limits, room);
+    section_flat(&result, view, limits, true);
+    if (is_by_event)
+        section_events(&result, view, limits, room);
+    section_regions(&result, view, limits);
+    if (!view_groups(&view->options.narrowing))
+        section_lines(&result, view, false);
+    section_ranks(&result, view, limits);
+    return result;
+}
+
+struct result result_of_summary(const struct view *view, int room)
+{
+    struct result result = result_of_view(view);
+    struct table_limits limits = {.rows = SUMMARY_ROWS};
+    if (view->metric->samples || metric_is_exact(view->metric)) {
+        section_flat(&result, view, limits, false);
+        section_lines(&result, view, true);
+    }
+    section_regions(&result, view, limits);
+    section_events(&result, view, limits, room);
+    section_waits(&result, view, limits, room);
+    return result;
+}
+
+void result_free(struct result *result)
+{
+    ARRAY_EACH (table, result->tables) {
+        table_destroy(*table);
+        free(*table);
+    }
+    free(result->tables.items);
+    free(result->headline);
+    text_list_free(&result->facts);
+    text_list_free(&result->notes);
+    text_list_free(&result->warnings);
+    text_list_free(&result->advice);
+}

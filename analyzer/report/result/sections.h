@@ -1,0 +1,15 @@
+// sections.h: the tables of a report. Each adds nothing for a profile that lacks its subject. Private to this
+// folder.
+#pragma once
+#include "analyzer/report/result/result.h"
+
+// Without `is_explained` it has no title and no legend.
+void section_flat(struct result *result, const struct view *view, struct table_limits limits,
+                  bool is_explained);
+void section_lines(struct result *result, const struct view *view, bool follows_on);
+void section_events(struct result *result, const struct view *view, struct table_limits limits, int room);
+void section_regions(struct result *result, const struct view *view, struct table_limits limits);
+void section_waits(struct result *result, const struct view *view, struct table_limits limits, int room);
+void section_ranks(struct result *result, const struct view *view, struct table_limits limits);
+void section_processes(struct result *result, const struct profile *profile);
+void section_threads(struct result *result, const struct profile *profile);

@@ -1,0 +1,231 @@
+// What a report says in words: what ran, how it was measured, what to bear in mind and what to conclude.
+#include "analyzer/report/result/result.h"
+#include "analyzer/util/output_file.h"
+
+#include <inttypes.h>
+
+// A process that calls exec has one entry for each program, but is still one process with one main thread.
+static size_t count_execs(const struct profile *profile)
+{
+    size_t count = 0;
+    ARRAY_EACH (process, profile->processes)
+        count += process->follows_exec;
+    return count;
+}
+
+static size_t count_ranks(const struct profile *profile)
+{
+    size_t count = 0;
+    int32_t last = -1;
+    ARRAY_EACH (process, profile->processes)
+        if (process->run == 0 && process->rank >= 0 && process->rank != last) {
+            last = process->rank;
+            count++;
+        }
+    return count;
+}
+
+static void describe_tasks(const struct profile *profile, FILE *out)
+{
+    size_t processes = profile->processes.count - count_execs(profile);
+    size_t runs = profile->runs.count, ranks = count_ranks(profile);
+    uint64_t threads = profile_thread_count(profile);
+    if (runs > 1)
+        fprintf(out, "%s, ", word_plural(runs, "run").text);
+    if (ranks > 1)
+        fprintf(out, "%s, ", word_plural(ranks, "rank").text);
+    if (processes > MAX(ranks, 1) * runs)
+        fprintf(out, "%s, ", word_plural(processes, "process").text);
+    if (threads && (runs == 1 || threads > runs))
+        fprintf(out, "%s, ", word_plural(threads, "thread").text);
+    fputs(word_ending(&profile->processes.items[profile->main_process]).text, out);
+}
+
+static void describe_run(const struct view *view, FILE *out)
+{
+    const struct profile *profile = view->profile;
+    const struct profile_module *program = profile_program(profile);
+    if (program->path)
+        fprintf(out, "%s: ", lbasename(program->path));
+    if (profile->estimated)
+        fprintf(out, "%s CPU in the executable", word_duration(profile->cpu_ns).text);
+    else if (profile->metrics.items[METRIC_CPU].runs)
+        fprintf(out, "%s CPU, %s elapsed, ", word_duration(profile->cpu_ns).text,
+                word_duration(profile->elapsed_ns).text);
+    if (!profile->estimated)
+        describe_tasks(profile, out);
+    if (program->compiler)
+        fprintf(out, "; built with %s", program->compiler);
+}
+
+static void describe_samples(const struct view *view, FILE *out)
+{
+    const struct profile *profile = view->profile;
+    if (!profile->metrics.items[METRIC_CPU].runs)
+        return;
+    fputs(word_plural(profile->samples, "sample").text, out);
+    if (profile_clock_name(profile))
+        fprintf(out, " (%s)", profile->estimated ? "classic gprof file" : profile_clock_name(profile));
+    if (profile->file_count > 1)
+        fprintf(out, " from %s", word_plural(profile->file_count, "file").text);
+    double overhead = profile->cpu_ns > 0 ? 100 * profile->overhead_ns / profile->cpu_ns : 0;
+    if (overhead >= 0.05)
+        fprintf(out, "; the profiler's own time, at least %s, is left out", word_percent(overhead).text);
+}
+
+static void describe_runs(const struct view *view, FILE *out)
+{
+    const struct metric *metric = view->metric;
+    if (view->profile->estimated || metric->runs < 2)
+        return;
+    struct interval mean = per_run_cost(view->profile, metric, &metric->whole);
+    fprintf(out, "A run %s %s ±%s of %s; the %s and calls below are sums over all runs",
+            metric->unit == METRIC_NS ? "takes" : "has", word_amount(metric, mean.value).text,
+            word_amount(metric, mean.high - mean.value).text,
+            metric->index == METRIC_CPU ? "CPU" : word_metric(metric).text,
+            metric->unit == METRIC_NS ? "times" : "figures");
+}
+
+// The user's innermost frames, after the library function that they were in, if any.
+static void describe_signal(const struct view *view, const struct profile_process *process, FILE *out)
+{
+    enum { MOST_FRAMES = 3 };
+    const struct profile *profile = view->profile;
+    const char *library = NULL;
+    size_t shown = 0;
+    fprintf(out, "%s struck", word_signal(process->ending_code).text);
+    if (process->rank >= 0)
+        fprintf(out, " rank %" PRId32, process->rank);
+    for (uint32_t i = process->ending_node; i && shown < MOST_FRAMES; i = profile->nodes.items[i].parent) {
+        const struct profile_node *node = &profile->nodes.items[i];
+        const struct profile_function *function = &profile->functions.items[node->function];
+        if (view->options.fold && function->is_library) {
+            library = library && function->kind != PROFILE_NAMED ? library : function->name;
+            continue;
+        }
+        if (!shown && library)
+            fprintf(out, " in %s,", library);
+        AUTO_FREE char *place = words_place(view, function, node->file, node->line);
+        fprintf(out, "%s %s", shown ? ", from" : library ? " called from" : " in", function->name);
+        if (*place)
+            fprintf(out, " (%s)", place);
+        shown++;
+    }
+    if (!shown)
+        fprintf(out, " in %s", library);
+}
+
+static void describe_ending(const struct view *view, FILE *out)
+{
+    const struct profile *profile = view->profile;
+    if (profile->estimated)
+        return;
+    const struct profile_process *main = &profile->processes.items[profile->main_process];
+    size_t others = 0;
+    ARRAY_EACH (process, profile->processes)
+        others += process != main && process->ending == GMON_SIGNALLED;
+
+    if (main->ending == GMON_SIGNALLED && main->ending_node)
+        describe_signal(view, main, out);
+    else if (main->ending == GMON_SIGNALLED || main->ending == GMON_RUNNING)
+        fputs("The profile reaches as far as the program last saved it", out);
+    if (others)
+        fprintf(out, "%s%s ended by a signal: --processes", ftell(out) ? "; " : "",
+                word_plural(others, "other process").text);
+}
+
+static void describe_metric(const struct view *view, FILE *out)
+{
+    const struct metric *metric = view->metric;
+    if (metric->index == METRIC_WALL)
+        fputs("All times below are CPU and waiting time together, summed over threads.", out);
+    if (!metric_is_event(metric))
+        return;
+    fprintf(out, "The figures below are of %s: %s in all", word_metric(metric).text,
+            word_amount(metric, metric->whole.amount).text);
+    if (metric->source == METRIC_SAMPLED)
+        fprintf(out, ", from %s", word_plural(metric->samples, "sample").text);
+    fputs(metric->source == METRIC_COUNTED ? ", counted exactly." : ".", out);
+    if (view_is_estimated(view))
+        fputs(" Its callers were not recorded, so totals (~) are estimated from call counts.", out);
+}
+
+static void describe_selection(const struct view *view, FILE *out)
+{
+    AUTO_FREE char *selection = words_selection(view);
+    if (*selection)
+        fprintf(
+            out,
+            "Only %s. Shares are of those stacks, and calls are shown only where all of them fall inside.",
+            selection);
+}
+
+static void add_sentence(text_list *list, const struct view *view,
+                         void (*describe)(const struct view *, FILE *))
+{
+    struct output_file text;
+    describe(view, output_file_open(&text));
+    fflush(text.stream);
+    if (text.size)
+        text_list_add(list, "%s", text.bytes);
+    output_file_discard(&text);
+}
+
+char *result_ending_text(const struct view *view)
+{
+    text_list list = {0};
+    add_sentence(&list, view, describe_ending);
+    char *text = xstrdup(list.count ? list.items[0] : "");
+    text_list_free(&list);
+    return text;
+}
+
+static char *headline(const struct view *view, const struct view_row *top)
+{
+    enum { MOST_FOR_NAME = 24, MOST_MARGIN = 20 };
+    const struct metric *metric = view->metric;
+    AUTO_FREE char *name = words_cut_name(top->function->name, MOST_FOR_NAME);
+    double percent = view_share(view, &top->own);
+    if (metric_is_event(metric))
+        return xasprintf("%s has the most %s: %s of %s.", name, word_metric(metric).text,
+                         word_percent(percent).text, word_amount(metric, metric->whole.amount).text);
+    // A selection is not the whole program, and a few samples give no figure worth a sentence.
+    bool leaves_out_waiting = view->profile->waiting && metric->index != METRIC_WALL;
+    if (view->derived || leaves_out_waiting || noise_margin_of_share(metric, &top->own) > MOST_MARGIN)
+        return NULL;
+    // If a part with the share p took no time, the whole would be 1 / (1 - p) times as fast.
+    double gain = 100 / (100 - percent);
+    if (percent >= 99.5)
+        return xasprintf("Amdahl's law: %s has nearly all the time, so nothing else limits the speedup.",
+                         name);
+    return xasprintf("Amdahl's law: fixing %s (%s) can give at most about a %.*fx speedup.", name,
+                     word_percent(percent).text, (gain < 9.95) + (gain < 1.195), gain);
+}
+
+struct result result_of_view(const struct view *view)
+{
+    struct result result = {0};
+    add_sentence(&result.facts, view, describe_run);
+    add_sentence(&result.facts, view, describe_samples);
+    add_sentence(&result.notes, view, describe_runs);
+    add_sentence(&result.notes, view, describe_ending);
+    if (view->profile->estimated) {
+        text_list_add(&result.notes,
+                      "Totals (~) are estimated from call counts, and time in shared libraries is missing.");
+        text_list_add(
+            &result.notes,
+            "To measure both, use `hprof run ./PROGRAM`, or rebuild after `eval \"$(hprof env)\"`.");
+    }
+    add_sentence(&result.notes, view, describe_metric);
+    add_sentence(&result.notes, view, describe_selection);
+    ARRAY_EACH (warning, view->profile->warnings)
+        text_list_add(&result.warnings, "%s", *warning);
+
+    const struct view_row *top = NULL;
+    ARRAY_EACH (row, view->rows)
+        if (row->function->kind == PROFILE_NAMED && row->own.amount > (top ? top->own.amount : 0))
+            top = row;
+    result.headline = top ? headline(view, top) : NULL;
+    result.subject = result.headline ? top - view->rows.items : PROFILE_NONE;
+    return result;
+}
