@@ -54,7 +54,7 @@ static bool matches(const struct gprof_table *table, const struct pattern *patte
 {
     const char *name = gprof_unprefixed(table, symbol->name);
     if (pattern->source_name) {
-        AUTO_FREE char *source_name = name_short(name, false);
+        AUTO_FREE char *source_name = name_short(name, NAME_C);
         return strcmp(source_name, pattern->source_name) == 0;
     }
     return (!pattern->file || matches_file(table, pattern, symbol->source)) &&

@@ -1,4 +1,5 @@
 #include "analyzer/profile/advice.h"
+#include "analyzer/profile/namesakes.h"
 
 #include <inttypes.h>
 
@@ -27,6 +28,11 @@ static void advise_on_modules(struct builder *builder)
             advise_on_lost_module(builder, module);
         else if (module->is_system && i != builder->profile->program)
             continue;
+        else if (!module->is_system && module_debug_problem(image->code))
+            builder_warn(builder, "The debug information of %s cannot all be read, so %s may be missing: %s.",
+                         lbasename(module->path),
+                         module_info(image->code)->is_stripped ? "names and source lines" : "source lines",
+                         module_debug_problem(image->code));
         else if (module_info(image->code)->is_stripped)
             builder_warn(builder, "%s is stripped, so its functions show as addresses. %s",
                          lbasename(module->path),
@@ -162,6 +168,7 @@ void advice_add(struct builder *builder)
 {
     note_gaps(builder);
     advise_on_modules(builder);
+    namesakes_warn_of_folded(builder);
     advise_on_losses(builder);
     if (builder->profile->metrics.items[METRIC_CPU].runs)
         advise_on_time(builder);

@@ -1,4 +1,5 @@
 #include "analyzer/profile/alike.h"
+#include "analyzer/profile/namesakes.h"
 
 // Each is read once, since it may be a pipe.
 static bool read_files(const struct profile_request *request, struct gmon_file **files, struct error *err)
@@ -83,6 +84,8 @@ bool profile_load_alike(const struct profile_request requests[2], struct profile
         out[side] = NULL;
     }
     ok = ok && load_both(own, out, err);
+    if (ok)
+        namesakes_label(out, 2);
     for (size_t i = 0; i < count; i++)
         gmon_file_free(files[i]);
     for (int side = 0; !ok && side < 2; side++)

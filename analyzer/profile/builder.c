@@ -42,6 +42,7 @@ void builder_free(struct builder *builder)
         pair_map_free(&image->place_of_address);
         pair_map_free(&image->function_of_source);
         pair_map_free(&image->tail_call_at);
+        pair_map_free(&image->symbols_seen);
     }
     free(builder->images.items);
     free(builder->module_of_build.items);
@@ -52,6 +53,8 @@ void builder_free(struct builder *builder)
     pair_map_free(&builder->runs.run_of_part);
     free(builder->jumps.items);
     free(builder->jump_spans.items);
+    free(builder->layered_calls.items);
+    pair_map_free(&builder->layered_calls_by_site);
     free(builder->frames.items);
     free(builder->places.items);
     free(builder->tail_calls.items);

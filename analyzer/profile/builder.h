@@ -16,15 +16,23 @@ struct place {
     struct span frames;
     uint32_t module;
     uint32_t plain_callee; // A function that a call from here is known to reach without jumps, plus 1; or 0.
+    enum name_role role;   // Of the symbol.
+    enum name_layer layer; // Of the symbol.
     bool is_part;          // In a piece that the compiler split off its function.
     bool is_hook;          // In a counting hook, or in the stub that leads to one.
+    bool is_passed_on;     // As the innermost of its source_frames.
 };
 
 // A module's code, beside its entry in the profile.
 struct image {
     struct module *code; // NULL while a missing or rebuilt module has no recording.
-    struct pair_map place_of_address, function_of_source, tail_call_at;
+    struct pair_map place_of_address, function_of_source, tail_call_at, symbols_seen;
     bool is_used, is_kernels;
+};
+
+// The calls from one site to the symbols of one function.
+struct layered_calls {
+    uint64_t by_layer[LAYER_COUNT], counted;
 };
 
 struct lifetime {
@@ -55,6 +63,8 @@ struct builder {
     ARRAY(struct code_branch) jumps;
     ARRAY(struct span) tail_calls, jump_spans;
     ARRAY(struct lifetime) lifetimes;
+    ARRAY(struct layered_calls) layered_calls;
+    struct pair_map layered_calls_by_site;
     struct pair_map processes_read;
     struct pair_map positions, function_by_name, node_by_frame, arc_by_site, build_by_id, jumps_by_symbol;
     struct pair_map slice_by_place, region_by_name, notes_seen, refusals_seen;

@@ -18,7 +18,7 @@ static struct frame caller_of(struct builder *builder, uint32_t module, uint64_t
 static void add_calls_of_part(struct builder *builder, uint32_t module, uint64_t site, struct place part,
                               uint64_t count)
 {
-    if (module != part.module || !strstr(part.symbol->name, ".part."))
+    if (module != part.module || part.role != NAME_REST)
         return;
     uint32_t function = place_function(builder, part);
     struct place from = place_at(builder, module, site - 1);
@@ -38,13 +38,50 @@ static void add_calls_of_part(struct builder *builder, uint32_t module, uint64_t
     builder->profile->functions.items[function].was_inlined = true;
 }
 
+// A symbol that jumps to another of its function shows the hooks of both the same site. So the calls from a site
+// are the most that any one layer saw. A deleting destructor has yet to free the object, so if it follows
+// another variant at one site, it is of another object.
+uint64_t calls_not_yet_counted(struct builder *builder, uint32_t module, uint64_t site, struct place callee,
+                               uint64_t count)
+{
+    if (callee.layer == LAYER_NONE)
+        return count;
+    bool deletes = callee.layer == LAYER_DELETING || callee.layer == LAYER_DELETING_THUNK;
+    uint32_t index = pair_map_intern(&builder->layered_calls_by_site, site,
+                                     (2 * (uint64_t)module + deletes) << 32 | place_function(builder, callee),
+                                     builder->layered_calls.count);
+    if (index == builder->layered_calls.count)
+        ARRAY_PUSH(builder->layered_calls, (struct layered_calls){0});
+    struct layered_calls *calls = &builder->layered_calls.items[index];
+    uint64_t before = calls->counted;
+    calls->by_layer[callee.layer] = profile_count_sum(calls->by_layer[callee.layer], count);
+    calls->counted = MAX(before, calls->by_layer[callee.layer]);
+    return calls->counted - before;
+}
+
+// A call that a wrapper passes on was counted by the wrapper's hook, if it has one. Thunks never have
+// those of -finstrument-functions.
+static void add_calls_of_whole(struct builder *builder, uint32_t module, uint64_t site, struct place callee,
+                               uint64_t count, bool is_entry_hook)
+{
+    struct frame caller = {.function = PROFILE_NONE};
+    if (place_is_passed_call(builder, module, site, callee)) {
+        struct place wrapper = place_at(builder, module, site - 1);
+        if (is_entry_hook ? wrapper.layer < LAYER_RESULT_THUNK
+                          : code_is_instrumented(builder->images.items[module].code, wrapper.symbol) != CODE_NO)
+            return;
+    } else {
+        caller = caller_of(builder, module, site, callee);
+    }
+    builder_count(builder, caller, place_function(builder, callee), count);
+}
+
 void calls_add(struct builder *builder, uint32_t module, uint64_t site, struct place callee, uint64_t count)
 {
     if (callee.is_part)
         add_calls_of_part(builder, module, site, callee, count);
-    else
-        builder_count(builder, caller_of(builder, module, site, callee), place_function(builder, callee),
-                      count);
+    else if ((count = calls_not_yet_counted(builder, module, site, callee, count)))
+        add_calls_of_whole(builder, module, site, callee, count, false);
 }
 
 // The address that the hook is given may be a library's copy of an inline function, or its PLT stub.
@@ -63,7 +100,7 @@ static uint32_t add_entry_calls(struct builder *builder, const struct gmon_arc *
 {
     struct place entered = place_of(builder, arc->function, 0), hook = place_of(builder, arc->hook, 1);
     uint32_t function = place_function(builder, entered);
-    if (entered.is_part)
+    if (entered.is_part || (hook.is_passed_on && hook.layer < LAYER_RESULT_THUNK))
         return function;
 
     uint32_t depth = hook.frames.count;
@@ -75,12 +112,14 @@ static uint32_t add_entry_calls(struct builder *builder, const struct gmon_arc *
     if (!arc->count || (is_inlined && builder->request->no_inlines))
         return function;
 
-    struct frame caller;
-    if (!is_inlined)
-        caller = caller_of(builder, builder->modules[arc->site.module], arc->site.offset, hook);
+    if (is_inlined)
+        builder_count(builder, depth ? place_frame(builder, hook, depth - 2) : place_innermost(builder, hook),
+                      function, arc->count);
+    else if (hook.symbol)
+        add_calls_of_whole(builder, builder->modules[arc->site.module], arc->site.offset, hook, arc->count, true);
     else
-        caller = depth ? place_frame(builder, hook, depth - 2) : place_innermost(builder, hook);
-    builder_count(builder, caller, function, arc->count);
+        builder_count(builder, caller_of(builder, builder->modules[arc->site.module], arc->site.offset, hook),
+                      function, arc->count);
     builder->profile->functions.items[function].counted_inline = !builder->request->no_inlines;
     return function;
 }

@@ -141,7 +141,9 @@ static void add_arc(struct builder *builder, struct gmon_classic_arc arc)
             arc.from = last;
         if (arc.from >= info->code_start && arc.from < info->code_end)
             caller = place_innermost(builder, place_at(builder, program, arc.from));
-        builder_count(builder, caller, place_function(builder, callee), arc.count);
+        uint64_t count = calls_not_yet_counted(builder, program, arc.from, callee, arc.count);
+        if (count)
+            builder_count(builder, caller, place_function(builder, callee), count);
     }
 }
 

@@ -4,6 +4,7 @@
 #include "analyzer/profile/events.h"
 #include "analyzer/profile/load_address.h"
 #include "analyzer/profile/modules.h"
+#include "analyzer/profile/namesakes.h"
 #include "analyzer/profile/processes.h"
 #include "analyzer/profile/runs.h"
 #include "analyzer/profile/settings.h"
@@ -202,6 +203,7 @@ struct profile *builder_finish(struct builder *builder)
     advice_add(builder);
     if (builder->request->list_unseen)
         unseen_add_functions(builder);
+    namesakes_label(&profile, 1);
     builder_free(builder);
     return profile;
 }

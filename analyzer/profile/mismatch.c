@@ -23,6 +23,25 @@ static bool ends_elsewhere(const struct gmon_file *file, const struct module_inf
            (histogram->high + ROUNDING < info->code_end || histogram->high > info->code_end + ROUNDING);
 }
 
+// Samples in libraries are not recorded at all, so a fitting file has few that are outside the code.
+static bool lies_outside(const struct gmon_file *file, const struct module_info *info)
+{
+    double inside = 0, outside = 0;
+    for (const struct gmon_histogram *histogram = file->histograms;
+         histogram < file->histograms + file->histogram_count; histogram++) {
+        if (file->histogram_count == 1 && histogram->bin_count > 0 &&
+            (histogram->high <= info->code_start || histogram->low >= info->code_end))
+            return true;
+        double width = (double)(histogram->high - histogram->low) / histogram->bin_count;
+        for (uint32_t bin = 0; bin < histogram->bin_count; bin++) {
+            double start = (double)histogram->low + bin * width;
+            bool is_code = start + width > (double)info->code_start && start < (double)info->code_end;
+            *(is_code ? &inside : &outside) += histogram->bins[bin];
+        }
+    }
+    return outside > inside;
+}
+
 char *mismatch_of_classic_file(const struct gmon_file *file, const char *path, struct module *program)
 {
     const struct module_info *info = module_info(program);
@@ -40,6 +59,8 @@ char *mismatch_of_classic_file(const struct gmon_file *file, const char *path, s
     AUTO_FREE char *evidence = NULL;
     if (strays)
         evidence = xasprintf("%zu of its %zu call records do not fit the code", strays, file->arc_count);
+    else if (!file->from_hprof && lies_outside(file, info))
+        evidence = xstrdup("its samples lie outside the code");
     else if (ends_elsewhere(file, info))
         evidence = xstrdup("it was recorded over a different amount of code");
     else

@@ -1,37 +1,7 @@
 #include "analyzer/profile/places.h"
+#include "analyzer/profile/namesakes.h"
 
 #include <inttypes.h>
-
-// Compilers split these off a function. Entering one is not a call of the function.
-static bool names_a_part(const char *symbol)
-{
-    static const char *const marks[] = {".part.",        ".cold",     "._omp_fn.",       "._omp_cpyfn.",
-                                        ".omp_outlined", "._loopfn.", ".omp_task_entry."};
-    if (!strchr(symbol, '.'))
-        return false;
-    for (size_t i = 0; i < ARRAY_SIZE(marks); i++)
-        if (strstr(symbol, marks[i]))
-            return true;
-    return false;
-}
-
-static bool names_a_hook(const char *symbol)
-{
-    static const char *const hooks[] = {"mcount",
-                                        "mcount_internal",
-                                        "mcount_private",
-                                        "fentry__",
-                                        "cyg_profile_func_enter",
-                                        "gnu_mcount_nc",
-                                        "cyg_profile_func_exit",
-                                        "dl_mcount_wrapper_check"};
-    symbol += strspn(symbol, "_");
-    size_t length = strcspn(symbol, "@");
-    for (size_t i = 0; i < ARRAY_SIZE(hooks); i++)
-        if (strncmp(symbol, hooks[i], length) == 0 && !hooks[i][length])
-            return true;
-    return false;
-}
 
 // A recording is made anew for each file, so its functions are recognised by what they are called.
 static uint32_t recorded_function(struct builder *builder, const struct profile_function *function)
@@ -52,6 +22,7 @@ static uint32_t function_of(struct builder *builder, uint32_t module, const stru
     struct profile_function function = {
         .name = builder_text(builder, source->name),
         .symbol = builder_text(builder, source->symbol),
+        .signature = builder_text(builder, source->signature),
         .file = builder_text(builder, source->file),
         .line = source->line,
         .module = module,
@@ -81,7 +52,8 @@ static uint32_t unnamed_function(struct builder *builder, uint32_t module, uint6
     return id == fresh ? builder_function(builder, function) : id;
 }
 
-static void add_frames(struct builder *builder, uint32_t module, uint64_t address)
+// Returns whether the innermost frame is passed on.
+static bool add_frames(struct builder *builder, uint32_t module, uint64_t address)
 {
     struct source_frame found[MODULE_MAX_FRAMES];
     size_t count = module_frames(builder->images.items[module].code, address, found);
@@ -89,7 +61,7 @@ static void add_frames(struct builder *builder, uint32_t module, uint64_t addres
     if (!count) {
         ARRAY_PUSH(builder->frames,
                    (struct frame){.function = unnamed_function(builder, module, address), .address = kept});
-        return;
+        return false;
     }
     // A classic file has no stacks to tie an inlined function to its container's calls.
     size_t innermost = builder->request->no_inlines || builder->profile->estimated ? count - 1 : 0;
@@ -98,21 +70,27 @@ static void add_frames(struct builder *builder, uint32_t module, uint64_t addres
                               builder_text(builder, found[i].file), found[i].line, kept};
         ARRAY_PUSH(builder->frames, frame);
     }
+    return found[0].is_passed_on;
 }
 
 static struct place find_place(struct builder *builder, uint32_t module, uint64_t address)
 {
     struct place place = {.frames.first = builder->frames.count, .module = module};
-    add_frames(builder, module, address);
+    place.is_passed_on = add_frames(builder, module, address);
     place.frames.count = builder->frames.count - place.frames.first;
     place.symbol = module_symbol_at(builder->images.items[module].code, address);
     if (place.symbol) {
-        place.is_part = names_a_part(place.symbol->name);
-        place.is_hook = names_a_hook(place.symbol->name);
+        place.role = name_role(place.symbol->name);
+        place.layer = module_symbol_layer(builder->images.items[module].code, place.symbol);
+        place.is_part = place.role == NAME_PART || place.role == NAME_REST;
+        place.is_hook = place.role == NAME_HOOK;
+        namesakes_add_folded(builder, place_function(builder, place), place.symbol);
         struct profile_function *function =
             &builder->profile->functions.items[place_function(builder, place)];
         if (!place.is_part && (!function->address || place.symbol->start < function->address))
             function->address = place.symbol->start;
+        if (!function->file && !function->unit)
+            function->unit = builder_text(builder, place.symbol->file);
     }
     return place;
 }
@@ -147,6 +125,14 @@ struct place place_at(struct builder *builder, uint32_t module, uint64_t address
 struct place place_of(struct builder *builder, struct gmon_address address, unsigned back)
 {
     return place_at(builder, builder->modules[address.module], address.offset - back);
+}
+
+bool place_is_passed_call(struct builder *builder, uint32_t module, uint64_t return_address, struct place callee)
+{
+    return callee.layer != LAYER_NONE && module == callee.module &&
+           place_function(builder, place_at(builder, module, return_address - 1)) ==
+               place_function(builder, callee) &&
+           module_passes_call_on(builder->images.items[module].code, return_address, callee.symbol);
 }
 
 void places_forget(struct builder *builder)

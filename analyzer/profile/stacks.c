@@ -44,9 +44,11 @@ static struct mapped map_node(struct builder *builder, const struct gmon_node *n
             tail_calls_between(builder, builder->modules[call->address.module], call->address.offset, place);
         mapped.node = push_frames(builder, mapped.node, hidden);
     }
-    // A function that enters its own part has not called itself.
+    // A function that enters its own part, or passes its call on, has not called itself.
     const struct profile_node *above = &builder->profile->nodes.items[mapped.node];
-    if (place.is_part && above->function == place_function(builder, place))
+    if (above->function == place_function(builder, place) &&
+        (place.is_part || (call->kind == GMON_NODE_RETURN &&
+                           place_is_passed_call(builder, builder->modules[call->address.module], call->address.offset, place))))
         mapped.node = above->parent;
     mapped.node = push_frames(builder, mapped.node, place.frames);
     return mapped;

@@ -91,6 +91,8 @@ static json *function_at(const struct view *view, size_t index)
     json_add(object, "id", json_count_if(true, row->id));
     json_add(object, "symbol", json_text(function->symbol));
     json_add(object, "name", json_text(function->name));
+    json_add(object, "label", json_text(function->label ? function->label : function->name));
+    json_add(object, "folded_with", json_text(function->folded_with));
     json_add(object, "module",
              function->module == PROFILE_NONE ? NULL
                                               : json_text(profile->modules.items[function->module].path));

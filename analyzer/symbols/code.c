@@ -4,12 +4,6 @@
 #include "analyzer/symbols/walk.h"
 #include "analyzer/util/text.h"
 
-bool is_mcount_name(const char *name)
-{
-    name += strspn(name, "_");
-    return strcmp(name, "mcount") == 0 || strcmp(name, "fentry__") == 0 || strcmp(name, "gnu_mcount_nc") == 0;
-}
-
 bool is_cyg_hook_name(const char *name)
 {
     return starts_with(name, "__cyg_profile_func_"); // In glibc, enter and exit are one function.
@@ -17,7 +11,7 @@ bool is_cyg_hook_name(const char *name)
 
 static bool is_any_hook_name(const char *name)
 {
-    return is_mcount_name(name) || is_cyg_hook_name(name);
+    return name_is_mcount(name) || is_cyg_hook_name(name);
 }
 
 static bool is_thumb(const struct module *module, const struct symbol *symbol)
@@ -49,6 +43,12 @@ static uint64_t skip_thumb_entry(struct module *module, uint64_t address)
     return bytes && size > 4 && little_endian(bytes, 2) == 0x4778 ? address + 4 : address;
 }
 
+// Code hardened against speculation calls through a pointer by way of a thunk.
+static bool is_retpoline(const struct symbol *symbol)
+{
+    return starts_with(symbol->name, "__x86_indirect_thunk") || starts_with(symbol->name, "__llvm_retpoline");
+}
+
 static struct code_target target_of(struct module *module, const struct instruction *instruction)
 {
     if (instruction->through_slot)
@@ -62,7 +62,7 @@ static struct code_target target_of(struct module *module, const struct instruct
         return target_by_name(module, pool_copy(&module->strings, name), symbol->start);
     }
     // Bytes that only look like a call hardly ever lead to the very start of a function.
-    if (symbol ? symbol->start != address : !module_section_at(module, address))
+    if (symbol ? symbol->start != address || is_retpoline(symbol) : !module_section_at(module, address))
         return (struct code_target){CODE_TARGET_UNKNOWN, 0, NULL};
     return (struct code_target){CODE_TARGET_LOCAL, address, symbol ? symbol->name : NULL};
 }
@@ -129,6 +129,15 @@ struct code_branch *code_branches(struct module *module, const struct symbol *sy
         ARRAY_PUSH(branches, branch);
     *count = branches.count;
     return branches.items;
+}
+
+bool code_jumps_before(struct module *module, const struct symbol *symbol, uint64_t address)
+{
+    struct walk walk = walk_symbol(module, symbol);
+    while (walk_step(&walk) && walk.next < address)
+        if (walk.instruction.kind == INSTRUCTION_JUMP)
+            return true;
+    return false;
 }
 
 // A hook is called on entry, after at most a few helpers such as a stack probe or a sanitizer's.

@@ -1,252 +1,9 @@
 #include "analyzer/symbols/debug.h"
 
-#include "analyzer/symbols/names.h"
+#include "analyzer/symbols/debug_index.h"
 #include "analyzer/util/text.h"
 
 #include <dwarf.h>
-
-#define NONE PAIR_MAP_ABSENT
-enum { DEEPEST_NESTING = 1000, LONGEST_REFERENCE_CHAIN = 16 };
-
-struct range {
-    uint64_t start, end;
-    uint32_t owner;     // A scope or a unit.
-    uint32_t enclosing; // The nearest earlier range that may reach further.
-};
-typedef ARRAY(struct range) range_array;
-
-// A function, an inlined copy, or something that qualifies their names.
-struct scope {
-    Dwarf_Off offset;
-    uint32_t parent;
-    int tag;
-    bool is_linked; // It is code, or within code, that made it into the module.
-};
-
-struct definition {
-    const char *file;
-    uint32_t line, scope;
-};
-
-struct inlined {
-    Dwarf_Die function;
-    uint32_t next; // The next one declared at the same place, or NONE.
-};
-
-struct unit {
-    Dwarf_Die lines, tree;      // They differ under -gsplit-dwarf.
-    ARRAY(struct scope) scopes; // By offset.
-    range_array ranges;
-    ARRAY(struct definition) definitions;
-    struct pair_map definition_by_symbol;
-    uint64_t dropped_end;
-    bool is_indexed, has_definitions;
-};
-
-struct debug_info {
-    Dwarf *dwarf;
-    char *image;
-    Elf *image_elf;
-    ARRAY(struct unit) units;
-    range_array ranges;
-    struct pair_map unit_by_cu, path_by_text, code_by_function;
-    ARRAY(const char *) paths;
-    ARRAY(uint64_t) codes;
-    ARRAY(struct inlined) inlined;
-    struct pair_map inlined_by_place;
-    bool has_inlined;
-};
-
-// The linker leaves the ranges of the code that it dropped, moved to address 0. On a bare-metal board real
-// code may start there too.
-static bool was_dropped(struct module *module, uint64_t start, uint64_t end)
-{
-    const struct symbol *symbol = start == 0 ? module_symbol_at(module, 0) : NULL;
-    return !module_section_at(module, start) || (start == 0 && !(symbol && symbol->size <= end));
-}
-
-// Returns how far any dropped code seems to reach from address 0.
-static uint64_t add_ranges(struct module *module, Dwarf_Die *die, uint32_t owner, range_array *ranges)
-{
-    uint64_t dropped_end = 0;
-    Dwarf_Addr base, start, end;
-    for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;) {
-        if (start < end && !was_dropped(module, start, end))
-            ARRAY_PUSH(*ranges, (struct range){start, end, owner, NONE});
-        else if (start == 0)
-            dropped_end = MAX(dropped_end, end);
-    }
-    return dropped_end;
-}
-
-// Scopes are numbered outermost first.
-static int compare_ranges(const void *left, const void *right)
-{
-    const struct range *a = left, *b = right;
-    return a->start != b->start ? COMPARE(a->start, b->start) : COMPARE(a->owner, b->owner);
-}
-
-static void link_ranges(range_array *ranges)
-{
-    ARRAY_SORT(*ranges, compare_ranges);
-    for (size_t i = 1; i < ranges->count; i++) {
-        uint32_t outer = i - 1;
-        while (outer != NONE && ranges->items[outer].end <= ranges->items[i].end)
-            outer = ranges->items[outer].enclosing;
-        ranges->items[i].enclosing = outer;
-    }
-}
-
-static uint32_t innermost_owner(const range_array *ranges, uint64_t address)
-{
-    uint32_t index = (uint32_t)COUNT_UP_TO(*ranges, address) - 1;
-    while (index != NONE && ranges->items[index].end <= address)
-        index = ranges->items[index].enclosing;
-    return index == NONE ? NONE : ranges->items[index].owner;
-}
-
-static void find_units(struct module *module, struct debug_info *debug)
-{
-    Dwarf_CU *cu = NULL;
-    Dwarf_Die die, split;
-    uint8_t type;
-    while (dwarf_get_units(debug->dwarf, cu, &cu, NULL, &type, &die, &split) == 0) {
-        if (!die.addr)
-            continue;
-        struct unit unit = {.lines = die, .tree = type == DW_UT_skeleton && split.addr ? split : die};
-        pair_map_intern(&debug->unit_by_cu, key_of(unit.tree.cu), 0, debug->units.count);
-        add_ranges(module, &die, debug->units.count, &debug->ranges);
-        ARRAY_PUSH(debug->units, unit);
-    }
-    link_ranges(&debug->ranges);
-}
-
-Dwarf *debug_dwarf(struct module *module)
-{
-    if (module->debug)
-        return module->debug->dwarf;
-    struct debug_info *debug = module->debug = xcalloc(1, sizeof *debug);
-    if (!module->file || !module->info.has_debug_info)
-        return NULL;
-    Elf *elf = module->debug_elf ? module->debug_elf : module->elf;
-    size_t size;
-    if (!elf && (debug->image = debug_image(module, &size)))
-        elf = debug->image_elf = elf_memory(debug->image, size);
-    debug->dwarf = elf ? dwarf_begin_elf(elf, DWARF_C_READ, NULL) : NULL;
-    if (debug->dwarf)
-        find_units(module, debug);
-    return debug->dwarf;
-}
-
-void debug_free(struct debug_info *debug)
-{
-    if (!debug)
-        return;
-    ARRAY_EACH (unit, debug->units) {
-        free(unit->scopes.items);
-        free(unit->ranges.items);
-        free(unit->definitions.items);
-        pair_map_free(&unit->definition_by_symbol);
-    }
-    free(debug->units.items);
-    free(debug->ranges.items);
-    free(debug->paths.items);
-    free(debug->codes.items);
-    free(debug->inlined.items);
-    pair_map_free(&debug->inlined_by_place);
-    pair_map_free(&debug->unit_by_cu);
-    pair_map_free(&debug->path_by_text);
-    pair_map_free(&debug->code_by_function);
-    dwarf_end(debug->dwarf);
-    elf_end(debug->image_elf);
-    free(debug->image);
-    free(debug);
-}
-
-// The end of a chain of references, which is `die` itself if it has none.
-static Dwarf_Die follow(Dwarf_Die die, unsigned reference)
-{
-    Dwarf_Attribute attribute;
-    Dwarf_Die next;
-    for (int i = 0;
-         i < LONGEST_REFERENCE_CHAIN && dwarf_formref_die(dwarf_attr(&die, reference, &attribute), &next);
-         i++)
-        die = next;
-    return die;
-}
-
-static void index_code(struct module *module, struct unit *unit, Dwarf_Die *die, int tag)
-{
-    struct debug_info *debug = module->debug;
-    size_t first = unit->ranges.count;
-    struct scope *scope = &unit->scopes.items[unit->scopes.count - 1];
-    if (tag == DW_TAG_inlined_subroutine) {
-        scope->is_linked = scope->parent != NONE && unit->scopes.items[scope->parent].is_linked;
-        if (scope->is_linked)
-            add_ranges(module, die, unit->scopes.count - 1, &unit->ranges);
-        return;
-    }
-    uint64_t dropped_end = add_ranges(module, die, unit->scopes.count - 1, &unit->ranges);
-    unit->dropped_end = MAX(unit->dropped_end, dropped_end);
-    scope->is_linked = unit->ranges.count > first;
-    if (!scope->is_linked)
-        return;
-    Dwarf_Die function = follow(*die, DW_AT_abstract_origin);
-    pair_map_intern(&debug->code_by_function, key_of(function.addr), 0, debug->codes.count);
-    ARRAY_PUSH(debug->codes, unit->ranges.items[first].start);
-}
-
-static void index_children(struct module *module, struct unit *unit, Dwarf_Die *parent, uint32_t scope,
-                           int depth)
-{
-    Dwarf_Die die;
-    if (depth > DEEPEST_NESTING || dwarf_child(parent, &die) != 0)
-        return;
-    do {
-        int tag = dwarf_tag(&die);
-        bool is_code = tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine;
-        if (is_code || tag == DW_TAG_namespace || tag == DW_TAG_class_type || tag == DW_TAG_structure_type ||
-            tag == DW_TAG_union_type) {
-            ARRAY_PUSH(unit->scopes, (struct scope){dwarf_dieoffset(&die), scope, tag, false});
-            if (is_code)
-                index_code(module, unit, &die, tag);
-            index_children(module, unit, &die, unit->scopes.count - 1, depth + 1);
-        } else if (tag == DW_TAG_lexical_block || tag == DW_TAG_module) {
-            index_children(module, unit, &die, scope, depth + 1);
-        }
-    } while (dwarf_siblingof(&die, &die) == 0);
-}
-
-static struct unit *indexed_unit(struct module *module, uint32_t index)
-{
-    if (index == NONE)
-        return NULL;
-    struct unit *unit = &module->debug->units.items[index];
-    if (!unit->is_indexed) {
-        unit->is_indexed = true;
-        index_children(module, unit, &unit->tree, NONE, 0);
-        link_ranges(&unit->ranges);
-    }
-    return unit;
-}
-
-static struct unit *unit_at(struct module *module, uint64_t address)
-{
-    return debug_dwarf(module) ? indexed_unit(module, innermost_owner(&module->debug->ranges, address))
-                               : NULL;
-}
-
-static struct unit *unit_of(struct module *module, const Dwarf_Die *die)
-{
-    return indexed_unit(module, pair_map_find(&module->debug->unit_by_cu, key_of(die->cu), 0));
-}
-
-static Dwarf_Die die_of(const struct unit *unit, uint32_t scope)
-{
-    Dwarf_Die die = unit->tree;
-    dwarf_offdie(dwarf_cu_getdwarf(unit->tree.cu), unit->scopes.items[scope].offset, &die);
-    return die;
-}
 
 static const char *string_of(Dwarf_Die *die, unsigned name)
 {
@@ -308,10 +65,10 @@ size_t debug_frames(struct module *module, uint64_t address, struct debug_frame 
         return 0;
     struct debug_frame place = frames[0] = line_at(module, unit, address);
     size_t count = 0;
-    for (uint32_t at = innermost_owner(&unit->ranges, address); at != NONE;
+    for (uint32_t at = ranges_innermost(&unit->ranges, address); at != NONE;
          at = unit->scopes.items[at].parent) {
-        Dwarf_Die die = die_of(unit, at);
-        place.function = follow(die, DW_AT_abstract_origin);
+        Dwarf_Die die = unit_die(unit, at);
+        place.function = debug_follow(die, DW_AT_abstract_origin);
         count -= count == MODULE_MAX_FRAMES; // The outermost one must not be the one left out.
         frames[count++] = place;
         if (unit->scopes.items[at].tag != DW_TAG_inlined_subroutine)
@@ -322,23 +79,23 @@ size_t debug_frames(struct module *module, uint64_t address, struct debug_frame 
     return count;
 }
 
-static bool is_cpp(Dwarf_Die *die)
+// The partial units that dwz makes state no language.
+static bool is_cpp(const struct module *module, Dwarf_Die *die)
 {
     Dwarf_Die unit;
     int language = dwarf_diecu(die, &unit, NULL, NULL) ? dwarf_srclang(&unit) : 0;
-    return language == DW_LANG_C_plus_plus || language == DW_LANG_C_plus_plus_03 ||
-           language == DW_LANG_C_plus_plus_11 || language == DW_LANG_C_plus_plus_14;
+    return language < 0 ? module->debug->has_cpp : debug_language_is_cpp(language);
 }
 
 // Moves to the scope in which `die` was declared. False at the top.
 static bool enter_parent(struct module *module, Dwarf_Die *die)
 {
-    Dwarf_Die declaration = follow(follow(*die, DW_AT_abstract_origin), DW_AT_specification);
+    Dwarf_Die declaration = debug_follow(debug_follow(*die, DW_AT_abstract_origin), DW_AT_specification);
     const struct unit *unit = unit_of(module, &declaration);
     size_t count = unit ? COUNT_UP_TO(unit->scopes, dwarf_dieoffset(&declaration)) : 0;
     if (count == 0 || unit->scopes.items[count - 1].parent == NONE)
         return false;
-    *die = die_of(unit, unit->scopes.items[count - 1].parent);
+    *die = unit_die(unit, unit->scopes.items[count - 1].parent);
     return true;
 }
 
@@ -361,7 +118,8 @@ struct debug_function debug_describe(struct module *module, Dwarf_Die *die)
         .name = string_of(die, DW_AT_name),
         .linkage_name = linkage_name ? linkage_name : string_of(die, DW_AT_MIPS_linkage_name),
         .is_external = dwarf_hasattr_integrate(die, DW_AT_external),
-        .is_cpp = is_cpp(die),
+        .is_cpp = is_cpp(module, die),
+        .is_artificial = dwarf_hasattr_integrate(die, DW_AT_artificial),
         .code = code == NONE ? 0 : module->debug->codes.items[code],
     };
     find_place(module, *die, &function);
@@ -387,14 +145,14 @@ static void list_definitions(struct module *module, struct unit *unit)
 {
     unit->has_definitions = true;
     for (uint32_t i = 0; i < unit->scopes.count; i++) {
-        Dwarf_Die die = die_of(unit, i);
+        Dwarf_Die die = unit_die(unit, i);
         if (unit->scopes.items[i].tag != DW_TAG_subprogram || dwarf_hasattr(&die, DW_AT_declaration))
             continue;
         struct debug_function entry = debug_describe(module, &die);
-        if (!entry.name || name_is_openmp_body(entry.name) || starts_with(entry.name, "operator()") ||
-            dwarf_hasattr_integrate(&die, DW_AT_artificial))
+        if (!entry.name || name_is_outlined_body(entry.name) || starts_with(entry.name, "operator()") ||
+            entry.is_artificial)
             continue;
-        ARRAY_PUSH(unit->definitions, (struct definition){entry.file, entry.line, i});
+        ARRAY_PUSH(unit->definitions, (struct definition){entry.name, entry.file, entry.line, i});
         const char *symbol =
             pool_copy(&module->strings, entry.linkage_name ? entry.linkage_name : entry.name);
         pair_map_intern(&unit->definition_by_symbol, key_of(symbol), 0, i);
@@ -411,7 +169,7 @@ bool debug_find_named(struct module *module, uint64_t address, const char *symbo
     uint32_t scope =
         pair_map_find(&unit->definition_by_symbol, key_of(pool_find(&module->strings, symbol)), 0);
     if (scope != NONE)
-        *function = follow(die_of(unit, scope), DW_AT_abstract_origin);
+        *function = debug_follow(unit_die(unit, scope), DW_AT_abstract_origin);
     return scope != NONE;
 }
 
@@ -420,23 +178,81 @@ bool debug_find_host(struct module *module, Dwarf_Die *function)
     // gcc nests the body in its host. clang gives only its line, so the host is the last function before it.
     Dwarf_Die parent = *function;
     if (enter_parent(module, &parent) && dwarf_tag(&parent) == DW_TAG_subprogram) {
-        *function = follow(parent, DW_AT_abstract_origin);
+        *function = debug_follow(parent, DW_AT_abstract_origin);
         return true;
     }
     struct debug_function body = debug_describe(module, function);
     struct unit *unit = unit_of(module, function);
+    if (unit && !body.file && body.code) {
+        struct debug_frame start = line_at(module, unit, body.code);
+        body.file = start.file;
+        body.line = start.line;
+    }
     if (!unit || !body.file)
         return false;
     if (!unit->has_definitions)
         list_definitions(module, unit);
     const struct definition *host = NULL;
+    // The body that Fortran's entry points share has its procedure's name.
+    AUTO_FREE char *name = body.name && starts_with(body.name, "master.") ? name_origin(body.name) : NULL;
     ARRAY_EACH (definition, unit->definitions)
-        if (definition->file == body.file && definition->line <= body.line &&
-            (!host || definition->line > host->line))
+        if (definition->file == body.file && (name ? strcmp(definition->name, name) == 0 : definition->line <= body.line) &&
+            (!host || labs((long)definition->line - body.line) < labs((long)host->line - body.line)))
             host = definition;
     if (host)
-        *function = follow(die_of(unit, host->scope), DW_AT_abstract_origin);
+        *function = debug_follow(unit_die(unit, host->scope), DW_AT_abstract_origin);
     return host;
+}
+
+bool debug_lacks_entry(struct module *module, uint64_t address, uint64_t neighbour)
+{
+    struct unit *unit = unit_at(module, address);
+    return unit && ranges_innermost(&unit->ranges, address) == NONE &&
+           ranges_innermost(&unit->ranges, neighbour) != NONE && line_at(module, unit, address).line;
+}
+
+// NULL past the last of the ranges that start at the address.
+static const struct range *range_starting_at(const range_array *ranges, uint64_t address, uint32_t number)
+{
+    size_t end = COUNT_UP_TO(*ranges, address);
+    return number < end && ranges->items[end - 1 - number].start == address ? &ranges->items[end - 1 - number] : NULL;
+}
+
+// A function that can be folded has a section of its own, and so a range of its own in its unit. The cursor's
+// halves count the units' ranges and those within one.
+bool debug_next_starting_at(struct module *module, uint64_t address, uint64_t *cursor, Dwarf_Die *function)
+{
+    if (!debug_dwarf(module))
+        return false;
+    for (const struct range *outer; (outer = range_starting_at(&module->debug->ranges, address, *cursor >> 32));
+         *cursor = (*cursor | UINT32_MAX) + 1) {
+        const struct unit *unit = unit_numbered(module, outer->owner);
+        for (const struct range *range; (range = range_starting_at(&unit->ranges, address, (*cursor)++));)
+            if (unit->scopes.items[range->owner].tag == DW_TAG_subprogram) {
+                *function = debug_follow(unit_die(unit, range->owner), DW_AT_abstract_origin);
+                return true;
+            }
+    }
+    return false;
+}
+
+// gcc records no linkage name for a function that is local to its file.
+static enum name_layer layer_of(struct module *module, Dwarf_Die *function)
+{
+    const char *name = string_of(function, DW_AT_linkage_name);
+    uint32_t code = pair_map_find(&module->debug->code_by_function, key_of(function->addr), 0);
+    const struct symbol *symbol =
+        !name && code != NONE ? module_symbol_at(module, module->debug->codes.items[code]) : NULL;
+    return name || symbol ? name_layer(name ? name : symbol->name) : LAYER_NONE;
+}
+
+bool debug_wraps(struct module *module, Dwarf_Die *outer, Dwarf_Die *inner)
+{
+    const char *name = string_of(outer, DW_AT_linkage_name);
+    if (name && starts_with(name, "_ZT"))
+        return name_layer(name) >= LAYER_RESULT_THUNK;
+    return debug_follow(*outer, DW_AT_specification).addr == debug_follow(*inner, DW_AT_specification).addr &&
+           layer_of(module, outer) > layer_of(module, inner);
 }
 
 static void add_inlined(struct module *module, Dwarf_Die function)
@@ -451,12 +267,14 @@ static void add_inlined(struct module *module, Dwarf_Die function)
         debug->inlined.items[first].next = index;
 }
 
-// gcc splits a function, and may then inline the part where it came from. No call is lost by that.
-static bool is_rejoined_part(const struct unit *unit, uint32_t scope, Dwarf_Die *copy, Dwarf_Die *function)
+// No call is lost where a part that gcc split off is inlined where it came from, or a variant in its wrapper.
+static bool is_within_itself(struct module *module, const struct unit *unit, uint32_t scope, Dwarf_Die *copy,
+                             Dwarf_Die *function)
 {
     uint32_t parent = unit->scopes.items[scope].parent, line = number_of(copy, DW_AT_call_line);
-    return parent != NONE && follow(die_of(unit, parent), DW_AT_abstract_origin).addr == function->addr &&
-           (line == 0 || line == number_of(function, DW_AT_decl_line));
+    Dwarf_Die outer = debug_follow(unit_die(unit, parent), DW_AT_abstract_origin);
+    return outer.addr == function->addr ? line == 0 || line == number_of(function, DW_AT_decl_line)
+                                        : debug_wraps(module, &outer, function);
 }
 
 static void list_inlined(struct module *module)
@@ -464,14 +282,14 @@ static void list_inlined(struct module *module)
     struct pair_map seen = {0};
     module->debug->has_inlined = true;
     for (uint32_t i = 0; i < module->debug->units.count; i++) {
-        const struct unit *unit = indexed_unit(module, i);
+        const struct unit *unit = unit_numbered(module, i);
         for (uint32_t scope = 0; scope < unit->scopes.count; scope++) {
             if (unit->scopes.items[scope].tag != DW_TAG_inlined_subroutine ||
                 !unit->scopes.items[scope].is_linked)
                 continue;
-            Dwarf_Die copy = die_of(unit, scope), function = follow(copy, DW_AT_abstract_origin);
+            Dwarf_Die copy = unit_die(unit, scope), function = debug_follow(copy, DW_AT_abstract_origin);
             if (pair_map_find(&seen, key_of(function.addr), 0) == NONE &&
-                !is_rejoined_part(unit, scope, &copy, &function)) {
+                !is_within_itself(module, unit, scope, &copy, &function)) {
                 pair_map_intern(&seen, key_of(function.addr), 0, 0);
                 add_inlined(module, function);
             }
@@ -510,7 +328,7 @@ bool debug_inlined_at(struct module *module, size_t index, Dwarf_Die *function)
 void debug_each_boundary(struct module *module, void (*visit)(void *context, uint64_t address), void *context)
 {
     for (uint32_t i = 0; debug_dwarf(module) && i < module->debug->units.count; i++) {
-        struct unit *unit = indexed_unit(module, i);
+        struct unit *unit = unit_numbered(module, i);
         ARRAY_EACH (range, unit->ranges) {
             visit(context, range->start);
             visit(context, range->end);

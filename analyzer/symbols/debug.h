@@ -13,7 +13,7 @@ struct debug_frame {
 struct debug_function {
     const char *name, *linkage_name, *file; // Each may be NULL.
     uint32_t line, column;
-    bool is_external, is_cpp;
+    bool is_external, is_cpp, is_artificial;
     uint64_t code; // An address in an out-of-line copy, or 0.
 };
 
@@ -24,7 +24,13 @@ struct debug_function debug_describe(struct module *module, Dwarf_Die *die);
 char *debug_qualified_name(struct module *module, Dwarf_Die *function);
 // The function with this linkage name in the unit that holds the address.
 bool debug_find_named(struct module *module, uint64_t address, const char *symbol, Dwarf_Die *function);
-// Replaces an OpenMP body by the function in whose source it stands. False if there is none.
+// Whether `inner`, inlined directly into `outer`, is the variant of the same function that `outer` wraps.
+bool debug_wraps(struct module *module, Dwarf_Die *outer, Dwarf_Die *inner);
+// Whether the code at `address` has a line but no function, while that at `neighbour` has one in its unit.
+bool debug_lacks_entry(struct module *module, uint64_t address, uint64_t neighbour);
+// Steps through the functions whose code starts at an address, in all units. Start with `cursor` 0.
+bool debug_next_starting_at(struct module *module, uint64_t address, uint64_t *cursor, Dwarf_Die *function);
+// Replaces an outlined body by the function in whose source it stands. False if there is none.
 bool debug_find_host(struct module *module, Dwarf_Die *function);
 // Steps through the functions declared at a place of which some copy was inlined. Start with `cursor` 0.
 bool debug_next_inlined(struct module *module, const char *file, uint32_t line, uint32_t *cursor,
@@ -39,9 +45,6 @@ void debug_each_boundary(struct module *module, void (*visit)(void *context, uin
 // NULL if the module has no readable debug information.
 Dwarf *debug_dwarf(struct module *module);
 void debug_free(struct debug_info *debug);
-
-// debug_image.c: the DWARF sections of another format, wrapped as an ELF file in memory. The caller frees it.
-char *debug_image(struct module *module, size_t *size);
 
 // debug_path.c: a source file's path, absolute if `folder` is, without "." and "..". The caller frees it.
 char *debug_full_path(const char *folder, const char *path);

@@ -50,7 +50,7 @@ static void append_address(bfd_vma address, struct disassemble_info *info)
     const struct symbol *symbol = module_symbol_at(printer->module, address);
     if (!symbol || (symbol == printer->stretch.symbol && address != symbol->start))
         return;
-    AUTO_FREE char *name = name_short(symbol->name, printer->module->is_fortran);
+    AUTO_FREE char *name = name_short(symbol->name, printer->module->language);
     if (address == symbol->start)
         append(printer, " <%s>", name);
     else

@@ -1,7 +1,7 @@
 // functions.c: decides which pieces of code are one source function, from symbols, DWARF or a recording.
 #include "analyzer/symbols/code.h"
 #include "analyzer/symbols/debug.h"
-#include "analyzer/symbols/names.h"
+#include "analyzer/symbols/rust.h"
 #include "analyzer/util/output_file.h"
 #include "analyzer/util/text.h"
 
@@ -45,7 +45,14 @@ static bool is_system(struct module *module, const struct source_function *funct
 {
     if (module->info.is_system || ends_with(function->symbol, "@plt"))
         return true;
+    if (rust_is_standard(function->symbol))
+        return true;
     return function->file ? in_system_file(module, function->file) : name_is_reserved(function->name);
+}
+
+static char *origin_of(const struct module *module, const char *symbol)
+{
+    return module->language == NAME_VERBATIM && !starts_with(symbol, "_Z") ? xstrdup(symbol) : name_origin(symbol);
 }
 
 static bool is_resolver(const struct module *module, const char *name)
@@ -58,7 +65,7 @@ static bool is_resolver(const struct module *module, const char *name)
 static char *public_name(struct module *module, const struct symbol *symbol)
 {
     char *name =
-        name_without_clone_suffix(symbol->name + (starts_with(symbol->name, "__GI_") ? strlen("__GI_") : 0));
+        origin_of(module, symbol->name + (starts_with(symbol->name, "__GI_") ? strlen("__GI_") : 0));
     if (symbol->is_global || !starts_with(name, "__") || module->table.resolvers.count == 0)
         return name;
     AUTO_FREE char *stem = xstrdup(name);
@@ -92,6 +99,18 @@ static bool is_in_runtime(const struct module *module, const struct symbol *symb
     return module->runtime_start <= symbol->start && symbol->start < module->runtime_end;
 }
 
+// The body that a module procedure's entry points share is named as if it were in no module. It follows them.
+static const struct symbol *module_procedure_before(struct module *module, const struct symbol *body,
+                                                    const char *name)
+{
+    enum { MOST_ENTRY_POINTS = 64 };
+    AUTO_FREE char *ending = xasprintf("_MOD_%.*s", (int)strlen(name) - ends_with(name, "_"), name);
+    for (int back = 1; back <= MIN(body - module->table.symbols.items, MOST_ENTRY_POINTS); back++)
+        if (ends_with(body[-back].name, ending))
+            return body - back;
+    return NULL;
+}
+
 // The symbol that this one is a clone of, or itself.
 static const struct symbol *original_of(struct module *module, const struct symbol *symbol, const char *name)
 {
@@ -100,6 +119,8 @@ static const struct symbol *original_of(struct module *module, const struct symb
     const struct symbol *original = table_find(module, name, symbol->file);
     if (!original && (original = table_find(module, name, NULL)) && original->file && symbol->file)
         original = NULL; // Another file's static function.
+    if (!original && starts_with(symbol->name, "master."))
+        original = module_procedure_before(module, symbol, name);
     // Nested functions and LTO's renamed statics are numbered, but are no copies of their namesakes.
     const char *suffix = starts_with(symbol->name, name) ? symbol->name + strlen(name) : "";
     bool is_namesake =
@@ -127,7 +148,7 @@ static struct source_function *function_of_symbol(struct module *module, const s
         intern(module, identity_of(module, name), is_resolver(module, name) ? 0 : place);
     if (!function->name) {
         function->symbol = name;
-        function->name = pool_take(&module->strings, name_short(name, module->is_fortran));
+        function->name = pool_take(&module->strings, name_short(name, module->language));
         function->is_system = is_system(module, function) || is_in_runtime(module, original) ||
                               is_linked_in_library(module, original);
     }
@@ -140,9 +161,9 @@ static struct source_function *function_of_symbol(struct module *module, const s
 static const char *symbol_of_entry(struct module *module, const struct debug_function *entry)
 {
     const struct symbol *code = entry->code ? module_symbol_at(module, entry->code) : NULL;
-    const char *copy = code ? pool_take(&module->strings, name_without_clone_suffix(code->name)) : NULL;
+    const char *copy = code ? pool_take(&module->strings, origin_of(module, code->name)) : NULL;
     if (entry->linkage_name) {
-        const char *recorded = pool_take(&module->strings, name_without_clone_suffix(entry->linkage_name));
+        const char *recorded = pool_take(&module->strings, origin_of(module, entry->linkage_name));
         return copy && copy != recorded && identity_of(module, copy) == identity_of(module, recorded)
                    ? copy
                    : recorded;
@@ -153,16 +174,40 @@ static const char *symbol_of_entry(struct module *module, const struct debug_fun
     return NULL;
 }
 
+// The older mangling gives a generic function's instances one name, but debug information has their arguments.
+static struct source_function *intern_rust_entry(struct module *module, const char *symbol,
+                                                 const struct debug_function *entry)
+{
+    const char *arguments = rust_legacy_end(symbol) && entry->name ? strchr(entry->name, '<') : NULL;
+    AUTO_FREE char *plain = name_signature(symbol);
+    const char *path = plain ? plain : symbol;
+    int length = (int)strcspn(path, "(");
+    const char *signature = pool_take(
+        &module->strings, xasprintf("%.*s%s%s", length, path, arguments ? arguments : "", path + length));
+    struct source_function *function = intern(module, signature, place_of(module, entry->file, entry->line, 0));
+    if (!function->name) {
+        function->symbol = symbol;
+        function->name = pool_take(&module->strings, name_short(symbol, NAME_C));
+        function->signature = arguments ? signature : NULL;
+        function->file = entry->file;
+        function->line = entry->line;
+        function->is_system = is_system(module, function);
+    }
+    return function;
+}
+
 static struct source_function *intern_entry(struct module *module, Dwarf_Die *die,
                                             const struct debug_function *entry)
 {
     struct string_pool *strings = &module->strings;
     const char *symbol = symbol_of_entry(module, entry);
+    if (symbol && rust_is_symbol(symbol))
+        return intern_rust_entry(module, symbol, entry);
     const char *source_name = symbol;
     if (entry->name && entry->is_cpp && !entry->linkage_name)
         source_name = pool_take(strings, debug_qualified_name(module, die));
     else if (entry->name)
-        source_name = pool_take(strings, name_without_clone_suffix(entry->name));
+        source_name = pool_take(strings, origin_of(module, entry->name));
     else if (!symbol)
         return NULL;
     bool is_unique = entry->is_external && (entry->linkage_name || !entry->is_cpp);
@@ -173,23 +218,52 @@ static struct source_function *intern_entry(struct module *module, Dwarf_Die *di
                is_unique ? 0 : place_of(module, entry->file, entry->line, entry->column));
     if (function->name)
         return function;
-    function->name = symbol && starts_with(symbol, "_Z") ? pool_take(strings, name_short(symbol, false))
-                     : entry->is_cpp                     ? pool_take(strings, name_shorten(source_name))
-                                                         : source_name;
-    function->symbol = symbol ? symbol : function->name;
+    if (symbol && starts_with(symbol, "_Z"))
+        function->name = pool_take(strings, name_short(symbol, NAME_C));
+    else if (entry->is_cpp)
+        function->name = pool_take(strings, name_shorten(source_name));
+    else if (module->language == NAME_ADA)
+        function->name = pool_take(strings, name_short(source_name, NAME_ADA));
+    else
+        function->name = source_name;
+    function->symbol = symbol ? symbol : entry->is_cpp ? function->name : source_name;
+    function->signature = !symbol && entry->is_cpp ? source_name : NULL;
     function->file = entry->file;
     function->line = entry->line;
     function->is_system = is_system(module, function);
     return function;
 }
 
-static bool is_openmp_entry(const struct debug_function *entry)
+// gcc describes a coroutine's parts under its plain name, so only their symbols give them away.
+static const struct symbol *coroutine_part_of(struct module *module, const struct debug_function *entry)
 {
-    const char *name = entry->name ? entry->name : entry->linkage_name;
-    return name && name_is_openmp_body(name);
+    const struct symbol *symbol =
+        entry->is_artificial && entry->code ? module_symbol_at(module, entry->code) : NULL;
+    return symbol && strstr(symbol->name, ".Frame.") ? symbol : NULL;
 }
 
-// NULL if the entry has no name. `by_entry` holds twice the function's index, plus 1 for an OpenMP body.
+static bool is_outlined_body(struct module *module, const struct debug_function *entry)
+{
+    const char *name = entry->name ? entry->name : entry->linkage_name;
+    return (name && name_is_outlined_body(name)) || coroutine_part_of(module, entry);
+}
+
+// Replaces an outlined body by the function that it was taken from. False if that cannot be found.
+static bool find_host(struct module *module, const struct debug_function *entry, Dwarf_Die *die)
+{
+    const struct symbol *part = coroutine_part_of(module, entry);
+    if (!part)
+        return debug_find_host(module, die);
+    AUTO_FREE char *name = name_origin(part->name);
+    const struct symbol *start = original_of(module, part, name);
+    struct debug_frame frames[MODULE_MAX_FRAMES];
+    size_t count = start != part ? debug_frames(module, start->start, frames) : 0;
+    if (count > 0)
+        *die = frames[count - 1].function;
+    return count > 0 || debug_find_named(module, part->start, name, die) || debug_find_host(module, die);
+}
+
+// NULL if the entry has no name. `by_entry` holds twice the function's index, plus 1 for an outlined body.
 static const struct source_function *function_of_entry(struct module *module, Dwarf_Die die, bool *is_body)
 {
     enum { DEEPEST_REGION = 16 };
@@ -198,13 +272,13 @@ static const struct source_function *function_of_entry(struct module *module, Dw
     uint32_t known = pair_map_find(&table->by_entry, key, 0);
     if (known == PAIR_MAP_ABSENT) {
         struct debug_function entry = debug_describe(module, &die);
-        bool is_openmp = is_openmp_entry(&entry);
-        for (int i = 0; i < DEEPEST_REGION && is_openmp_entry(&entry) && debug_find_host(module, &die); i++)
+        bool is_outlined = is_outlined_body(module, &entry);
+        for (int i = 0; i < DEEPEST_REGION && is_outlined_body(module, &entry) && find_host(module, &entry, &die); i++)
             entry = debug_describe(module, &die);
         const struct source_function *function = intern_entry(module, &die, &entry);
         if (!function)
             return NULL;
-        known = pair_map_intern(&table->by_entry, key, 0, 2 * function->index + is_openmp);
+        known = pair_map_intern(&table->by_entry, key, 0, 2 * function->index + is_outlined);
     }
     *is_body = known & 1;
     return table->all.items[known / 2];
@@ -219,17 +293,14 @@ static bool is_own_part(const struct source_frame *inner, const struct source_fr
            (inner_is_body || outer->line == 0 || outer->line == outer->function->line);
 }
 
-// In a library of the system the exported name is the familiar one, whatever its source calls the function.
-static const struct source_function *exported_function(struct module *module, const struct symbol *symbol,
-                                                       Dwarf_Die *die)
+// A thunk, a stand-in or a shared body belongs to the function that it serves. NULL for other code.
+static const struct source_function *function_of_target(struct module *module, const struct symbol *symbol)
 {
-    struct source_function *function = function_of_symbol(module, symbol);
-    if (!function->file) {
-        struct debug_function entry = debug_describe(module, die);
-        function->file = entry.file;
-        function->line = entry.line;
-    }
-    return function;
+    const struct symbol *target = symbol ? variant_target(module, symbol) : NULL;
+    if (target)
+        return variant_target(module, target) ? NULL : module_function_at(module, target->start);
+    target = symbol ? variant_served(module, symbol) : NULL;
+    return target && !variant_target(module, target) ? module_function_at(module, target->start) : NULL;
 }
 
 static size_t frames_from_dwarf(struct module *module, uint64_t address, const struct symbol *symbol,
@@ -237,26 +308,29 @@ static size_t frames_from_dwarf(struct module *module, uint64_t address, const s
 {
     struct debug_frame found[MODULE_MAX_FRAMES];
     size_t found_count = debug_frames(module, address, found), count = 0;
+    const struct source_function *target = function_of_target(module, symbol);
     // When gcc finds two functions to be identical, it gives the second one's code no range.
-    if (found_count == 0 && symbol && found[0].line) {
-        AUTO_FREE char *name = name_without_clone_suffix(symbol->name);
+    if (found_count == 0 && symbol && found[0].line && !target) {
+        AUTO_FREE char *name = origin_of(module, symbol->name);
         found_count = debug_find_named(module, address, name, &found[0].function);
     }
     bool inner_is_body = false, is_body = false;
     for (size_t i = 0; i < found_count; i++, inner_is_body = is_body) {
-        struct source_frame frame = {NULL, found[i].file, found[i].line};
+        struct source_frame frame = {NULL, found[i].file, found[i].line, false};
         bool is_last = i + 1 == found_count;
-        frame.function = is_last && symbol && module->info.is_system
-                             ? exported_function(module, symbol, &found[i].function)
-                             : function_of_entry(module, found[i].function, &is_body);
+        frame.function = is_last && target ? target : function_of_entry(module, found[i].function, &is_body);
         if (!frame.function && is_last && symbol)
             frame.function = function_of_symbol(module, symbol);
-        if (frame.function && !(count > 0 && is_own_part(&frames[count - 1], &frame, inner_is_body)))
+        struct source_frame *inner = count > 0 ? &frames[count - 1] : NULL;
+        if (inner && inner->function == frame.function &&
+            debug_wraps(module, &found[i].function, &found[i - 1].function))
+            inner->is_passed_on = true;
+        else if (frame.function && !(inner && is_own_part(inner, &frame, inner_is_body)))
             frames[count++] = frame;
     }
     if (count == 0 && symbol)
-        frames[count++] =
-            (struct source_frame){function_of_symbol(module, symbol), found[0].file, found[0].line};
+        frames[count++] = (struct source_frame){target ? target : function_of_symbol(module, symbol),
+                                                found[0].file, found[0].line, false};
     return count;
 }
 
@@ -268,7 +342,7 @@ static const struct source_function *function_of_record(struct module *module,
                                               file ? place_of(module, file, frame->function_line, 0) : 0);
     if (!function->name) {
         function->symbol = frame->function;
-        function->name = pool_take(&module->strings, name_short(frame->function, module->is_fortran));
+        function->name = pool_take(&module->strings, name_short(frame->function, module->language));
         function->file = file;
         function->line = frame->function_line;
         function->is_system = is_system(module, function);
@@ -282,7 +356,7 @@ static size_t frames_from_recording(struct module *module, uint32_t first, struc
     for (uint32_t at = first; at != 0; at = module->recording.frames.items[at].outer) {
         const struct recorded_frame *frame = &module->recording.frames.items[at];
         count -= count == MODULE_MAX_FRAMES;
-        frames[count++] = (struct source_frame){function_of_record(module, frame), frame->file, frame->line};
+        frames[count++] = (struct source_frame){function_of_record(module, frame), frame->file, frame->line, false};
     }
     return count;
 }
@@ -317,8 +391,9 @@ size_t module_frames(struct module *module, uint64_t address, struct source_fram
         // Unpacking the C library's debug information would take longer than a whole report.
         return frames_from_dwarf(module, address, symbol, frames);
     }
+    const struct source_function *target = function_of_target(module, symbol);
     if (symbol)
-        frames[0] = (struct source_frame){function_of_symbol(module, symbol), NULL, 0};
+        frames[0] = (struct source_frame){target ? target : function_of_symbol(module, symbol), NULL, 0, false};
     return symbol != NULL;
 }
 
@@ -327,6 +402,17 @@ const struct source_function *module_function_at(struct module *module, uint64_t
     struct source_frame frames[MODULE_MAX_FRAMES];
     size_t count = module_frames(module, address, frames);
     return count ? frames[count - 1].function : NULL;
+}
+
+// Steps through the static functions whose debug entries start at an address. Start with `cursor` 0.
+const struct source_function *function_at_same_address(struct module *module, uint64_t address, uint64_t *cursor)
+{
+    const struct source_function *function = NULL;
+    bool is_body;
+    for (Dwarf_Die die; !function && debug_next_starting_at(module, address, cursor, &die);)
+        if (!debug_describe(module, &die).is_external)
+            function = function_of_entry(module, die, &is_body);
+    return function;
 }
 
 bool module_function_was_inlined(struct module *module, const struct source_function *function)

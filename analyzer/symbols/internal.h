@@ -41,12 +41,22 @@ struct symbol_table {
     ARRAY(struct candidate) candidates;
     ARRAY(struct symbol) symbols;
     bool *is_thumb;            // For each symbol.
+    ARRAY(const char *) aliases; // All the names of each symbol that is a function, symbol by symbol.
+    uint32_t *first_alias; // For each symbol, and one more for the end.
     struct pair_map by_name;   // (name, file) and (name, 0) to a symbol's index.
     struct pair_map resolvers; // (name, 0) for each IFUNC.
     struct pair_map imports;   // (name, 0) for each undefined symbol.
     struct pair_map slots;     // (address of a GOT entry, 0) to an index in slot_names.
     ARRAY(const char *) slot_names;
     bool is_settled;
+};
+
+// What variants.c knows of a symbol.
+struct variant {
+    const struct symbol *target; // Where it leads, if it is a thunk or may stand in for a folded function.
+    const struct symbol *first_source, *next_source; // The list of the symbols with one target.
+    enum name_layer layer;
+    bool has_layer, is_thunk;
 };
 
 struct function_table {
@@ -79,10 +89,13 @@ struct module {
     ARRAY(struct code_section) sections;
     ARRAY(struct extent) extents;
     uint64_t runtime_start, runtime_end; // The code of hprof's runtime, if it is linked in.
-    bool has_extents, is_fortran;
+    bool has_extents;
+    enum name_language language;
+    const char *missing_debug_file; // The name of a separate one that was not found, or NULL.
 
     struct symbol_table table;
     struct function_table functions;
+    struct variant *variants; // For each symbol; made on first use.
     struct recording recording;
     struct debug_info *debug;
     struct raw_view *raw;
@@ -95,6 +108,7 @@ static inline uint64_t key_of(const void *pointer)
 }
 
 // module.c
+bfd *object_file_open(const char *path); // NULL unless it is an ordinary file that libbfd knows.
 struct code_section *module_section_at(const struct module *module, uint64_t address);
 
 // load.c: fills the table with candidates from the file.
@@ -103,7 +117,15 @@ struct listing listing_read(bfd *file, Elf *elf, bool dynamic);      // The call
 GElf_Sym listing_entry(const struct listing *listing, size_t index); // Zeroed for other formats.
 Elf_Scn *elf_section_of_type(Elf *elf, uint32_t type);
 
-// stubs.c: adds the candidates that no symbol table lists.
+// variants.c: the symbol that a thunk, or the stand-in for a folded function, leads to; or NULL.
+const struct symbol *variant_target(struct module *module, const struct symbol *symbol);
+
+// A symbol that a constructor's or destructor's shared body serves, if this is such a body; or NULL.
+const struct symbol *variant_served(struct module *module, const struct symbol *symbol);
+
+// stubs.c: the name, as in "puts@plt", of a stub that a linker listed as a symbol; or NULL. The caller frees it.
+char *stub_name(const char *symbol);
+// These add the candidates that no symbol table lists.
 void stubs_add_plt(struct module *module);
 void stubs_add_variants(struct module *module);
 
@@ -120,10 +142,11 @@ void table_free(struct symbol_table *table);
 
 // code.c
 bool code_calls_any(struct module *module, bool (*is_wanted)(const char *name));
-bool is_mcount_name(const char *name);
+bool code_jumps_before(struct module *module, const struct symbol *symbol, uint64_t address);
 bool is_cyg_hook_name(const char *name);
 
 // functions.c
+const struct source_function *function_at_same_address(struct module *module, uint64_t address, uint64_t *cursor);
 void functions_free(struct function_table *table);
 
 // raw.c

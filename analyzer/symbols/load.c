@@ -33,7 +33,7 @@ GElf_Sym listing_entry(const struct listing *listing, size_t index)
 static bool is_mere_label(const asymbol *symbol, const char *name)
 {
     return (symbol->flags & (BSF_OBJECT | BSF_SECTION_SYM | BSF_THREAD_LOCAL)) || name[0] == '$' ||
-           name[0] == '.' || ends_with(name, "etext") || starts_with(name, "__start_") ||
+           (name[0] == '.' && !name_is_mcount(name)) || ends_with(name, "etext") || starts_with(name, "__start_") ||
            starts_with(name, "__stop_");
 }
 
@@ -45,14 +45,14 @@ static void add_symbol(struct module *module, const asymbol *symbol, GElf_Sym en
     bool is_global = symbol->flags & (BSF_GLOBAL | BSF_WEAK | BSF_GNU_UNIQUE);
     uint64_t start = bfd_asymbol_value(symbol) & ~(uint64_t)is_thumb;
     const struct code_section *section = module_section_at(module, start);
-    if (!section || !(symbol->section->flags & SEC_CODE) || (!is_function && is_mere_label(symbol, name)))
+    if (!section || !(symbol->section->flags & SEC_CODE) || (!is_function && is_mere_label(symbol, name)) ||
+        strcmp(name, "_PROCEDURE_LINKAGE_TABLE_") == 0)
         return;
     if (strcmp(name, "__hprof_code_start") == 0)
         module->runtime_start = start;
     if (strcmp(name, "__hprof_code_end") == 0)
         module->runtime_end = start;
-    // PowerPC's linker names its stubs itself, as in "00008000.got2.plt_pic32.puts".
-    AUTO_FREE char *stub = strstr(name, ".plt_") ? concat(strrchr(name, '.') + 1, "@plt", NULL) : NULL;
+    AUTO_FREE char *stub = stub_name(name);
     struct candidate candidate = {
         .symbol = {start, MIN(entry.st_size, section->end - start), stub ? stub : name,
                    is_global ? NULL : file, is_global, stub != NULL},

@@ -1,6 +1,6 @@
 // module.c: opens a module and finds out what kind of file it is.
 #include "analyzer/symbols/debug.h"
-#include "analyzer/symbols/internal.h"
+#include "analyzer/symbols/debug_image.h"
 #include "analyzer/symbols/names.h"
 #include "analyzer/util/text.h"
 #include "gmon/file.h"
@@ -79,6 +79,16 @@ static bool recognise(bfd **file, const char *path)
     *file = chosen;
     chosen->flags |= BFD_DECOMPRESS;
     return bfd_check_format(chosen, bfd_object);
+}
+
+bfd *object_file_open(const char *path)
+{
+    struct stat status;
+    bfd *file = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? bfd_openr(path, NULL) : NULL;
+    if (!file || recognise(&file, path))
+        return file;
+    bfd_close(file);
+    return NULL;
 }
 
 static int compare_sections(const void *a, const void *b)
@@ -163,13 +173,15 @@ static void find_debug_file(struct module *module)
     if (!path)
         path = bfd_follow_gnu_debuglink(module->file, folder);
     AUTO_CLOSE int fd = path ? open(path, O_RDONLY | O_CLOEXEC) : -1;
-    bfd *file = fd >= 0 ? bfd_openr(path, NULL) : NULL;
-    if (file && recognise(&file, path)) {
-        module->debug_file = file;
+    module->debug_file = fd >= 0 ? object_file_open(path) : NULL;
+    if (module->debug_file) {
         module->debug_elf = map_elf(fd);
-    } else if (file) {
-        bfd_close(file);
+        return;
     }
+    struct debug_section link = debug_section_read(module->file, ".gnu_debuglink");
+    if (link.bytes)
+        module->missing_debug_file = pool_take(&module->strings, xstrndup((char *)link.bytes, link.size));
+    free(link.bytes);
 }
 
 static bool mentions(struct module *module, const char *name)
@@ -180,7 +192,7 @@ static bool mentions(struct module *module, const char *name)
 // A program that holds a hook need not call it, so there the code has to say.
 static bool uses_hook(struct module *module, bool (*is_hook)(const char *name))
 {
-    static const char *const hooks[] = {"mcount",     "_mcount",         "__mcount",
+    static const char *const hooks[] = {"mcount", ".mcount", "_mcount",         "__mcount",
                                         "__fentry__", "__gnu_mcount_nc", "__cyg_profile_func_enter"};
     bool defined = false;
     for (size_t i = 0; i < ARRAY_SIZE(hooks); i++) {
@@ -193,12 +205,23 @@ static bool uses_hook(struct module *module, bool (*is_hook)(const char *name))
     return module->info.cpu == MODULE_CPU_OTHER || code_calls_any(module, is_hook);
 }
 
+static enum name_language language_of(struct module *module)
+{
+    if (mentions(module, "runtime.goexit") || mentions(module, "runtime.goexit.abi0"))
+        return NAME_VERBATIM;
+    if (mentions(module, "adainit") || mentions(module, "__gnat_raise_exception"))
+        return NAME_ADA;
+    bool is_fortran = mentions(module, "MAIN__") || mentions(module, "_gfortran_set_args") ||
+                      table_imports(module, "_gfortran_st_write");
+    return is_fortran ? NAME_FORTRAN : NAME_C;
+}
+
 static void describe_contents(struct module *module)
 {
     struct module_info *info = &module->info;
     info->has_runtime = bfd_get_section_by_name(module->file, ".hprof");
     info->uses_asan = mentions(module, "__asan_init");
-    info->calls_mcount = uses_hook(module, is_mcount_name);
+    info->calls_mcount = uses_hook(module, name_is_mcount);
     info->calls_cyg_hooks = uses_hook(module, is_cyg_hook_name);
     info->starts_profiling =
         info->is_program && (mentions(module, "__monstartup") || mentions(module, "monstartup") ||
@@ -206,8 +229,7 @@ static void describe_contents(struct module *module)
     // Whoever compiles a library for profiling wants to see into it, wherever it is installed.
     info->is_system = !info->is_program && !info->calls_mcount && !info->calls_cyg_hooks &&
                       path_is_system_library(info->path);
-    module->is_fortran = mentions(module, "MAIN__") || mentions(module, "_gfortran_set_args") ||
-                         table_imports(module, "_gfortran_st_write");
+    module->language = language_of(module);
 }
 
 static struct module *describe(bfd *file, int fd, const char *path)
@@ -294,6 +316,7 @@ void module_free(struct module *module)
         free(section->bytes);
     free(module->sections.items);
     free(module->extents.items);
+    free(module->variants);
     elf_end(module->elf);
     elf_end(module->debug_elf);
     free(module->listing.symbols);

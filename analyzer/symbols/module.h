@@ -2,6 +2,7 @@
 // Addresses are link-time addresses, without the Thumb bit. Whatever a module returns belongs to it and
 // lasts until module_free. Everything costly is read on first use, so a module is never const.
 #pragma once
+#include "analyzer/symbols/names.h"
 #include "base/error.h"
 
 #include <stddef.h>
@@ -55,12 +56,13 @@ struct symbol {
     bool is_plt; // A stub that jumps to another module; named "strlen@plt".
 };
 
-// A function as the programmer wrote it. Its clones, cold part, OpenMP bodies and inlined copies all give
+// A function as the programmer wrote it. Its clones, variants, thunks, parts and inlined copies all give
 // the same pointer; overloads, template instances and static namesakes do not.
 struct source_function {
     uint32_t index;     // Dense, from 0, in order of first use within the module.
     const char *symbol; // The linkage name without a clone suffix; the source name if there is none.
     const char *name;   // Short: "Grid::step". Not unique.
+    const char *signature; // NULL, or the name with its template arguments, where `symbol` lacks them.
     const char *file;   // Where it is defined, as a full path if possible; NULL if unknown.
     uint32_t line;      // 0 if unknown.
     bool is_system;     // From a system library or header, or start-up code, or a PLT stub.
@@ -70,6 +72,7 @@ struct source_frame {
     const struct source_function *function;
     const char *file; // The place within `function`; NULL if unknown.
     uint32_t line;
+    bool is_passed_on; // In a variant of `function` that was inlined into another, such as a thunk.
 };
 
 enum { MODULE_MAX_FRAMES = 128 };
@@ -86,6 +89,8 @@ void module_free(struct module *module); // Accepts NULL.
 
 const struct module_info *module_info(const struct module *module);
 struct module_build module_build(struct module *module); // Reads debug information.
+// NULL, or why the debug information that the module has or names cannot all be read, and the remedy.
+const char *module_debug_problem(struct module *module);
 
 enum module_match { MODULE_SAME_BUILD, MODULE_OTHER_BUILD, MODULE_UNKNOWN_BUILD };
 // Compares build ids, or the CRC that stands in for one. Unknown if the profile has neither.
@@ -95,6 +100,16 @@ enum module_match module_matches(struct module *module, const struct gmon_module
 const struct symbol *module_symbols(struct module *module, size_t *count);
 const struct symbol *module_symbol_at(struct module *module, uint64_t address);    // NULL between symbols.
 const struct symbol *module_symbol_named(struct module *module, const char *name); // Any alias; or NULL.
+
+// Where a symbol stands among those of its function; LAYER_NONE if no other passes calls on to it.
+enum name_layer module_symbol_layer(struct module *module, const struct symbol *symbol);
+// Of a call from one symbol of a function to another: whether it only passes on the call that the first got,
+// as a deleting destructor or a thunk does. If not, it is recursion.
+bool module_passes_call_on(struct module *module, uint64_t return_address, const struct symbol *callee);
+// Calls `visit` with the name of each other function that the compiler or the linker folded into this
+// symbol's, because their code was the same. A name may come twice.
+void module_each_folded(struct module *module, const struct symbol *symbol,
+                        void (*visit)(void *context, const char *name, bool is_system), void *context);
 
 // What is at an address: the innermost inlined function first, and last the one that holds the machine
 // code. Returns 0 if nothing names the address. Look a return address up one byte earlier.

@@ -25,16 +25,28 @@ struct module *module_from_recording(const struct gmon_module *recorded)
     return module;
 }
 
+// Each language's main program, or what starts it, has a name of its own.
+static void note_language(struct module *module, const char *symbol)
+{
+    if (strcmp(symbol, "MAIN__") == 0)
+        module->language = NAME_FORTRAN;
+    else if (starts_with(symbol, "_ada_"))
+        module->language = NAME_ADA;
+    else if (starts_with(symbol, "runtime.goexit"))
+        module->language = NAME_VERBATIM;
+}
+
 static void add_symbol(struct module *module, const struct gmon_symbol *symbol)
 {
     uint64_t start = symbol->start.offset;
     bool is_global = symbol->flags & GMON_SYMBOL_GLOBAL;
-    table_add(module, (struct candidate){.symbol = {start, symbol->size, symbol->name, NULL, is_global,
-                                                    ends_with(symbol->name, "@plt")},
+    AUTO_FREE char *stub = stub_name(symbol->name);
+    const char *name = stub ? stub : symbol->name;
+    table_add(module, (struct candidate){.symbol = {start, symbol->size, name, NULL, is_global, ends_with(name, "@plt")},
                                          .limit = start + (start < UINT64_MAX),
                                          .is_function = true});
     module->info.is_stripped = false;
-    module->is_fortran |= strcmp(symbol->name, "MAIN__") == 0;
+    note_language(module, symbol->name);
 }
 
 static const char *known(struct module *module, const char *text)
@@ -56,7 +68,7 @@ static void add_location(struct module *module, const struct gmon_location *rows
                                     known(module, rows[i].function_file), known(module, rows[i].file),
                                     rows[i].function_line, rows[i].line, i + 1 < count ? first + i + 1 : 0});
         module->info.has_debug_info |= rows[i].line != 0;
-        module->is_fortran |= strcmp(rows[i].function, "MAIN__") == 0;
+        note_language(module, rows[i].function);
     }
     module->info.is_stripped = false;
 }

@@ -3,6 +3,34 @@
 #include "analyzer/symbols/walk.h"
 #include "analyzer/util/text.h"
 
+// A stub leads to another module, or to a function that is out of a branch's reach.
+char *stub_name(const char *symbol)
+{
+    static const struct {
+        const char *prefix, *suffix;
+    } marks[] = {
+        {"", "$plt"},      {"", "$pltgot"},       {"", "$thunk"},                                 // mold
+        {"__", "_veneer"}, {"__", "_from_thumb"}, {"__", "_from_arm"},                            // GNU ld
+        {"__plt_", ""},    {"__long_branch_", ""},                                                // lld
+    };
+    static const char *const lld_cpus[] = {"__AArch64", "__ARM", "__Thumb", "__LongThunk_"};
+    if (!starts_with(symbol, "__") && !strpbrk(symbol, "$."))
+        return NULL;
+    for (size_t i = 0; i < ARRAY_SIZE(marks); i++) {
+        int length = (int)(strlen(symbol) - strlen(marks[i].prefix) - strlen(marks[i].suffix));
+        if (length > 0 && starts_with(symbol, marks[i].prefix) && ends_with(symbol, marks[i].suffix))
+            return xasprintf("%.*s@plt", length, symbol + strlen(marks[i].prefix));
+    }
+    for (size_t i = 0; i < ARRAY_SIZE(lld_cpus); i++)
+        if (starts_with(symbol, lld_cpus[i]) && strstr(symbol, "Thunk_"))
+            return concat(strstr(symbol, "Thunk_") + strlen("Thunk_"), "@plt", NULL);
+    // GNU ld for PowerPC, as in "00008000.got2.plt_pic32.puts".
+    bool is_numbered = strspn(symbol, "0123456789abcdef") == strlen("00008000");
+    return is_numbered && (strstr(symbol, ".plt_") || strstr(symbol, ".long_branch"))
+               ? concat(strrchr(symbol, '.') + 1, "@plt", NULL)
+               : NULL;
+}
+
 // The best name among the IFUNCs whose resolver is at this address. `resolvers` maps addresses to candidates.
 static const char *resolver_name(const struct module *module, const struct pair_map *resolvers,
                                  uint64_t address)
@@ -77,25 +105,31 @@ static void add_stub(struct module *module, const char *target, uint64_t start, 
                                          .is_function = true});
 }
 
-// Each stub jumps through one GOT entry. On x86 stubs are aligned and go on after that jump; elsewhere it
-// ends them.
+// Each stub jumps through one GOT entry. On x86 stubs take 16 bytes or 8, and go on after that jump; elsewhere
+// it ends them.
 static void add_stubs_of(struct module *module, const struct code_section *plt)
 {
+    enum { X86_STUB = 16 };
     enum module_cpu cpu = module->info.cpu;
     struct walk walk = walk_start(module, plt->start, plt->end - plt->start, false);
+    uint64_t last_end = plt->start; // Of the previous jump.
     while (walk_step(&walk)) {
-        const char *name =
-            walk.instruction.through_slot ? table_slot_name(module, walk.instruction.target) : NULL;
-        if (!name)
+        if (!walk.instruction.through_slot)
             continue;
-        if (cpu == MODULE_CPU_X86_64 || cpu == MODULE_CPU_I386) {
-            uint64_t start = walk.address - (walk.address - plt->start) % 8;
-            add_stub(module, name, start, 0, MIN(start + 16, plt->end));
-        } else {
+        const char *name = table_slot_name(module, walk.instruction.target);
+        uint64_t start = walk.address - (walk.address - plt->start) % X86_STUB;
+        start += start < last_end ? X86_STUB / 2 : 0;
+        last_end = walk.next;
+        if (name && (cpu == MODULE_CPU_X86_64 || cpu == MODULE_CPU_I386)) {
+            add_stub(module, name, start, 0, MIN(start + X86_STUB, plt->end));
+        } else if (name) {
             uint64_t size = cpu == MODULE_CPU_ARM ? 12 : 16;
             add_stub(module, name, walk.next - size, size, walk.next);
         }
     }
+    // What comes before the first stub asks the dynamic linker for a function's address.
+    table_add(module, (struct candidate){.symbol = {plt->start, 0, "_dl_runtime_resolve@plt", .is_plt = true},
+                                         .limit = plt->end});
 }
 
 // For other CPUs libbfd may know the stubs, if it was built for them.

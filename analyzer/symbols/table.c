@@ -36,8 +36,13 @@ static void index_names(struct symbol_table *table, const struct candidate *firs
                         const struct candidate *end)
 {
     for (const struct candidate *alias = first; alias < end; alias++)
+    {
         pair_map_intern(&table->by_name, key_of(alias->symbol.name), key_of(alias->symbol.file),
                         table->symbols.count - 1);
+        if (alias->is_function && (alias == first || alias->symbol.name != alias[-1].symbol.name))
+            ARRAY_PUSH(table->aliases, alias->symbol.name);
+    }
+    table->first_alias[table->symbols.count] = table->aliases.count;
 }
 
 // Adds the symbol that the candidates from `first` on, all at one address, agree on. Returns their end.
@@ -68,6 +73,7 @@ void table_settle(struct module *module)
         return;
     table->is_settled = true;
     table->is_thumb = xcalloc(table->candidates.count, sizeof *table->is_thumb);
+    table->first_alias = xcalloc(table->candidates.count + 1, sizeof *table->first_alias);
     ARRAY_SORT(table->candidates, compare_candidates);
     uint64_t limit = 0;
     for (size_t i = 0; i < table->candidates.count;)
@@ -129,6 +135,8 @@ void table_free(struct symbol_table *table)
     free(table->candidates.items);
     free(table->symbols.items);
     free(table->is_thumb);
+    free(table->aliases.items);
+    free(table->first_alias);
     free(table->slot_names.items);
     pair_map_free(&table->by_name);
     pair_map_free(&table->resolvers);

@@ -1,5 +1,6 @@
 #include "analyzer/symbols/debug.h"
-#include "analyzer/symbols/names.h"
+#include "analyzer/symbols/labels.h"
+#include "analyzer/symbols/rust.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -28,11 +29,93 @@ static void clones_get_their_source_name(void **state)
                                          "f.__uniq.77.cold.1",
                                          "f"};
     for (size_t i = 0; i < ARRAY_SIZE(clones); i++)
-        assert_result(name_without_clone_suffix(clones[i]), "f");
+        assert_result(name_origin(clones[i]), "f");
     static const char *const others[] = {
         "_GLOBAL__sub_I_grid.cpp", "main.partial", ".omp_outlined.", ".5", "f.", ""};
     for (size_t i = 0; i < ARRAY_SIZE(others); i++)
-        assert_result(name_without_clone_suffix(others[i]), others[i]);
+        assert_result(name_origin(others[i]), others[i]);
+}
+
+static void derived_symbols_lead_to_their_function(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *symbol, *origin;
+        enum name_role role;
+        enum name_layer layer;
+    } cases[] = {
+        {"_ZThn8_N6Circle5printEv", "_ZN6Circle5printEv", NAME_WHOLE, LAYER_THUNK},
+        {"_ZTv0_n32_N6ReaderD0Ev", "_ZN6ReaderD0Ev", NAME_WHOLE, LAYER_DELETING_THUNK},
+        {"_ZTch0_v0_n24_N1A4selfEv", "_ZN1A4selfEv", NAME_WHOLE, LAYER_RESULT_THUNK},
+        {"_ZN1AD2Ev.part.0", "_ZN1AD2Ev", NAME_REST, LAYER_BASE},
+        {"_ZN3C1D2goEv", "_ZN3C1D2goEv", NAME_WHOLE, LAYER_NONE},
+        {"_Z3genPZ3geniE13_Z3geni.Frame.actor.cold", "_Z3geni", NAME_PART, LAYER_NONE},
+        {"_Z3geni.resume", "_Z3geni", NAME_PART, LAYER_NONE},
+        {"master.0.integrate_.part.0", "integrate_", NAME_PART, LAYER_NONE},
+        {"dot.avx2", "dot", NAME_WHOLE, LAYER_NONE},
+        {".mcount", ".mcount", NAME_HOOK, LAYER_NONE},
+        {"__mcount@plt", "__mcount@plt", NAME_HOOK, LAYER_NONE},
+    };
+    for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+        assert_result(name_origin(cases[i].symbol), cases[i].origin);
+        assert_int_equal(name_role(cases[i].symbol), cases[i].role);
+        assert_int_equal(name_layer(cases[i].symbol), cases[i].layer);
+    }
+}
+
+static void the_stubs_of_each_linker_are_known(void **state)
+{
+    (void)state;
+    static const char *const stubs[] = {"puts$plt",      "puts$pltgot",       "puts$thunk",
+                                        "__puts_veneer", "__puts_from_thumb", "__AArch64ADRPThunk_puts",
+                                        "00008000.got2.plt_pic32.puts"};
+    for (size_t i = 0; i < ARRAY_SIZE(stubs); i++)
+        assert_result(stub_name(stubs[i]), "puts@plt");
+    assert_null(stub_name("paint_veneer"));
+}
+
+static void rust_names_keep_their_type(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *symbol, *name;
+        bool is_standard;
+    } cases[] = {
+        {"_ZN46_$LT$r..Grid$u20$as$u20$core..clone..Clone$GT$5clone17h11a48f59eb41b7e4E.llvm.7", "r::Grid::clone", false},
+        {"_ZN1r5count28_$u7b$$u7b$closure$u7d$$u7d$17he979eedd7b417a4aE", "r::count::{closure}", false},
+        {"_RINvMNtNtCsgEmfK2I1SDS_4core3fmt2rtNtB3_8Argument11new_displayNtCs6GmmlP4bgsG_1r4GridEB10_",
+         "core::fmt::rt::Argument::new_display<r::Grid>", true},
+    };
+    for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+        AUTO_FREE char *origin = name_origin(cases[i].symbol);
+        assert_result(name_short(cases[i].symbol, NAME_C), cases[i].name);
+        assert_int_equal(rust_is_standard(origin), cases[i].is_standard);
+    }
+    assert_result(rust_respell("a::<impl b::Step for a::Mesh<T>>::run"), "a::Mesh<T>::run(as b::Step)");
+}
+
+static void labels_show_only_what_differs(void **state)
+{
+    (void)state;
+    static const char *const pairs[][4] = {
+        {"f(int, char)", "f(int)", "f(..., char)", "f(...)"},
+        {"f()", "f(int)", "f()", "f(int)"},
+        {"A<std::pair<int, B> >::get(int)", "A<std::pair<int, C> >::get(long)", "A<std::pair<..., B>>::get",
+         "A<std::pair<..., C>>::get"},
+        {"main::{lambda(int)#1}::operator()(int) const", "main::{lambda(int)#2}::operator()(int) const",
+         "main::{lambda#1}", "main::{lambda#2}"},
+        {"run<main::$_0>(int)", "run<main::$_1>(int)", "run<main::{lambda#1}>", "run<main::{lambda#2}>"},
+        {"call(void (*)(int))", "call(void (*)(char))", "call(void (*)(int))", "call(void (*)(char))"},
+        {"operator<<(A&, B const&)", "operator<<(A&, C const&)", "operator<<(..., B const&)",
+         "operator<<(..., C const&)"},
+        {"same<int>(int)", "same<int>(int)", "same<int>", "same<int>"},
+    };
+    for (size_t i = 0; i < ARRAY_SIZE(pairs); i++) {
+        char *labels[2];
+        labels_tell_apart(pairs[i], 2, labels);
+        assert_result(labels[0], pairs[i][2]);
+        assert_result(labels[1], pairs[i][3]);
+    }
 }
 
 static void cpp_names_are_short(void **state)
@@ -60,7 +143,7 @@ static void cpp_names_are_short(void **state)
         {"_Znot_mangled", "_Znot_mangled"},
     };
     for (size_t i = 0; i < ARRAY_SIZE(names); i++)
-        assert_result(name_short(names[i][0], false), names[i][1]);
+        assert_result(name_short(names[i][0], NAME_C), names[i][1]);
     assert_result(name_demangled("_ZN4Grid4stepEi@plt"), "Grid::step(int)@plt");
     assert_false(name_set_demangling_style("pascal"));
 }
@@ -77,17 +160,22 @@ static void shortening_never_lengthens_unbalanced_text(void **state)
             text = reconcat(text, text, pieces[rand_r(&seed) % ARRAY_SIZE(pieces)], NULL);
         AUTO_FREE char *name = name_shorten(text);
         assert_in_range(strlen(name), 0, strlen(text) + 1); // A last "<" is closed.
+        char *labels[2];
+        labels_tell_apart((const char *[]){text, name}, 2, labels);
+        free(labels[0]);
+        free(labels[1]);
+        free(rust_respell(text));
     }
 }
 
 static void fortran_names_are_plain(void **state)
 {
     (void)state;
-    assert_result(name_short("__solver_MOD_relax._omp_fn.0", false), "relax");
-    assert_result(name_short("MAIN__", false), "MAIN");
-    assert_result(name_short("dgemm_", true), "dgemm");
-    assert_result(name_short("member_", false), "member_");
-    assert_result(name_short("", true), "");
+    assert_result(name_short("__solver_MOD_relax._omp_fn.0", NAME_C), "relax");
+    assert_result(name_short("MAIN__", NAME_C), "MAIN");
+    assert_result(name_short("dgemm_", NAME_FORTRAN), "dgemm");
+    assert_result(name_short("member_", NAME_C), "member_");
+    assert_result(name_short("", NAME_FORTRAN), "");
 }
 
 static void system_code_is_told_from_the_users(void **state)
@@ -120,6 +208,10 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(clones_get_their_source_name),
+        cmocka_unit_test(derived_symbols_lead_to_their_function),
+        cmocka_unit_test(the_stubs_of_each_linker_are_known),
+        cmocka_unit_test(rust_names_keep_their_type),
+        cmocka_unit_test(labels_show_only_what_differs),
         cmocka_unit_test(cpp_names_are_short),
         cmocka_unit_test(shortening_never_lengthens_unbalanced_text),
         cmocka_unit_test(fortran_names_are_plain),
