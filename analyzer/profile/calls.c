@@ -38,9 +38,9 @@ static void add_calls_of_part(struct builder *builder, uint32_t module, uint64_t
     builder->profile->functions.items[function].was_inlined = true;
 }
 
-// A symbol that jumps to another of its function shows the hooks of both the same site. So the calls from a site
-// are the most that any one layer saw. A deleting destructor has yet to free the object, so if it follows
-// another variant at one site, it is of another object.
+// A symbol that jumps to another of its function shows the hooks of both the same site. So the calls from a
+// site are the most that any one layer saw. A deleting destructor has yet to free the object, so if it
+// follows another variant at one site, it is of another object.
 uint64_t calls_not_yet_counted(struct builder *builder, uint32_t module, uint64_t site, struct place callee,
                                uint64_t count)
 {
@@ -67,8 +67,9 @@ static void add_calls_of_whole(struct builder *builder, uint32_t module, uint64_
     struct frame caller = {.function = PROFILE_NONE};
     if (place_is_passed_call(builder, module, site, callee)) {
         struct place wrapper = place_at(builder, module, site - 1);
-        if (is_entry_hook ? wrapper.layer < LAYER_RESULT_THUNK
-                          : code_is_instrumented(builder->images.items[module].code, wrapper.symbol) != CODE_NO)
+        if (is_entry_hook
+                ? wrapper.layer < LAYER_RESULT_THUNK
+                : code_is_instrumented(builder->images.items[module].code, wrapper.symbol) != CODE_NO)
             return;
     } else {
         caller = caller_of(builder, module, site, callee);
@@ -116,7 +117,8 @@ static uint32_t add_entry_calls(struct builder *builder, const struct gmon_arc *
         builder_count(builder, depth ? place_frame(builder, hook, depth - 2) : place_innermost(builder, hook),
                       function, arc->count);
     else if (hook.symbol)
-        add_calls_of_whole(builder, builder->modules[arc->site.module], arc->site.offset, hook, arc->count, true);
+        add_calls_of_whole(builder, builder->modules[arc->site.module], arc->site.offset, hook, arc->count,
+                           true);
     else
         builder_count(builder, caller_of(builder, builder->modules[arc->site.module], arc->site.offset, hook),
                       function, arc->count);

@@ -40,14 +40,16 @@ void namesakes_warn_of_folded(struct builder *builder)
     const struct profile_function *first = NULL;
     size_t count = 0;
     ARRAY_EACH (function, builder->profile->functions)
-        if (function->folded_with && !function->is_library && (count++ == 0 || function->calls > first->calls))
+        if (function->folded_with && !function->is_library &&
+            (count++ == 0 || function->calls > first->calls))
             first = function;
     if (first)
         builder_warn(builder,
                      "%s has the same code as %s, so the compiler or linker kept one copy, whose row has the "
                      "calls and time of all of them%s. To keep such functions apart, build with -fno-ipa-icf "
                      "and without --icf.",
-                     first->name, first->folded_with, count > 1 ? "; so has each row with \"or\" in its name" : "");
+                     first->name, first->folded_with,
+                     count > 1 ? "; so has each row with \"or\" in its name" : "");
 }
 
 struct member {
@@ -132,13 +134,15 @@ static char *key_as_shown(const struct member *member)
 
 static void label_namesakes(struct member *tie, size_t count)
 {
-    AUTO_FREE char **signatures = xcalloc(count, sizeof *signatures), **labels = xcalloc(count, sizeof *labels);
+    AUTO_FREE char **signatures = xcalloc(count, sizeof *signatures),
+                   **labels = xcalloc(count, sizeof *labels);
     AUTO_FREE struct member **signed_members = xcalloc(count, sizeof(void *));
     size_t signed_count = 0;
     bool differ = false;
     for (struct member *member = tie; member < tie + count; member++) {
         const struct profile_function *function = member->function;
-        char *signature = function->signature ? xstrdup(function->signature) : name_signature(symbol_of(member));
+        char *signature =
+            function->signature ? xstrdup(function->signature) : name_signature(symbol_of(member));
         if (!signature)
             continue;
         signed_members[signed_count] = member;
@@ -173,7 +177,8 @@ void namesakes_label(struct profile *const *profiles, size_t count)
     ARRAY_EACH (member, members) {
         const char *folded_with = member->function->folded_with;
         if (folded_with)
-            member->label = reconcat(member->label, member->label, PROFILE_FOLDED_SEPARATOR, folded_with, NULL);
+            member->label =
+                reconcat(member->label, member->label, PROFILE_FOLDED_SEPARATOR, folded_with, NULL);
         member->function->label = builder_text(&(struct builder){.profile = member->profile}, member->label);
         free(member->label);
         free(member->key);

@@ -127,7 +127,8 @@ struct place place_of(struct builder *builder, struct gmon_address address, unsi
     return place_at(builder, builder->modules[address.module], address.offset - back);
 }
 
-bool place_is_passed_call(struct builder *builder, uint32_t module, uint64_t return_address, struct place callee)
+bool place_is_passed_call(struct builder *builder, uint32_t module, uint64_t return_address,
+                          struct place callee)
 {
     return callee.layer != LAYER_NONE && module == callee.module &&
            place_function(builder, place_at(builder, module, return_address - 1)) ==

@@ -9,7 +9,8 @@ uint32_t place_number(struct builder *builder, uint32_t module,
 // The same for an address of the process being read, less `back` bytes.
 struct place place_of(struct builder *builder, struct gmon_address address, unsigned back);
 // Whether the call that returns to this address only passes a call on to another symbol of the same function.
-bool place_is_passed_call(struct builder *builder, uint32_t module, uint64_t return_address, struct place callee);
+bool place_is_passed_call(struct builder *builder, uint32_t module, uint64_t return_address,
+                          struct place callee);
 // Empties the cache of places, and all that refers to it. Functions stay.
 void places_forget(struct builder *builder);
 

@@ -49,13 +49,13 @@ struct profile_spreads {
 // One source function, with its clones, cold parts, OpenMP bodies and inlined copies.
 struct profile_function {
     enum profile_function_kind kind;
-    const char *name;   // No parameters and no clone suffix; not unique.
-    const char *label;  // The name, with what tells it from its namesakes, unless its place does.
-    const char *symbol; // As the linker knows it, or NULL.
+    const char *name;        // No parameters and no clone suffix; not unique.
+    const char *label;       // The name, with what tells it from its namesakes, unless its place does.
+    const char *symbol;      // As the linker knows it, or NULL.
     const char *signature;   // NULL, or the name with its template arguments, where `symbol` lacks them.
     const char *unit;        // NULL, or the source file that the symbol table gives for a static function.
     const char *folded_with; // NULL, or the other functions whose code is this one's, in a list with "or".
-    const char *file;   // NULL if unknown. Equal paths are equal pointers throughout the profile.
+    const char *file;        // NULL if unknown. Equal paths are equal pointers throughout the profile.
     uint32_t line;
     uint32_t module;     // PROFILE_NONE for the kinds that are no code.
     uint64_t address;    // Link-time start of its first copy that is not inlined, or 0.

@@ -48,7 +48,8 @@ static struct mapped map_node(struct builder *builder, const struct gmon_node *n
     const struct profile_node *above = &builder->profile->nodes.items[mapped.node];
     if (above->function == place_function(builder, place) &&
         (place.is_part || (call->kind == GMON_NODE_RETURN &&
-                           place_is_passed_call(builder, builder->modules[call->address.module], call->address.offset, place))))
+                           place_is_passed_call(builder, builder->modules[call->address.module],
+                                                call->address.offset, place))))
         mapped.node = above->parent;
     mapped.node = push_frames(builder, mapped.node, place.frames);
     return mapped;

@@ -196,7 +196,8 @@ bool debug_find_host(struct module *module, Dwarf_Die *function)
     // The body that Fortran's entry points share has its procedure's name.
     AUTO_FREE char *name = body.name && starts_with(body.name, "master.") ? name_origin(body.name) : NULL;
     ARRAY_EACH (definition, unit->definitions)
-        if (definition->file == body.file && (name ? strcmp(definition->name, name) == 0 : definition->line <= body.line) &&
+        if (definition->file == body.file &&
+            (name ? strcmp(definition->name, name) == 0 : definition->line <= body.line) &&
             (!host || labs((long)definition->line - body.line) < labs((long)host->line - body.line)))
             host = definition;
     if (host)
@@ -215,7 +216,8 @@ bool debug_lacks_entry(struct module *module, uint64_t address, uint64_t neighbo
 static const struct range *range_starting_at(const range_array *ranges, uint64_t address, uint32_t number)
 {
     size_t end = COUNT_UP_TO(*ranges, address);
-    return number < end && ranges->items[end - 1 - number].start == address ? &ranges->items[end - 1 - number] : NULL;
+    return number < end && ranges->items[end - 1 - number].start == address ? &ranges->items[end - 1 - number]
+                                                                            : NULL;
 }
 
 // A function that can be folded has a section of its own, and so a range of its own in its unit. The cursor's
@@ -224,7 +226,8 @@ bool debug_next_starting_at(struct module *module, uint64_t address, uint64_t *c
 {
     if (!debug_dwarf(module))
         return false;
-    for (const struct range *outer; (outer = range_starting_at(&module->debug->ranges, address, *cursor >> 32));
+    for (const struct range *outer;
+         (outer = range_starting_at(&module->debug->ranges, address, *cursor >> 32));
          *cursor = (*cursor | UINT32_MAX) + 1) {
         const struct unit *unit = unit_numbered(module, outer->owner);
         for (const struct range *range; (range = range_starting_at(&unit->ranges, address, (*cursor)++));)

@@ -147,7 +147,8 @@ static uint64_t id_of_skeleton(Dwarf_Die *unit)
 }
 
 // Returns NULL, or the name of the file that is missing.
-static const char *open_split_unit(struct module *module, const struct debug_package *package, Dwarf_Die *unit)
+static const char *open_split_unit(struct module *module, const struct debug_package *package,
+                                   Dwarf_Die *unit)
 {
     Dwarf_Attribute attribute, folder;
     if (!dwarf_attr(unit, DW_AT_dwo_name, &attribute) && !dwarf_attr(unit, DW_AT_GNU_dwo_name, &attribute))
@@ -158,7 +159,8 @@ static const char *open_split_unit(struct module *module, const struct debug_pac
     size_t size;
     AUTO_FREE char *image = package ? debug_package_extract(package, id_of_skeleton(unit), &size) : NULL;
     if (!image)
-        image = image_of_dwo(module, dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &folder)), name, &size);
+        image =
+            image_of_dwo(module, dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &folder)), name, &size);
     return image && link_split_unit(unit->cu, (char *)name, image, size) ? NULL : name;
 }
 
@@ -196,8 +198,9 @@ struct debug_files debug_files_open(struct module *module)
     if (has_units(files.main.dwarf))
         open_shared_file(module, file, &files);
     else
-        files.problem = "it is damaged, or compressed in a way that this libbfd does not know. Link it again, "
-                        "with -Wl,--compress-debug-sections=none";
+        files.problem =
+            "it is damaged, or compressed in a way that this libbfd does not know. Link it again, "
+            "with -Wl,--compress-debug-sections=none";
     return files;
 }
 

@@ -89,9 +89,10 @@ Dwarf *debug_dwarf(struct module *module)
 const char *module_debug_problem(struct module *module)
 {
     if (module->missing_debug_file)
-        return pool_take(&module->strings, xasprintf("it was moved to %s, which is missing or of another build. "
-                                                     "Put that file beside it",
-                                                     module->missing_debug_file));
+        return pool_take(&module->strings,
+                         xasprintf("it was moved to %s, which is missing or of another build. "
+                                   "Put that file beside it",
+                                   module->missing_debug_file));
     debug_dwarf(module);
     return module->debug->files.problem;
 }

@@ -47,7 +47,8 @@ static bool read_index(struct debug_package *package)
     if ((header->version != 2 && header->version != 5) || header->columns > MOST_COLUMNS ||
         words > (package->index.size - sizeof *header) / sizeof(uint32_t))
         return false;
-    const uint8_t *ids = package->index.bytes + sizeof *header, *rows = ids + header->slots * sizeof(uint64_t);
+    const uint8_t *ids = package->index.bytes + sizeof *header,
+                  *rows = ids + header->slots * sizeof(uint64_t);
     package->numbers = rows + header->slots * sizeof(uint32_t);
     for (size_t slot = 0; slot < header->slots; slot++) {
         uint64_t id;
@@ -135,8 +136,10 @@ char *debug_package_extract(const struct debug_package *package, uint64_t id, si
         sections[kind] = slice_of(package, row, kind);
     if (!offsets->bytes)
         return NULL;
-    AUTO_FREE uint8_t *own_offsets = offsets->bytes = xmemdup(offsets->bytes, offsets->size, offsets->size);
+    offsets->bytes = xmemdup(offsets->bytes, offsets->size, offsets->size);
     sections[SLICED_COUNT] = gather_strings(package, offsets);
-    AUTO_FREE uint8_t *strings = sections[SLICED_COUNT].bytes;
-    return debug_image_of_sections(sections, ARRAY_SIZE(sections), size);
+    char *image = debug_image_of_sections(sections, ARRAY_SIZE(sections), size);
+    free(offsets->bytes);
+    free(sections[SLICED_COUNT].bytes);
+    return image;
 }

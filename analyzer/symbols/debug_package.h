@@ -1,4 +1,5 @@
-// debug_package.h: a .dwp file, into which a program's .dwo files were packed. Versions 2 (for DWARF 4) and 5.
+// debug_package.h: a .dwp file, into which a program's .dwo files were packed. Versions 2 (for DWARF 4)
+// and 5.
 #pragma once
 #include "analyzer/symbols/debug_image.h"
 

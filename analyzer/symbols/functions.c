@@ -52,7 +52,8 @@ static bool is_system(struct module *module, const struct source_function *funct
 
 static char *origin_of(const struct module *module, const char *symbol)
 {
-    return module->language == NAME_VERBATIM && !starts_with(symbol, "_Z") ? xstrdup(symbol) : name_origin(symbol);
+    return module->language == NAME_VERBATIM && !starts_with(symbol, "_Z") ? xstrdup(symbol)
+                                                                           : name_origin(symbol);
 }
 
 static bool is_resolver(const struct module *module, const char *name)
@@ -64,8 +65,7 @@ static bool is_resolver(const struct module *module, const char *name)
 // glibc names the variants of an IFUNC after it, as in __strlen_avx2, and its internal aliases __GI_name.
 static char *public_name(struct module *module, const struct symbol *symbol)
 {
-    char *name =
-        origin_of(module, symbol->name + (starts_with(symbol->name, "__GI_") ? strlen("__GI_") : 0));
+    char *name = origin_of(module, symbol->name + (starts_with(symbol->name, "__GI_") ? strlen("__GI_") : 0));
     if (symbol->is_global || !starts_with(name, "__") || module->table.resolvers.count == 0)
         return name;
     AUTO_FREE char *stem = xstrdup(name);
@@ -174,7 +174,8 @@ static const char *symbol_of_entry(struct module *module, const struct debug_fun
     return NULL;
 }
 
-// The older mangling gives a generic function's instances one name, but debug information has their arguments.
+// The older mangling gives a generic function's instances one name, but debug information has their
+// arguments.
 static struct source_function *intern_rust_entry(struct module *module, const char *symbol,
                                                  const struct debug_function *entry)
 {
@@ -184,7 +185,8 @@ static struct source_function *intern_rust_entry(struct module *module, const ch
     int length = (int)strcspn(path, "(");
     const char *signature = pool_take(
         &module->strings, xasprintf("%.*s%s%s", length, path, arguments ? arguments : "", path + length));
-    struct source_function *function = intern(module, signature, place_of(module, entry->file, entry->line, 0));
+    struct source_function *function =
+        intern(module, signature, place_of(module, entry->file, entry->line, 0));
     if (!function->name) {
         function->symbol = symbol;
         function->name = pool_take(&module->strings, name_short(symbol, NAME_C));
@@ -273,7 +275,8 @@ static const struct source_function *function_of_entry(struct module *module, Dw
     if (known == PAIR_MAP_ABSENT) {
         struct debug_function entry = debug_describe(module, &die);
         bool is_outlined = is_outlined_body(module, &entry);
-        for (int i = 0; i < DEEPEST_REGION && is_outlined_body(module, &entry) && find_host(module, &entry, &die); i++)
+        for (int i = 0;
+             i < DEEPEST_REGION && is_outlined_body(module, &entry) && find_host(module, &entry, &die); i++)
             entry = debug_describe(module, &die);
         const struct source_function *function = intern_entry(module, &die, &entry);
         if (!function)
@@ -356,7 +359,8 @@ static size_t frames_from_recording(struct module *module, uint32_t first, struc
     for (uint32_t at = first; at != 0; at = module->recording.frames.items[at].outer) {
         const struct recorded_frame *frame = &module->recording.frames.items[at];
         count -= count == MODULE_MAX_FRAMES;
-        frames[count++] = (struct source_frame){function_of_record(module, frame), frame->file, frame->line, false};
+        frames[count++] =
+            (struct source_frame){function_of_record(module, frame), frame->file, frame->line, false};
     }
     return count;
 }
@@ -393,7 +397,8 @@ size_t module_frames(struct module *module, uint64_t address, struct source_fram
     }
     const struct source_function *target = function_of_target(module, symbol);
     if (symbol)
-        frames[0] = (struct source_frame){target ? target : function_of_symbol(module, symbol), NULL, 0, false};
+        frames[0] =
+            (struct source_frame){target ? target : function_of_symbol(module, symbol), NULL, 0, false};
     return symbol != NULL;
 }
 
@@ -405,7 +410,8 @@ const struct source_function *module_function_at(struct module *module, uint64_t
 }
 
 // Steps through the static functions whose debug entries start at an address. Start with `cursor` 0.
-const struct source_function *function_at_same_address(struct module *module, uint64_t address, uint64_t *cursor)
+const struct source_function *function_at_same_address(struct module *module, uint64_t address,
+                                                       uint64_t *cursor)
 {
     const struct source_function *function = NULL;
     bool is_body;

@@ -40,13 +40,13 @@ struct candidate {
 struct symbol_table {
     ARRAY(struct candidate) candidates;
     ARRAY(struct symbol) symbols;
-    bool *is_thumb;            // For each symbol.
+    bool *is_thumb;              // For each symbol.
     ARRAY(const char *) aliases; // All the names of each symbol that is a function, symbol by symbol.
-    uint32_t *first_alias; // For each symbol, and one more for the end.
-    struct pair_map by_name;   // (name, file) and (name, 0) to a symbol's index.
-    struct pair_map resolvers; // (name, 0) for each IFUNC.
-    struct pair_map imports;   // (name, 0) for each undefined symbol.
-    struct pair_map slots;     // (address of a GOT entry, 0) to an index in slot_names.
+    uint32_t *first_alias;       // For each symbol, and one more for the end.
+    struct pair_map by_name;     // (name, file) and (name, 0) to a symbol's index.
+    struct pair_map resolvers;   // (name, 0) for each IFUNC.
+    struct pair_map imports;     // (name, 0) for each undefined symbol.
+    struct pair_map slots;       // (address of a GOT entry, 0) to an index in slot_names.
     ARRAY(const char *) slot_names;
     bool is_settled;
 };
@@ -123,7 +123,8 @@ const struct symbol *variant_target(struct module *module, const struct symbol *
 // A symbol that a constructor's or destructor's shared body serves, if this is such a body; or NULL.
 const struct symbol *variant_served(struct module *module, const struct symbol *symbol);
 
-// stubs.c: the name, as in "puts@plt", of a stub that a linker listed as a symbol; or NULL. The caller frees it.
+// stubs.c: the name, as in "puts@plt", of a stub that a linker listed as a symbol; or NULL. The caller frees
+// it.
 char *stub_name(const char *symbol);
 // These add the candidates that no symbol table lists.
 void stubs_add_plt(struct module *module);
@@ -146,7 +147,8 @@ bool code_jumps_before(struct module *module, const struct symbol *symbol, uint6
 bool is_cyg_hook_name(const char *name);
 
 // functions.c
-const struct source_function *function_at_same_address(struct module *module, uint64_t address, uint64_t *cursor);
+const struct source_function *function_at_same_address(struct module *module, uint64_t address,
+                                                       uint64_t *cursor);
 void functions_free(struct function_table *table);
 
 // raw.c

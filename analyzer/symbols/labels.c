@@ -23,8 +23,8 @@ struct segment {
 
 struct name {
     ARRAY(struct segment) segments;
-    const char *outline; // The text of all segments.
-    uint32_t class;      // Shared with the names that it has not been told from yet.
+    const char *outline;       // The text of all segments.
+    uint32_t class;            // Shared with the names that it has not been told from yet.
     ARRAY(const char *) items; // Of the list being compared.
     ARRAY(char) label;
     size_t index; // Among the caller's.
@@ -151,7 +151,8 @@ static bool choose_items(struct group *group)
     bool any = false;
     for (size_t position = 0; position < longest; position++) {
         for (size_t i = 0; i < group->count; i++)
-            values[i] = position < group->names[i].items.count ? group->names[i].items.items[position] : absent;
+            values[i] =
+                position < group->names[i].items.count ? group->names[i].items.items[position] : absent;
         bool is_shown = separate(group, values);
         if (is_shown && group->depth < DEEPEST_ARGUMENT)
             tell_apart(group->pool, values, group->count, group->depth + 1);
@@ -176,8 +177,8 @@ static void put_items(struct name *name, enum list list)
     put(name, list == ARGUMENTS ? ">" : ")");
 }
 
-// A list that separates nothing is as in the short name. Within a type, such as a pointer to a function, round
-// brackets stay.
+// A list that separates nothing is as in the short name. Within a type, such as a pointer to a function,
+// round brackets stay.
 static void put_brief_list(struct name *name, const struct segment *segment, enum list list, bool is_type)
 {
     const char *text = segment->lists[list];
@@ -193,7 +194,7 @@ static void put_list(struct group *group, size_t position, enum list list)
     bool is_shown = group->class_count < group->count && choose_items(group);
     for (struct name *name = group->names; name < group->names + group->count; name++) {
         const struct segment *segment = &name->segments.items[position];
-        bool is_scope = position + 1 < name->segments.count && strchr(":}", *segment[1].text);
+        bool is_scope = position + 1 < name->segments.count && strspn(segment[1].text, ":}") > 0;
         if (is_shown && *segment->lists[list])
             put_items(name, list);
         else

@@ -33,8 +33,8 @@ GElf_Sym listing_entry(const struct listing *listing, size_t index)
 static bool is_mere_label(const asymbol *symbol, const char *name)
 {
     return (symbol->flags & (BSF_OBJECT | BSF_SECTION_SYM | BSF_THREAD_LOCAL)) || name[0] == '$' ||
-           (name[0] == '.' && !name_is_mcount(name)) || ends_with(name, "etext") || starts_with(name, "__start_") ||
-           starts_with(name, "__stop_");
+           (name[0] == '.' && !name_is_mcount(name)) || ends_with(name, "etext") ||
+           starts_with(name, "__start_") || starts_with(name, "__stop_");
 }
 
 static void add_symbol(struct module *module, const asymbol *symbol, GElf_Sym entry, const char *name,

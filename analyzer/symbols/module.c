@@ -192,8 +192,13 @@ static bool mentions(struct module *module, const char *name)
 // A program that holds a hook need not call it, so there the code has to say.
 static bool uses_hook(struct module *module, bool (*is_hook)(const char *name))
 {
-    static const char *const hooks[] = {"mcount", ".mcount", "_mcount",         "__mcount",
-                                        "__fentry__", "__gnu_mcount_nc", "__cyg_profile_func_enter"};
+    static const char *const hooks[] = {"mcount",
+                                        ".mcount",
+                                        "_mcount",
+                                        "__mcount",
+                                        "__fentry__",
+                                        "__gnu_mcount_nc",
+                                        "__cyg_profile_func_enter"};
     bool defined = false;
     for (size_t i = 0; i < ARRAY_SIZE(hooks); i++) {
         if (is_hook(hooks[i]) && table_imports(module, hooks[i]))

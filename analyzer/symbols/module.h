@@ -59,13 +59,13 @@ struct symbol {
 // A function as the programmer wrote it. Its clones, variants, thunks, parts and inlined copies all give
 // the same pointer; overloads, template instances and static namesakes do not.
 struct source_function {
-    uint32_t index;     // Dense, from 0, in order of first use within the module.
-    const char *symbol; // The linkage name without a clone suffix; the source name if there is none.
-    const char *name;   // Short: "Grid::step". Not unique.
+    uint32_t index;        // Dense, from 0, in order of first use within the module.
+    const char *symbol;    // The linkage name without a clone suffix; the source name if there is none.
+    const char *name;      // Short: "Grid::step". Not unique.
     const char *signature; // NULL, or the name with its template arguments, where `symbol` lacks them.
-    const char *file;   // Where it is defined, as a full path if possible; NULL if unknown.
-    uint32_t line;      // 0 if unknown.
-    bool is_system;     // From a system library or header, or start-up code, or a PLT stub.
+    const char *file;      // Where it is defined, as a full path if possible; NULL if unknown.
+    uint32_t line;         // 0 if unknown.
+    bool is_system;        // From a system library or header, or start-up code, or a PLT stub.
 };
 
 struct source_frame {

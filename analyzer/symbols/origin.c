@@ -27,9 +27,16 @@ static bool is_coroutine_suffix(const char *suffix)
 static bool is_clone_suffix(const char *suffix)
 {
     static const char *const words[] = {
-        "isra",       "part",    "cold",        "constprop", "clone",     "lto_priv",     "llvm",
-        "_omp_fn",    "_loopfn", "_omp_cpyfn",  "simdclone", "__uniq",    "omp_outlined", "omp_outlined_debug__",
-        "localalias", "__part",  "specialized", "default",   "resolver",  "ifunc",
+        "isra",         "part",
+        "cold",         "constprop",
+        "clone",        "lto_priv",
+        "llvm",         "_omp_fn",
+        "_loopfn",      "_omp_cpyfn",
+        "simdclone",    "__uniq",
+        "omp_outlined", "omp_outlined_debug__",
+        "localalias",   "__part",
+        "specialized",  "default",
+        "resolver",     "ifunc",
     };
     // The versions that the attribute target_clones makes are named after their instruction set.
     static const char *const targets[] = {"arch_", "avx", "sse", "ssse", "fma", "bmi", "popcnt"};

@@ -2,8 +2,8 @@
 
 #include "analyzer/symbols/demangler.h"
 #include "analyzer/symbols/syntax.h"
-#include "analyzer/util/output_file.h"
 #include "analyzer/util/memory.h"
+#include "analyzer/util/output_file.h"
 #include "analyzer/util/text.h"
 
 #include <ctype.h>

@@ -8,5 +8,6 @@ bool rust_is_symbol(const char *symbol);
 // Respells a demangled name as C++ would have it, so that it can be shortened and compared in the same way:
 // "<app::Grid as app::Step>::run::<u8>" gives "app::Grid::run<u8>(as app::Step)". The caller frees it.
 char *rust_respell(const char *demangled);
-// Whether a symbol is code of the standard library, by its crate or, for a method, its type's and its trait's.
+// Whether a symbol is code of the standard library, by its crate or, for a method, its type's and its
+// trait's.
 bool rust_is_standard(const char *symbol);

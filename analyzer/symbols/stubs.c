@@ -9,9 +9,9 @@ char *stub_name(const char *symbol)
     static const struct {
         const char *prefix, *suffix;
     } marks[] = {
-        {"", "$plt"},      {"", "$pltgot"},       {"", "$thunk"},                                 // mold
-        {"__", "_veneer"}, {"__", "_from_thumb"}, {"__", "_from_arm"},                            // GNU ld
-        {"__plt_", ""},    {"__long_branch_", ""},                                                // lld
+        {"", "$plt"},      {"", "$pltgot"},        {"", "$thunk"},      // mold
+        {"__", "_veneer"}, {"__", "_from_thumb"},  {"__", "_from_arm"}, // GNU ld
+        {"__plt_", ""},    {"__long_branch_", ""},                      // lld
     };
     static const char *const lld_cpus[] = {"__AArch64", "__ARM", "__Thumb", "__LongThunk_"};
     if (!starts_with(symbol, "__") && !strpbrk(symbol, "$."))
@@ -105,8 +105,8 @@ static void add_stub(struct module *module, const char *target, uint64_t start, 
                                          .is_function = true});
 }
 
-// Each stub jumps through one GOT entry. On x86 stubs take 16 bytes or 8, and go on after that jump; elsewhere
-// it ends them.
+// Each stub jumps through one GOT entry. On x86 stubs take 16 bytes or 8, and go on after that jump;
+// elsewhere it ends them.
 static void add_stubs_of(struct module *module, const struct code_section *plt)
 {
     enum { X86_STUB = 16 };

@@ -15,8 +15,9 @@ static bool matches_any(const char *text, const char *const *patterns, size_t co
 
 bool name_is_reserved(const char *name)
 {
-    static const char *const prefixes[] = {"std::", "operator new", "operator delete", "_dl_",
-                                           "_IO_",  "_Unwind_",     "_gfortran", "GOMP_", "ada.", "system.", "gnat.", "interfaces.", "runtime."};
+    static const char *const prefixes[] = {"std::",    "operator new", "operator delete", "_dl_", "_IO_",
+                                           "_Unwind_", "_gfortran",    "GOMP_",           "ada.", "system.",
+                                           "gnat.",    "interfaces.",  "runtime."};
     static const char *const start_up[] = {
         "_start",
         "_init",
@@ -43,9 +44,11 @@ bool name_is_reserved(const char *name)
 bool path_is_system_source(const char *path)
 {
     static const char *const headers[] = {
-        "/usr/include/*",       "/usr/local/include/*",    "/usr/lib/*",  "/usr/lib64/*",
-        "/usr/*-*-*/include/*", "*/include/c++/*",         "*/lib/gcc/*", "*/lib/clang/*",
-        "/nix/store/*",         "*/sysroot/usr/include/*", "*<built-in>", "/rustc/*", "/rust/deps/*", "*/lib/rustlib/*", "/usr/src/rustc-*", "/usr/share/go-*", "/usr/local/go/*",
+        "/usr/include/*",       "/usr/local/include/*",    "/usr/lib/*",       "/usr/lib64/*",
+        "/usr/*-*-*/include/*", "*/include/c++/*",         "*/lib/gcc/*",      "*/lib/clang/*",
+        "/nix/store/*",         "*/sysroot/usr/include/*", "*<built-in>",      "/rustc/*",
+        "/rust/deps/*",         "*/lib/rustlib/*",         "/usr/src/rustc-*", "/usr/share/go-*",
+        "/usr/local/go/*",
     };
     // Toolchains often ship their static libraries with debug information.
     static const char *const libraries[] = {"*/libgcc/*",        "*/libstdc++-v3/*", "*/libgfortran/*",
@@ -69,7 +72,7 @@ bool path_is_system_library(const char *path)
         "libgcc_s.so*",    "libgomp.so*",     "libomp.so*",    "libiomp5.so*",  "libgfortran.so*",
         "libquadmath.so*", "lib[atl]san.so*", "libubsan.so*",  "libclang_rt.*", "libmpi.so*",
         "libmpi_*.so*",    "libopen-*.so*",   "libopenblas*",  "libmkl_*",      "libunwind*.so*",
-        "libhprof*.so*", "libgnat*.so*", "libgnarl*.so*", "libstd-*.so",
+        "libhprof*.so*",   "libgnat*.so*",    "libgnarl*.so*", "libstd-*.so",
     };
     return matches_any(path, folders, ARRAY_SIZE(folders)) ||
            matches_any(lbasename(path), names, ARRAY_SIZE(names));

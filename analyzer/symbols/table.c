@@ -35,8 +35,7 @@ static bool lies_within(const struct symbol *symbol, const struct symbol *previo
 static void index_names(struct symbol_table *table, const struct candidate *first,
                         const struct candidate *end)
 {
-    for (const struct candidate *alias = first; alias < end; alias++)
-    {
+    for (const struct candidate *alias = first; alias < end; alias++) {
         pair_map_intern(&table->by_name, key_of(alias->symbol.name), key_of(alias->symbol.file),
                         table->symbols.count - 1);
         if (alias->is_function && (alias == first || alias->symbol.name != alias[-1].symbol.name))

@@ -140,7 +140,8 @@ static void visit_alias(const struct folding *folding, const char *alias)
     if (is_namesake && (!signature || !own_signature || strcmp(signature, own_signature) == 0))
         return;
     // The C library has several names for many a function.
-    bool is_system = (function->is_system && !signature) || name_is_reserved(name) || rust_is_standard(origin);
+    bool is_system =
+        (function->is_system && !signature) || name_is_reserved(name) || rust_is_standard(origin);
     if (!is_system || !function->is_system)
         folding->visit(folding->context, is_namesake ? signature : name, is_system);
 }
@@ -165,7 +166,8 @@ void module_each_folded(struct module *module, const struct symbol *symbol,
     visit_aliases(&folding, target, true);
     // gold drops the symbol of a static function that it folds, but not its debug entry.
     uint64_t cursor = 0;
-    for (const struct source_function *other; (other = function_at_same_address(module, target->start, &cursor));)
+    for (const struct source_function *other;
+         (other = function_at_same_address(module, target->start, &cursor));)
         if (other != folding.function)
             visit_alias(&folding, other->symbol);
     for (const struct symbol *source = variant_of(module, target)->first_source; source;

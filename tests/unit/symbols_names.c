@@ -66,8 +66,12 @@ static void derived_symbols_lead_to_their_function(void **state)
 static void the_stubs_of_each_linker_are_known(void **state)
 {
     (void)state;
-    static const char *const stubs[] = {"puts$plt",      "puts$pltgot",       "puts$thunk",
-                                        "__puts_veneer", "__puts_from_thumb", "__AArch64ADRPThunk_puts",
+    static const char *const stubs[] = {"puts$plt",
+                                        "puts$pltgot",
+                                        "puts$thunk",
+                                        "__puts_veneer",
+                                        "__puts_from_thumb",
+                                        "__AArch64ADRPThunk_puts",
                                         "00008000.got2.plt_pic32.puts"};
     for (size_t i = 0; i < ARRAY_SIZE(stubs); i++)
         assert_result(stub_name(stubs[i]), "puts@plt");
@@ -81,7 +85,8 @@ static void rust_names_keep_their_type(void **state)
         const char *symbol, *name;
         bool is_standard;
     } cases[] = {
-        {"_ZN46_$LT$r..Grid$u20$as$u20$core..clone..Clone$GT$5clone17h11a48f59eb41b7e4E.llvm.7", "r::Grid::clone", false},
+        {"_ZN46_$LT$r..Grid$u20$as$u20$core..clone..Clone$GT$5clone17h11a48f59eb41b7e4E.llvm.7",
+         "r::Grid::clone", false},
         {"_ZN1r5count28_$u7b$$u7b$closure$u7d$$u7d$17he979eedd7b417a4aE", "r::count::{closure}", false},
         {"_RINvMNtNtCsgEmfK2I1SDS_4core3fmt2rtNtB3_8Argument11new_displayNtCs6GmmlP4bgsG_1r4GridEB10_",
          "core::fmt::rt::Argument::new_display<r::Grid>", true},

@@ -5,12 +5,28 @@ static volatile int sink;
 
 struct Task {
     struct promise_type {
-        Task get_return_object() { return {std::coroutine_handle<promise_type>::from_promise(*this)}; }
-        std::suspend_always initial_suspend() { return {}; }
-        std::suspend_always final_suspend() noexcept { return {}; }
-        std::suspend_always yield_value(int) { return {}; }
-        void return_void() {}
-        void unhandled_exception() {}
+        Task get_return_object()
+        {
+            return {std::coroutine_handle<promise_type>::from_promise(*this)};
+        }
+        std::suspend_always initial_suspend()
+        {
+            return {};
+        }
+        std::suspend_always final_suspend() noexcept
+        {
+            return {};
+        }
+        std::suspend_always yield_value(int)
+        {
+            return {};
+        }
+        void return_void()
+        {
+        }
+        void unhandled_exception()
+        {
+        }
     };
     std::coroutine_handle<promise_type> handle;
     KEEP void finish()
@@ -21,7 +37,10 @@ struct Task {
     }
 };
 
-KEEP void step(int amount) { sink = sink + amount; }
+KEEP void step(int amount)
+{
+    sink = sink + amount;
+}
 
 KEEP Task plain(int count)
 {

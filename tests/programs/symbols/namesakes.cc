@@ -4,13 +4,28 @@
 #include <vector>
 static volatile int sink;
 
-template <class Container> void walk(const Container &) { sink = 1; }
-void draw(int, int) { sink = 2; }
-void draw(int, double) { sink = 3; }
+template <class Container> void walk(const Container &)
+{
+    sink = 1;
+}
+void draw(int, int)
+{
+    sink = 2;
+}
+void draw(int, double)
+{
+    sink = 3;
+}
 
 struct Table {
-    void at() { sink = 4; }
-    void at() const { sink = 5; }
+    void at()
+    {
+        sink = 4;
+    }
+    void at() const
+    {
+        sink = 5;
+    }
 };
 
 int main()
