@@ -17,7 +17,7 @@ static bool judge(const struct arguments *arguments, struct grading *grading, st
                   struct error *err)
 {
     struct profile_request request = {0};
-    if (!grading_read(arguments, grading, err) ||
+    if (!grading_read(arguments, NULL, grading, err) ||
         !operands_read(grading->files.items, grading->files.count, &request, err))
         return false;
     if (!grading->expectations.count)
@@ -89,6 +89,7 @@ const struct command check_command = {
     .details =
         "Measures, per run: calls(f), calls(a -> b), self(f), own(f), total(f), cpu, elapsed, threads,\n"
         "speedup, speedup(f), baseline(...). Join them with + - * /; times take s, ms, us or %.\n"
+        "An event, with _ for -, is a measure too: page_faults, page_faults(f), own_page_faults(f).\n"
         "Exit status: 0 passed, 3 failed, 4 too noisy to tell, 1 unknown function or no evidence.",
     .example = "hprof check gmon.out --expect 'calls(find) == 240000' --expect 'total(fold) < 10%'\n"
                "hprof check gmon.out --baseline slow.out --expect 'speedup >= 20'",

@@ -8,6 +8,7 @@
 
 static const struct option_spec own_options[] = {
     {0, "format", "NAME", .help = "text (the default), json, csv or html", .choices = "text json csv html"},
+    {0, "event", "NAME", .help = "compare this recorded event instead of CPU time"},
     {0, "all", .help = "show small functions too, and never shorten a name"},
     {0, "expand", .help = "give library functions rows of their own"},
     {0, "no-inlines", .help = "charge inlined code to the function that contains it"},
@@ -56,6 +57,41 @@ static bool deliver(const struct diff *diff, const struct profile_request reques
     return destination_close(destination, err);
 }
 
+static bool choose_metrics(const char *event, const struct profile_request requests[DIFF_SIDES],
+                           struct profile *const profiles[DIFF_SIDES],
+                           const struct metric *metrics[DIFF_SIDES], struct error *err)
+{
+    event = event ?: profile_default_metric(profiles[DIFF_BEFORE])->name;
+    for (int side = 0; side < DIFF_SIDES; side++)
+        if (!profile_choose_metric(profiles[side], requests[side].paths[0], event, &metrics[side], err))
+            return false;
+    return metrics[DIFF_BEFORE]->source == metrics[DIFF_AFTER]->source ||
+           error_set(
+               err,
+               "%s is %s in %s and %s in %s, so the two cannot be compared\nRecord both in the same way.",
+               event, metric_source_name(metrics[DIFF_BEFORE]->source), requests[DIFF_BEFORE].paths[0],
+               metric_source_name(metrics[DIFF_AFTER]->source), requests[DIFF_AFTER].paths[0]);
+}
+
+static bool compare(const struct arguments *arguments, const struct profile_request requests[DIFF_SIDES],
+                    struct profile *const profiles[DIFF_SIDES], struct destination *destination,
+                    struct error *err)
+{
+    const struct metric *metrics[DIFF_SIDES];
+    if (!choose_metrics(option_value(arguments, "event"), requests, profiles, metrics, err))
+        return false;
+    struct view *views[DIFF_SIDES];
+    for (int side = 0; side < DIFF_SIDES; side++)
+        views[side] = view_create(
+            profiles[side], (struct view_options){metrics[side], .fold = !option_value(arguments, "expand")});
+    struct diff *diff = diff_create(views[DIFF_BEFORE], views[DIFF_AFTER]);
+    bool ok = deliver(diff, requests, option_value(arguments, "all"), destination, err);
+    diff_free(diff);
+    for (int side = 0; side < DIFF_SIDES; side++)
+        view_free(views[side]);
+    return ok;
+}
+
 static bool run(const struct arguments *arguments, struct error *err)
 {
     struct destination destination;
@@ -64,16 +100,9 @@ static bool run(const struct arguments *arguments, struct error *err)
     if (!destination_choose(arguments, &destination, err) || !read_operands(arguments, requests, err) ||
         !profile_load_alike(requests, profiles, err))
         return false;
-    struct view_options options = {.fold = !option_value(arguments, "expand")};
-    struct view *views[] = {view_create(profiles[DIFF_BEFORE], options),
-                            view_create(profiles[DIFF_AFTER], options)};
-    struct diff *diff = diff_create(views[DIFF_BEFORE], views[DIFF_AFTER]);
-    bool ok = deliver(diff, requests, option_value(arguments, "all"), &destination, err);
-    diff_free(diff);
-    for (int side = 0; side < DIFF_SIDES; side++) {
-        view_free(views[side]);
+    bool ok = compare(arguments, requests, profiles, &destination, err);
+    for (int side = 0; side < DIFF_SIDES; side++)
         profile_free(profiles[side]);
-    }
     return ok;
 }
 

@@ -67,7 +67,8 @@ bool grading_check_formula(const struct grading *grading, const struct formula *
            error_usage(err, "%s needs a profile to compare with; give --baseline REF", formula->text);
 }
 
-bool grading_read(const struct arguments *arguments, struct grading *grading, struct error *err)
+bool grading_read(const struct arguments *arguments, const char *event, struct grading *grading,
+                  struct error *err)
 {
     ARRAY_EACH (given, arguments->given)
         if (names_a_file(given))
@@ -80,7 +81,7 @@ bool grading_read(const struct arguments *arguments, struct grading *grading, st
     if (!option_integer(arguments, "exit-status", 0, 255, &status, err) ||
         !read_expectations(arguments, grading, err))
         return false;
-    grading->rules = (struct submission_rules){(int)status, option_value(arguments, "partial")};
+    grading->rules = (struct submission_rules){(int)status, option_value(arguments, "partial"), event};
     const char *baseline = option_value(arguments, "baseline");
     if (baseline) {
         grading->loaded =

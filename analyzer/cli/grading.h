@@ -14,8 +14,10 @@ struct grading {
     struct submission loaded;
 };
 
-// The struct must start zeroed and not move. Call grading_free whatever the result.
-MUST_CHECK bool grading_read(const struct arguments *arguments, struct grading *grading, struct error *err);
+// `event` is as in the rules. The struct must start zeroed and not move. Call grading_free whatever the
+// result.
+MUST_CHECK bool grading_read(const struct arguments *arguments, const char *event, struct grading *grading,
+                             struct error *err);
 MUST_CHECK bool grading_check_formula(const struct grading *grading, const struct formula *formula,
                                       struct error *err);
 // Fails if `path`, which may be NULL, would overwrite a program, a profile or the expectations.

@@ -15,8 +15,7 @@ static const struct option_spec own_options[] = {
     {0, "sizes", "LIST", .help = "the values of {n}, with commas between"},
     {0, "predict", "N", .help = "say which function would dominate at this size"},
     {'r', "repeat", "N", .help = "run each size N times, instead of as time allows"},
-    {0, "clock", "NAME", .help = "cycles, task-clock or timer", .choices = "cycles task-clock timer",
-     .variable = "HPROF_CLOCK"},
+    {0, "event", "NAME", .help = "fit this event, which -e must record, instead of CPU time"},
     {0, "format", "NAME", .help = "text (the default), json, csv or html", .choices = "text json csv html"},
     {0, "all", .help = "show every function and every size"},
     {0, "expand", .help = "give library functions rows of their own"},
@@ -60,20 +59,36 @@ static bool find_mark(char **command, struct error *err)
                             "For a size on standard input, write: sh -c 'echo {n} | ./prog'");
 }
 
+// The caller frees the view, and then its profile.
+static bool load_view(const struct arguments *arguments, struct gmon_file **file, struct profile **profile,
+                      struct view **view, struct error *err)
+{
+    const char *name = arguments->operands[0];
+    struct view_options options = {.fold = !option_value(arguments, "expand")};
+    if (!profile_load(&(struct profile_request){.paths = &name, .path_count = 1, .files = file}, profile,
+                      err))
+        return false;
+    if (!profile_choose_metric(*profile, "the recording", option_value(arguments, "event"), &options.metric,
+                               err)) {
+        AUTO_FREE char *cause = xstrdup(err->text);
+        profile_free(*profile);
+        snprintf(err->text, sizeof err->text, "%s\nscale takes the same options for recording as run does.",
+                 cause);
+        return false;
+    }
+    *view = view_create(*profile, options);
+    return true;
+}
+
 static bool fit_and_print(const struct arguments *arguments, const double *sizes, struct gmon_file **files,
                           size_t count, double predict_size, struct destination *destination,
                           struct error *err)
 {
     struct profile *profiles[MOST_SIZES];
     struct view *views[MOST_SIZES];
-    const char *name = arguments->operands[0];
     size_t loaded = 0;
-    for (; loaded < count &&
-           profile_load(&(struct profile_request){.paths = &name, .path_count = 1, .files = &files[loaded]},
-                        &profiles[loaded], err);
-         loaded++)
-        views[loaded] =
-            view_create(profiles[loaded], (struct view_options){.fold = !option_value(arguments, "expand")});
+    while (loaded < count && load_view(arguments, &files[loaded], &profiles[loaded], &views[loaded], err))
+        loaded++;
     bool ok = loaded == count;
     if (ok) {
         struct scale *scale = scale_create(sizes, (const struct view *const *)views, count, predict_size);
@@ -129,6 +144,7 @@ const struct command scale_command = {
                "The models are 1, log n, n, n log n, n^2, n^3 and 2^n. Build with -pg for exact calls.",
     .example = "hprof scale --sizes 1000,2000,4000,8000 --predict 1e6 -- ./prog {n}",
     .options = {own_options, timeout_options, output_options},
+    .takes_run_options = true,
     .operands = VALUE_COMMAND,
     .run = run,
 };

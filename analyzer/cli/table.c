@@ -8,6 +8,7 @@
 
 static const struct option_spec own_options[] = {
     {0, "column", "FORMULA", .help = "add a column, such as calls(compare); may be repeated"},
+    {0, "event", "NAME", .help = "add a column for this recorded event, and find who has most of it"},
     {0, "format", "NAME", "text (the default), json, csv or html", .choices = "text json csv html"},
     {0}};
 
@@ -46,12 +47,26 @@ static void print(const struct class_table *table, enum format format, FILE *out
         report_class_text(table, out);
 }
 
+// A row can say that one profile lacks the event. If all do, the command is at fault.
+static bool check_event(const struct class_table *table, struct error *err)
+{
+    const struct class_row *lacking = NULL;
+    ARRAY_EACH (row, table->rows) {
+        if (row->runs)
+            return true;
+        if (!lacking && row->state == SUBMISSION_UNMEASURED)
+            lacking = row;
+    }
+    return !lacking || error_set(err, "%s: %s", lacking->path, lacking->problem);
+}
+
 static bool run(const struct arguments *arguments, struct error *err)
 {
     __attribute__((cleanup(grading_free))) struct grading grading = {0};
     __attribute__((cleanup(free_columns))) struct class_request request = {0};
     struct destination destination;
-    if (!destination_choose(arguments, &destination, err) || !grading_read(arguments, &grading, err) ||
+    if (!destination_choose(arguments, &destination, err) ||
+        !grading_read(arguments, option_value(arguments, "event"), &grading, err) ||
         !grading_check_output(&grading, destination.path, err) ||
         !read_columns(arguments, &grading, &request, err))
         return false;
@@ -66,6 +81,10 @@ static bool run(const struct arguments *arguments, struct error *err)
     request.rules = grading.rules;
     request.expectations = grading.expectations;
     struct class_table table = class_table_create(&request);
+    if (!check_event(&table, err)) {
+        class_table_free(&table);
+        return false;
+    }
     print(&table, destination.format, destination_open(&destination, stdout));
     ARRAY_EACH (row, table.rows)
         if (row->doubt && destination.format != FORMAT_TEXT)

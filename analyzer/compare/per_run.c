@@ -15,6 +15,18 @@ struct interval per_run_cost(const struct profile *profile, const struct metric 
     return around(measure_cost(profile, metric, part));
 }
 
+struct interval per_run_whole(const struct profile *profile, const struct metric *metric)
+{
+    struct interval whole = per_run_cost(profile, metric, &metric->whole);
+    // The events after each thread's last sample were not seen.
+    if (metric->unit == METRIC_COUNT && !metric_is_exact(metric))
+        whole.high += metric->whole.amount > 0
+                          ? fmax(noise_sample_weight(metric) - 1, 0) *
+                                profile_per_run(profile, (double)profile_thread_count(profile))
+                          : INFINITY;
+    return whole;
+}
+
 struct interval per_run_elapsed(const struct profile *profile)
 {
     return around(measure_elapsed(profile));

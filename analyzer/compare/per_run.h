@@ -9,6 +9,7 @@
 // scatter.
 struct interval per_run_cost(const struct profile *profile, const struct metric *metric,
                              const struct cost *part);
+struct interval per_run_whole(const struct profile *profile, const struct metric *metric);
 struct interval per_run_elapsed(const struct profile *profile);
 
 // `before` over `after`, in a metric of each and in elapsed time. These intervals also allow for the

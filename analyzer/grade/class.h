@@ -7,7 +7,8 @@ enum { CLASS_TOP_FUNCTIONS = 5 };
 
 struct class_function {
     char *name;
-    double percent, ns; // With the libraries that it called, as in the flat profile.
+    // With the libraries that it called, as in the flat profile: in the table's metric, and in CPU time.
+    double percent, amount, ns;
 };
 
 // Figures are per run, and text is printable.
@@ -20,10 +21,13 @@ struct class_row {
     size_t runs;       // 0 for a row without figures. Then they are all NAN, and `top` is empty.
     struct interval cpu_ns, elapsed_ns; // NAN for a classic file.
     struct interval speedup;            // NAN without a baseline.
-    double calls;                       // Of the user's functions; NAN if none was counted.
-    ARRAY(struct class_function) top;   // The costliest first.
-    struct reading *columns;            // One for each of the request's.
-    struct check check;                 // Empty if the request has no expectations.
+    struct interval amount;             // In the table's metric.
+    struct interval ratio;              // That over the baseline's; NAN without one.
+    enum metric_source source;
+    double calls;                     // Of the user's functions; NAN if none was counted.
+    ARRAY(struct class_function) top; // The costliest first.
+    struct reading *columns;          // One for each of the request's.
+    struct check check;               // Empty if the request has no expectations.
 };
 
 struct class_request {
@@ -37,6 +41,7 @@ struct class_request {
 
 struct class_table {
     const struct class_request *request; // Borrowed.
+    struct metric metric;                // The description of the rules' event, or of CPU time.
     ARRAY(struct class_row) rows;        // In the order of the paths.
 };
 

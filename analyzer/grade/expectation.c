@@ -1,5 +1,6 @@
 #include "analyzer/grade/expectation.h"
 #include "analyzer/grade/near.h"
+#include "analyzer/profile/metric.h"
 #include "analyzer/util/text.h"
 
 #include <ctype.h>
@@ -17,6 +18,7 @@ struct parser {
 // What a part of a formula is, whatever its value.
 struct shape {
     int seconds;     // The power of its unit: 1 for a time, 0 for a count or a ratio.
+    int counts;      // The same for counts: 1 for a count, 0 for a ratio of two.
     bool is_percent; // Made of percentages, and perhaps of plain factors.
     bool is_measured;
 };
@@ -28,18 +30,19 @@ static const struct measure_spec {
     enum names names;
     struct shape shape;
 } measure_specs[] = {
-    [MEASURE_CALLS] = {"calls", NAME_OR_ARC, {0}},
+    [MEASURE_CALLS] = {"calls", NAME_OR_ARC, {.counts = 1}},
     [MEASURE_SELF] = {"self", ONE_NAME, {.seconds = 1, .is_measured = true}},
     [MEASURE_OWN] = {"own", ONE_NAME, {.seconds = 1, .is_measured = true}},
     [MEASURE_TOTAL] = {"total", ONE_NAME, {.seconds = 1, .is_measured = true}},
-    [MEASURE_CPU] = {"cpu", NO_NAME, {.seconds = 1, .is_measured = true}},
+    [MEASURE_WHOLE] = {"cpu", NO_NAME, {.seconds = 1, .is_measured = true}},
     [MEASURE_ELAPSED] = {"elapsed", NO_NAME, {.seconds = 1, .is_measured = true}},
     [MEASURE_THREADS] = {"threads", NO_NAME, {0}},
     [MEASURE_SPEEDUP] = {"speedup", OPTIONAL_NAME, {.is_measured = true}},
 };
 
 static const char digits[] = "0123456789";
-static const char letters[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_";
+#define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_"
+static const char letters[] = LETTERS, word_characters[] = LETTERS "0123456789";
 
 PRINTF_LIKE(3, 4) static bool mistake(const struct parser *parser, const char *at, const char *format, ...)
 {
@@ -135,6 +138,14 @@ static bool parse_number(struct parser *parser, struct shape *shape)
         {"us", 1e3, 1, {.seconds = 1}},
         {"ns", 1, 1, {.seconds = 1}},
         {"x", 1, 1, {0}},
+        {"B", 1, 1, {0}},
+        {"kB", 1e3, 1, {0}},
+        {"KB", 1e3, 1, {0}},
+        {"MB", 1e6, 1, {0}},
+        {"GB", 1e9, 1, {0}},
+        {"KiB", 0x1p10, 1, {0}},
+        {"MiB", 0x1p20, 1, {0}},
+        {"GiB", 0x1p30, 1, {0}},
         {"", 1, 1, {0}},
     };
     long double number = 0;
@@ -151,8 +162,8 @@ static bool parse_number(struct parser *parser, struct shape *shape)
                                  .is_time = shape->seconds});
         return true;
     }
-    return mistake(parser, word, "\"%.*s\" is not a unit; use s, ms, us, ns or %%", (int)MIN(length, 40),
-                   word);
+    return mistake(parser, word, "\"%.*s\" is not a unit; use s, ms, us, ns, kB, MB, GB or %%",
+                   (int)MIN(length, 40), word);
 }
 
 static bool follows_operator(const char *start, const char *at)
@@ -199,17 +210,78 @@ static bool parse_names(struct parser *parser, const struct measure_spec *spec, 
            mistake(parser, parser->at, "expected ); only calls takes an arrow, and only one: calls(a -> b)");
 }
 
+// Expectations spell a metric with _ for -. The caller frees the result.
+static char *respelled(const char *name, char from, char to)
+{
+    char *copy = xstrdup(name);
+    for (char *at = copy; (at = strchr(at, from));)
+        *at = to;
+    return copy;
+}
+
+// NAME, own_NAME and self_NAME. Returns the metric's name for the caller to free, known or not.
+static char *split_metric(const char *word, enum measure_kind *kind)
+{
+    for (*kind = MEASURE_SELF; *kind <= MEASURE_TOTAL; ++*kind) {
+        size_t length = strlen(measure_specs[*kind].word);
+        if (starts_with(word, measure_specs[*kind].word) && word[length] == '_')
+            return respelled(word + length + 1, '_', '-');
+    }
+    *kind = MEASURE_WHOLE;
+    return respelled(word, '_', '-');
+}
+
 static bool unknown_measure(const struct parser *parser, const char *word, const char *at)
 {
     const char *nearest = near_distance(word, "baseline") != NEAR_FAR ? "baseline" : NULL;
     for (size_t i = 0; i < ARRAY_SIZE(measure_specs) && !nearest; i++)
         if (near_distance(word, measure_specs[i].word) != NEAR_FAR)
             nearest = measure_specs[i].word;
+    enum measure_kind kind;
+    AUTO_FREE char *typed = split_metric(word, &kind);
+    AUTO_FREE char *suggestion = NULL;
+    int least = nearest && kind == MEASURE_WHOLE ? near_distance(word, nearest) : NEAR_FAR;
+    const char *name;
+    for (size_t i = 0; (name = metric_known_name(i)); i++)
+        if (near_distance(typed, name) < least) {
+            least = near_distance(typed, name);
+            AUTO_FREE char *spelled = respelled(name, '-', '_');
+            free(suggestion);
+            nearest = suggestion = xasprintf("%.*s%s", (int)(strlen(word) - strlen(typed)), word, spelled);
+        }
     if (nearest)
         return mistake(parser, at, "\"%.40s\" is not a measure; did you mean %s?", word, nearest);
-    return mistake(
-        parser, at,
-        "\"%.40s\" is not a measure; use calls, self, own, total, cpu, elapsed, threads or speedup", word);
+    return mistake(parser, at,
+                   "\"%.40s\" is not a measure; use calls, self, own, total, cpu, elapsed, threads, speedup "
+                   "or an event, such as page_faults",
+                   word);
+}
+
+// Takes over the measure's event.
+static bool add_measure(struct parser *parser, const struct measure_spec *spec, struct measure measure,
+                        struct shape *shape)
+{
+    measure.of_baseline = parser->in_baseline;
+    bool ok = parse_names(parser, spec, &measure);
+    if (measure.kind == MEASURE_WHOLE && measure.function)
+        measure.kind = MEASURE_TOTAL;
+    ARRAY_PUSH(parser->formula->steps, (struct step){STEP_MEASURE, .measure = measure});
+    parser->formula->has_measure = true;
+    *shape = spec->shape;
+    return ok;
+}
+
+static bool parse_metric(struct parser *parser, const char *word, const char *start, struct shape *shape)
+{
+    enum measure_kind kind;
+    AUTO_FREE char *name = split_metric(word, &kind);
+    if (!metric_is_known(name))
+        return unknown_measure(parser, word, start);
+    bool is_time = metric_named(name).unit == METRIC_NS;
+    struct measure_spec spec = {word,
+                                kind == MEASURE_WHOLE ? OPTIONAL_NAME : ONE_NAME,
+                                {.seconds = is_time, .counts = !is_time, .is_measured = is_time}};
+    return add_measure(parser, &spec, (struct measure){kind, .event = xstrdup(name)}, shape);
 }
 
 static bool parse_sum(struct parser *parser, struct shape *shape);
@@ -231,7 +303,7 @@ static bool parse_group(struct parser *parser, struct shape *shape)
 static bool parse_measure(struct parser *parser, struct shape *shape)
 {
     const char *start = parser->at;
-    AUTO_FREE char *word = xstrndup(start, strspn(start, letters));
+    AUTO_FREE char *word = xstrndup(start, strspn(start, word_characters));
     parser->at += strlen(word);
     bool is_baseline = strcmp(word, "baseline") == 0;
     if (is_baseline || strcmp(word, "speedup") == 0) {
@@ -245,17 +317,10 @@ static bool parse_measure(struct parser *parser, struct shape *shape)
         parser->in_baseline = false;
         return ok;
     }
-    for (enum measure_kind kind = 0; kind < ARRAY_SIZE(measure_specs); kind++) {
-        if (strcmp(word, measure_specs[kind].word) != 0)
-            continue;
-        struct step step = {STEP_MEASURE, .measure = {kind, .of_baseline = parser->in_baseline}};
-        bool ok = parse_names(parser, &measure_specs[kind], &step.measure);
-        ARRAY_PUSH(parser->formula->steps, step);
-        parser->formula->has_measure = true;
-        *shape = measure_specs[kind].shape;
-        return ok;
-    }
-    return unknown_measure(parser, word, start);
+    for (enum measure_kind kind = 0; kind < ARRAY_SIZE(measure_specs); kind++)
+        if (strcmp(word, measure_specs[kind].word) == 0)
+            return add_measure(parser, &measure_specs[kind], (struct measure){.kind = kind}, shape);
+    return parse_metric(parser, word, start, shape);
 }
 
 static bool parse_factor(struct parser *parser, struct shape *shape)
@@ -279,6 +344,7 @@ static bool parse_product(struct parser *parser, struct shape *shape)
         if (!parse_factor(parser, &right))
             return false;
         shape->seconds += times ? right.seconds : -right.seconds;
+        shape->counts += times ? right.counts : -right.counts;
         shape->is_percent |= right.is_percent;
         shape->is_measured |= right.is_measured;
         ARRAY_PUSH(parser->formula->steps, (struct step){.kind = times ? STEP_MULTIPLY : STEP_DIVIDE});
@@ -327,21 +393,34 @@ static bool turn_into_shares(struct formula *formula)
             return false;
         if (step->kind != STEP_MEASURE)
             continue;
-        if (step->measure.kind == MEASURE_CPU || step->measure.kind == MEASURE_ELAPSED)
+        if (step->measure.kind == MEASURE_WHOLE || step->measure.kind == MEASURE_ELAPSED)
             return false;
         step->measure.as_share = measure_specs[step->measure.kind].shape.seconds;
     }
     return true;
 }
 
-static bool agree_on_unit(const struct parser *parser, struct expectation *expectation, const char *at)
+// Whether it is a count that is made of nothing but functions' events, and so can be a share too.
+static bool is_part_of_event(const struct formula *formula, struct shape shape)
+{
+    ARRAY_EACH (step, formula->steps)
+        if (step->kind == STEP_MEASURE && !(step->measure.event && step->measure.function))
+            return false;
+    return shape.counts == 1;
+}
+
+static bool agree_on_unit(const struct parser *parser, struct expectation *expectation,
+                          const struct shape shapes[2], const char *at)
 {
     struct formula *left = &expectation->left, *right = &expectation->right;
     if (left->unit == right->unit)
         return true;
     if (left->unit != UNIT_NS && right->unit != UNIT_NS) {
+        struct formula *number = left->unit == UNIT_NUMBER ? left : right;
+        if (is_part_of_event(number, shapes[number == right]))
+            return turn_into_shares(number);
         if (left->steps.count + right->steps.count == 2)
-            return mistake(parser, at, "a percentage is for a function's time, or for a ratio");
+            return mistake(parser, at, "a percentage is for a function's time or events, or for a ratio");
         left->unit = right->unit = UNIT_SHARE;
         return true;
     }
@@ -411,7 +490,8 @@ static bool parse_expectation(struct parser *parser, struct expectation *out)
     out->text = trimmed(start, end);
     if (*end && end[1 + strspn(end + 1, " \t")])
         out->title = trimmed(end + 1, strchr(end, 0));
-    return agree_on_unit(parser, out, out->right.has_measure && !out->left.has_measure ? start : second);
+    return agree_on_unit(parser, out, (struct shape[]){left, right},
+                         out->right.has_measure && !out->left.has_measure ? start : second);
 }
 
 // A line break in an argument would hide all that follows it in a comment.
@@ -486,6 +566,7 @@ void formula_free(struct formula *formula)
     ARRAY_EACH (step, formula->steps) {
         free(step->measure.function);
         free(step->measure.caller);
+        free(step->measure.event);
     }
     free(formula->steps.items);
     free(formula->text);

@@ -1,4 +1,4 @@
-// expectation.h: what `hprof check` is asked, parsed. Knows nothing of profiles.
+// expectation.h: what `hprof check` is asked, parsed. Of profiles it knows only the names of metrics.
 //
 //     expectation = ["[" points "]"] formula comparison formula ["#" title]
 //     formula     = numbers and measures, joined by + - * / and parentheses
@@ -13,7 +13,7 @@ enum measure_kind {
     MEASURE_SELF,
     MEASURE_OWN,
     MEASURE_TOTAL,
-    MEASURE_CPU,
+    MEASURE_WHOLE,
     MEASURE_ELAPSED,
     MEASURE_THREADS,
     MEASURE_SPEEDUP,
@@ -22,8 +22,9 @@ enum measure_kind {
 struct measure {
     enum measure_kind kind;
     char *function, *caller; // NULL where there is none.
+    char *event;             // The metric's name; NULL for CPU time.
     bool of_baseline;
-    bool as_share; // Of the whole time, from 0 to 1, instead of nanoseconds.
+    bool as_share; // Of the metric's whole, from 0 to 1, instead of an amount.
 };
 
 enum step_kind { STEP_NUMBER, STEP_MEASURE, STEP_ADD, STEP_SUBTRACT, STEP_MULTIPLY, STEP_DIVIDE };

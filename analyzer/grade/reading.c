@@ -1,6 +1,7 @@
 #include "analyzer/grade/reading.h"
 #include "analyzer/compare/per_run.h"
 #include "analyzer/grade/lookup.h"
+#include "analyzer/util/text.h"
 
 #include <math.h>
 
@@ -115,114 +116,161 @@ static struct reading read_calls(const struct submission *submission, uint32_t c
     return result;
 }
 
-static struct reading time_of_cost(const struct view *view, const struct cost *part, double unseen_ns,
-                                   bool as_share)
+// `unseen` is how much more it might have, for lack of stacks.
+static struct reading read_part(const struct profile *profile, const struct metric *metric,
+                                const struct cost *part, double unseen, bool as_share)
 {
-    const struct profile *profile = view->profile;
-    double whole_ns = profile_per_run(profile, view->metric->whole.amount),
-           sampled_ns = view->metric->whole.amount - view->metric->unsampled;
-    struct interval time = per_run_cost(profile, view->metric, part);
-    if (whole_ns <= 0)
-        return (struct reading){0, 0, as_share ? 1 : INFINITY, NULL};
+    double whole = metric_per_run(metric, metric->whole.amount);
+    struct interval amount = per_run_cost(profile, metric, part);
+    if (whole <= 0)
+        return metric_is_exact(metric) ? exactly(0) : (struct reading){0, 0, as_share ? 1 : INFINITY, NULL};
     if (as_share) {
-        double margin_ns = noise_margin_of_share(view->metric, part) / 100 * whole_ns;
-        time = (struct interval){time.value, time.value - margin_ns, time.value + margin_ns};
+        double margin = noise_margin_of_share(metric, part) / 100 * whole;
+        amount = (struct interval){amount.value, amount.value - margin, amount.value + margin};
     }
-    // Those intervals are centred on the figure, but near none or all of the time the truth can lie up to two
-    // samples further inward. Time without a stack could be anyone's.
-    double inward_ns =
-        sampled_ns > 0 ? profile_per_run(profile, 2 * view->metric->whole.squares / sampled_ns) : 0;
-    bool is_minor = part->amount < sampled_ns / 2;
-    time.low = fmax(time.low - (is_minor ? 0 : inward_ns), 0);
-    time.high += (is_minor ? inward_ns : 0) + profile_per_run(profile, unseen_ns);
+    // Those intervals are centred on the figure, but near none or all of the whole the truth can lie up to
+    // two samples further inward.
+    double inward = metric_per_run(metric, 2 * noise_sample_weight(metric));
+    bool is_minor = part->amount < (metric->whole.amount - metric->unsampled) / 2;
+    amount.low = fmax(amount.low - (is_minor ? 0 : inward), 0);
+    amount.high += (is_minor ? inward : 0) + metric_per_run(metric, unseen);
     if (as_share)
-        return (struct reading){time.value / whole_ns, time.low / whole_ns, fmin(time.high / whole_ns, 1),
-                                NULL};
-    time.high = fmin(time.high, per_run_cost(profile, view->metric, &view->metric->whole).high);
-    return within(time);
+        return (struct reading){amount.value / whole, amount.low / whole, fmin(amount.high / whole, 1), NULL};
+    amount.high = fmin(amount.high, per_run_whole(profile, metric).high);
+    return within(amount);
 }
 
-static struct reading read_time(const struct submission *submission, uint32_t id, enum measure_kind kind,
-                                bool as_share)
+// Why nothing can be said of the function's cost, or NULL.
+static char *unknown_cost(const struct submission *submission, const struct metric *metric, uint32_t id,
+                          const struct measure *measure)
 {
     const struct profile *profile = submission->profile;
     const struct profile_function *function = &profile->functions.items[id];
-    if (profile->estimated && (kind != MEASURE_SELF || as_share))
-        return nothing(xstrdup(classic_times));
+    if (profile->estimated && (measure->kind != MEASURE_SELF || measure->as_share))
+        return xstrdup(classic_times);
+    if (metric->lacks_callers && measure->kind == MEASURE_TOTAL) {
+        char *text = xasprintf("own_%s", metric->name);
+        for (char *at = text; (at = strchr(at, '-'));)
+            *at = '_';
+        return reconcat(text, metric->name,
+                        " was recorded without callers, so totals are only estimates; check ", text, "(",
+                        measure->function, ")", NULL);
+    }
     if (lookup_never_ran(submission, id))
-        return exactly(0);
+        return NULL;
     if (profile->estimated && function->was_inlined)
-        return nothing(
-            xasprintf("%s was inlined, and a classic gprof file charges that to its callers; record "
-                      "with hprof run",
-                      function->name));
-    char *missing = may_be_hidden(submission, id);
+        return xasprintf(
+            "%s was inlined, and a classic gprof file charges that to its callers; record with hprof run",
+            function->name);
+    return may_be_hidden(submission, id);
+}
+
+static struct reading read_cost(const struct submission *submission, const struct metric *metric, uint32_t id,
+                                const struct measure *measure)
+{
+    const struct profile *profile = submission->profile;
+    const struct profile_function *function = &profile->functions.items[id];
+    char *missing = unknown_cost(submission, metric, id, measure);
     if (missing)
         return nothing(missing);
+    if (lookup_never_ran(submission, id))
+        return exactly(0);
 
     const struct view *view =
-        kind == MEASURE_OWN && !function->is_library ? submission->folded : submission->expanded;
-    uint32_t index = view->row_of_function[id];
-    struct view_row row = index == PROFILE_NONE ? (struct view_row){0} : view->rows.items[index];
-    bool needs_stacks = kind != MEASURE_SELF;
-    struct reading result =
-        time_of_cost(view,
-                     kind == MEASURE_TOTAL ? &row.total
-                     : needs_stacks        ? &row.own
-                                           : &row.self,
-                     view->metric->unsampled + (needs_stacks ? profile->incomplete_ns : 0), as_share);
+        measure->kind == MEASURE_OWN && !function->is_library ? submission->folded : submission->expanded;
+    bool needs_stacks = measure->kind != MEASURE_SELF && !metric->lacks_callers;
+    struct cost part = costs_at(measure->kind == MEASURE_TOTAL ? &view->costs.total
+                                : measure->kind == MEASURE_OWN ? &view->costs.own
+                                                               : &view->costs.self,
+                                metric->index, id);
+    // The share of stacks that lack their outer callers is known for CPU time, and assumed for other samples.
+    double incomplete = needs_stacks && !metric_is_exact(metric)
+                            ? metric_percent(profile_cpu(profile), profile->incomplete_ns) / 100
+                            : 0;
+    struct reading result = read_part(
+        profile, metric, &part, metric->unsampled + incomplete * metric->whole.amount, measure->as_share);
     if (needs_stacks && profile->gaps & PROFILE_SKIPS_CALLERS) {
-        result.high = as_share ? 1 : per_run_cost(profile, view->metric, &view->metric->whole).high;
-        result.missing = xasprintf("the stacks skip callers, so %s may have taken longer; see the warning",
-                                   function->name);
+        result.high = measure->as_share ? 1 : per_run_whole(profile, metric).high;
+        result.missing = xasprintf("the stacks skip callers, so %s may have %s; see the warning",
+                                   function->name, metric->unit == METRIC_NS ? "taken longer" : "had more");
     }
     return result;
 }
 
-static struct reading read_whole(const struct submission *submission, enum measure_kind kind)
+static struct reading read_whole(const struct profile *profile, const struct metric *metric,
+                                 enum measure_kind kind)
 {
-    const struct profile *profile = submission->profile;
     if (profile->estimated)
-        return nothing(xstrdup(kind == MEASURE_CPU
-                                   ? classic_times
-                                   : "a classic gprof file has no elapsed time and no threads; "
-                                     "record with hprof run"));
-    if (kind == MEASURE_CPU)
-        return within(per_run_cost(profile, profile_cpu(profile), &profile_cpu(profile)->whole));
+        return nothing(
+            xstrdup(kind == MEASURE_WHOLE
+                        ? classic_times
+                        : "a classic gprof file has no elapsed time and no threads; record with hprof run"));
+    if (kind == MEASURE_WHOLE)
+        return within(per_run_whole(profile, metric));
     if (kind == MEASURE_ELAPSED)
         return within(per_run_elapsed(profile));
     return exactly(count_per_run(profile, profile_thread_count(profile)));
 }
 
-static struct reading read_measure(const struct measure *measure, const struct submission *submission)
+static bool is_count(const struct measure *measure)
 {
-    if (!measure->function)
-        return read_whole(submission, measure->kind);
-    char *why = NULL;
-    uint32_t caller = measure->caller ? lookup_function(submission, measure->caller, &why) : PROFILE_NONE;
-    uint32_t function = why ? PROFILE_NONE : lookup_function(submission, measure->function, &why);
-    if (why)
-        return nothing(why);
-    return measure->kind == MEASURE_CALLS ? read_calls(submission, caller, function)
-                                          : read_time(submission, function, measure->kind, measure->as_share);
+    return measure->kind == MEASURE_CALLS || measure->kind == MEASURE_THREADS;
 }
 
-// The baseline was recorded at another moment, so its times get the allowance that a speedup has.
+// NULL, with the reason in *why, if the profile lacks the measure's metric.
+static const struct metric *metric_of(const struct measure *measure, const struct profile *profile,
+                                      char **why)
+{
+    const struct metric *metric = profile_cpu(profile);
+    struct error err;
+    if (is_count(measure) ||
+        profile_choose_metric(profile, "the profile", measure->event ?: "cpu", &metric, &err))
+        return metric;
+    *why = text_one_line(err.text);
+    return NULL;
+}
+
+static struct reading read_measure(const struct measure *measure, const struct submission *submission)
+{
+    char *why = NULL;
+    const struct metric *metric = metric_of(measure, submission->profile, &why);
+    if (metric && !measure->function)
+        return read_whole(submission->profile, metric, measure->kind);
+    uint32_t caller =
+        metric && measure->caller ? lookup_function(submission, measure->caller, &why) : PROFILE_NONE;
+    uint32_t function = why ? PROFILE_NONE : lookup_function(submission, measure->function, &why);
+    if (!metric || why)
+        return nothing(why);
+    return measure->kind == MEASURE_CALLS ? read_calls(submission, caller, function)
+                                          : read_cost(submission, metric, function, measure);
+}
+
+// The baseline was recorded at another moment, so its figures get the allowance that a speedup has.
 static struct reading read_baseline(const struct measure *measure, const struct submission *submission,
                                     const struct submission *baseline)
 {
     struct reading result = read_measure(measure, baseline);
     if (result.missing)
         result.missing = reconcat(result.missing, "in the baseline, ", result.missing, NULL);
-    if (measure->kind == MEASURE_CALLS || measure->kind == MEASURE_THREADS || measure->as_share ||
-        isnan(result.value))
+    if (is_count(measure) || isnan(result.value))
         return result;
-    struct interval speedup = measure->kind == MEASURE_ELAPSED
-                                  ? per_run_elapsed_speedup(baseline->profile, submission->profile)
-                                  : per_run_speedup(baseline->profile, submission->profile);
-    bool is_known = speedup.value > 0;
-    result.low *= is_known ? speedup.low / speedup.value : 0;
-    result.high = is_known && isfinite(speedup.high) ? result.high * speedup.high / speedup.value : INFINITY;
+    AUTO_FREE char *ignored = NULL;
+    const struct metric *before = metric_of(measure, baseline->profile, &ignored);
+    const struct metric *after = metric_of(measure, submission->profile, &ignored);
+    if (after && after->source != before->source) {
+        free(result.missing);
+        return nothing(xasprintf("%s is %s here and %s in the baseline; record both in the same way",
+                                 after->name, metric_source_name(after->source),
+                                 metric_source_name(before->source)));
+    }
+    if (!after || measure->as_share || metric_is_exact(after))
+        return result;
+    struct interval gain = measure->kind == MEASURE_ELAPSED
+                               ? per_run_elapsed_speedup(baseline->profile, submission->profile)
+                               : per_run_gain(baseline->profile, before, submission->profile, after);
+    bool is_known = gain.value > 0 && isfinite(gain.value);
+    result.low *= is_known ? gain.low / gain.value : 0;
+    result.high = is_known && isfinite(gain.high) ? result.high * gain.high / gain.value : INFINITY;
     return result;
 }
 
@@ -267,7 +315,7 @@ static struct reading combine(enum step_kind operation, struct reading a, struct
 static struct reading read_speedup(const struct measure *measure, const struct submission *submission,
                                    const struct submission *baseline)
 {
-    struct measure time = {measure->function ? MEASURE_TOTAL : MEASURE_CPU, .function = measure->function};
+    struct measure time = {measure->function ? MEASURE_TOTAL : MEASURE_WHOLE, .function = measure->function};
     struct reading after = read_measure(&time, submission);
     if (measure->function && after.high == 0)
         return nothing(xasprintf("%s never ran, so it has no speedup", measure->function));

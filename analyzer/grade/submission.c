@@ -92,11 +92,7 @@ static char *without_path(const char *message, const char *path)
     size_t length = strlen(path);
     if (strncmp(message, path, length) == 0 && strspn(message + length, ": "))
         message += length + strspn(message + length, ": ");
-    AUTO_FREE char *lines = xstrdup(message);
-    char *rest = lines;
-    const char *cause = strsep(&rest, "\n");
-    AUTO_FREE char *line = concat(cause, rest ? ". " : NULL, rest, NULL);
-    return text_clean(line);
+    return text_one_line(message);
 }
 
 struct submission submission_load(struct profile_request request, struct submission_rules rules)
@@ -111,8 +107,14 @@ struct submission submission_load(struct profile_request request, struct submiss
         result.problem = without_path(err.text, request.paths[0]);
         return result;
     }
-    result.folded = view_create(result.profile, (struct view_options){.fold = true});
-    result.expanded = view_create(result.profile, (struct view_options){0});
+    const struct metric *metric;
+    if (!profile_choose_metric(result.profile, "the profile", rules.event, &metric, &err)) {
+        result.state = SUBMISSION_UNMEASURED;
+        result.problem = text_one_line(err.text);
+        return result;
+    }
+    result.folded = view_create(result.profile, (struct view_options){metric, .fold = true});
+    result.expanded = view_create(result.profile, (struct view_options){.metric = metric});
     result.problem = problem_of(result.profile, rules.exit_status);
     result.state = result.profile->gaps & PROFILE_DAMAGED ? SUBMISSION_DAMAGED
                    : result.problem                       ? SUBMISSION_UNFINISHED
@@ -139,6 +141,8 @@ const char *submission_doubt(const struct submission *submission, const struct s
     if (are_known_to_differ(own->processes.items[own->main_process].arguments,
                             other->processes.items[other->main_process].arguments))
         return "The baseline was run with other arguments.";
+    if (submission->folded->metric->source != baseline->folded->metric->source)
+        return "The baseline was measured in another way, so their ratio would mean nothing.";
     if (are_known_to_differ(own->processor, other->processor))
         return "The baseline was run on another kind of CPU.";
     if (are_known_to_differ(compiler_of(own), compiler_of(other)))
@@ -158,6 +162,6 @@ void submission_free(struct submission *submission)
 
 const char *submission_state_name(enum submission_state state)
 {
-    static const char *const names[] = {"ok", "unfinished", "damaged", "unreadable"};
+    static const char *const names[] = {"ok", "unfinished", "damaged", "unreadable", "unmeasured"};
     return names[state];
 }

@@ -3,8 +3,9 @@
 #include "analyzer/view/view.h"
 
 struct submission_rules {
-    int exit_status; // That of a run that did its work.
-    bool partial;    // Judge what there is, whatever is missing.
+    int exit_status;   // That of a run that did its work.
+    bool partial;      // Judge what there is, whatever is missing.
+    const char *event; // The metric of the views, which must have been recorded; NULL for the default.
 };
 
 enum submission_state {
@@ -12,6 +13,7 @@ enum submission_state {
     SUBMISSION_UNFINISHED, // The program crashed, failed or was stopped, or was not recorded throughout.
     SUBMISSION_DAMAGED,
     SUBMISSION_UNREADABLE,
+    SUBMISSION_UNMEASURED, // It lacks the rules' event.
 };
 
 struct submission {
@@ -19,7 +21,7 @@ struct submission {
     enum submission_state state;
     char *problem;  // One printable line with the cause and the remedy, or NULL if the state is OK.
     bool is_usable; // OK, or let through by the rules.
-    // All NULL if nothing could be read.
+    // All NULL if nothing could be read. There are no views of one that is unmeasured.
     struct profile *profile;
     struct view *folded, *expanded;
 };
@@ -29,4 +31,4 @@ struct submission submission_load(struct profile_request request, struct submiss
 // Why a comparison of these usable ones may be unfair, or NULL. The baseline may be NULL.
 const char *submission_doubt(const struct submission *submission, const struct submission *baseline);
 void submission_free(struct submission *submission);            // Accepts a zeroed one.
-const char *submission_state_name(enum submission_state state); // "ok", "unfinished", "damaged", "unreadable"
+const char *submission_state_name(enum submission_state state); // "ok", "unfinished" and so on

@@ -52,7 +52,15 @@ double noise_of_sampling(const struct metric *metric, const struct cost *part)
     if (variance > 0 && p < 1 - 1e-9)
         n = fmin(n, p * (1 - p) / variance);
     double centre = (n * p + z * z / 2) / (n + z * z);
-    return sqrt(centre * (1 - centre) / (n + z * z)) * sampled;
+    // Of events that can be counted, only those between the samples are in doubt: none at a period of 1.
+    double unseen = metric->unit == METRIC_COUNT ? fmax(1 - 1 / noise_sample_weight(metric), 0) : 1;
+    return sqrt(unseen * centre * (1 - centre) / (n + z * z)) * sampled;
+}
+
+double noise_sample_weight(const struct metric *metric)
+{
+    double sampled = metric->whole.amount - metric->unsampled;
+    return sampled > 0 ? metric->whole.squares / sampled : 0;
 }
 
 double noise_margin(double sampling_error, struct scatter scatter)

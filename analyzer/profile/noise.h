@@ -15,6 +15,8 @@ struct scatter noise_of_mean(const struct metric *metric, const struct cost *par
 struct scatter noise_of_ratio(const struct metric *metric, const struct cost *part, const struct cost *other);
 // The standard error that sampling leaves in the amount, summed over all runs.
 double noise_of_sampling(const struct metric *metric, const struct cost *part);
+// What one sample stands for, with heavy samples counting for more; 0 without any.
+double noise_sample_weight(const struct metric *metric);
 // Half a 95% interval, from a standard error that is known and a scatter that may exceed it.
 double noise_margin(double sampling_error, struct scatter scatter);
 // Half the width of a 95% interval around the share of `part`, in points. It covers sampling and, with

@@ -159,6 +159,7 @@ static json *call_as_json(const struct annotation_call *call)
     json_add(object, "callee", json_text(call->callee->name));
     json_add(object, "calls", json_count_if(call->counted, call->calls));
     json_add(object, "seconds", json_seconds(call->ns));
+    json_add(object, "amount", json_amount(call->amount));
     json_add(object, "through_library", json_object_new_boolean(call->through_library));
     return object;
 }
@@ -173,6 +174,8 @@ static json *entry_as_json(const struct view *view, const struct annotation *ann
     json_add(object, "text", json_text(entry->text));
     json_add(object, "self_seconds", json_seconds(entry->self_ns));
     json_add(object, "callee_seconds", json_seconds(MAX(entry->total_ns - entry->self_ns, 0)));
+    json_add(object, "self_amount", json_amount(entry->self.amount));
+    json_add(object, "callee_amount", json_amount(MAX(entry->total.amount - entry->self.amount, 0)));
     json_add(object, "total_percent", json_real(view_share(view, &entry->total)));
     for (uint32_t i = 0; i < entry->calls.count; i++)
         json_object_array_add(calls, call_as_json(&annotation->calls.items[entry->calls.first + i]));
@@ -201,6 +204,7 @@ void annotate_json(const struct view *view, struct annotation_options options, c
     struct annotator *annotator = annotator_create(view, options);
     json_begin(out);
     json_put_field("estimated", json_object_new_boolean(view_is_estimated(view)), out);
+    json_put_field("metric", json_metric(view->metric), out);
     json_begin_list("functions", out);
     for (size_t i = 0; i < count; i++) {
         struct annotation annotation = annotation_create(annotator, rows[i]);

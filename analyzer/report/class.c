@@ -3,6 +3,8 @@
 #include "analyzer/report/grades.h"
 #include "analyzer/report/readings.h"
 
+#include <math.h>
+
 static json *json_top(const struct class_row *row)
 {
     json *functions = json_object_new_array();
@@ -10,6 +12,7 @@ static json *json_top(const struct class_row *row)
         json *object = json_object_new_object();
         json_add(object, "name", json_text(function->name));
         json_add(object, "percent", json_real(function->percent));
+        json_add(object, "amount", json_amount(function->amount));
         json_add(object, "seconds", json_seconds(function->ns));
         json_object_array_add(functions, object);
     }
@@ -47,6 +50,11 @@ static json *json_row(const struct class_request *request, const struct class_ro
     json_add(object, "speedup", json_real(row->speedup.value));
     json_add(object, "speedup_low", json_real(row->speedup.low));
     json_add(object, "speedup_high", json_real(row->speedup.high));
+    json_add(object, "amount", json_amount(row->amount.value));
+    json_add(object, "source", isnan(row->amount.value) ? NULL : json_text(metric_source_name(row->source)));
+    json_add(object, "ratio", json_real(row->ratio.value));
+    json_add(object, "ratio_low", json_real(row->ratio.low));
+    json_add(object, "ratio_high", json_real(row->ratio.high));
     json_add(object, "functions", json_top(row));
     json_add(object, "columns", json_columns(request, row));
     if (!request->expectations.count)
@@ -66,6 +74,7 @@ void report_class_json(const struct class_table *table, FILE *out)
     const struct submission *baseline = table->request->baseline;
     json_begin(out);
     json_put_field("baseline", json_text(baseline ? baseline->path : NULL), out);
+    json_put_field("metric", json_metric(&table->metric), out);
     json_begin_list("submissions", out);
     for (size_t i = 0; i < table->rows.count; i++)
         json_put_item(i, json_row(table->request, &table->rows.items[i]), out);
@@ -80,6 +89,8 @@ void report_class_csv(const struct class_table *table, FILE *out)
     csv_layout_add_keys(&layout, "", "",
                         "profile,status,problem,compiler,runs,cpu_seconds,elapsed_seconds,calls");
     csv_layout_add_keys(&layout, "", "", "speedup,speedup_low,speedup_high");
+    if (request->rules.event)
+        csv_layout_add_keys(&layout, "", "", "amount,source,ratio,ratio_low,ratio_high");
     csv_layout_add(&layout, xstrdup("top_function"), xstrdup("/functions/0/name"));
     csv_layout_add_keys(&layout, "top_", "/functions/0", "percent");
     for (size_t i = 0; i < request->columns.count; i++)

@@ -11,8 +11,11 @@ static const char *inlined_side(const struct diff_row *row)
 
 static json *change_object(json *object, const struct metric *metric, const struct diff_change *change)
 {
-    json_add(object, "before_seconds", json_seconds(change->amounts[DIFF_BEFORE]));
-    json_add(object, "after_seconds", json_seconds(change->amounts[DIFF_AFTER]));
+    bool is_time = metric->unit == METRIC_NS;
+    json_add(object, "before_seconds", is_time ? json_seconds(change->amounts[DIFF_BEFORE]) : NULL);
+    json_add(object, "after_seconds", is_time ? json_seconds(change->amounts[DIFF_AFTER]) : NULL);
+    json_add(object, "before_amount", json_amount(change->amounts[DIFF_BEFORE]));
+    json_add(object, "after_amount", json_amount(change->amounts[DIFF_AFTER]));
     json_add(object, "ratio", json_real(change->ratio.value));
     json_add(object, "ratio_low", json_real(change->ratio.low));
     json_add(object, "ratio_high", json_real(change->ratio.high));
@@ -55,9 +58,12 @@ void report_diff_json(const struct diff *diff, const char *const labels[DIFF_SID
     json_put_field("before", side_object(diff->views[DIFF_BEFORE]->profile, labels[DIFF_BEFORE]), out);
     json_put_field("after", side_object(diff->views[DIFF_AFTER]->profile, labels[DIFF_AFTER]), out);
     json_put_field("notes", JSON_TEXTS(diff->notes), out);
-    json_put_field("cpu", change_object(json_object_new_object(), diff_metric(diff), &diff->whole), out);
-    json_put_field("elapsed", change_object(json_object_new_object(), diff_metric(diff), &diff->elapsed),
+    const struct metric *metric = diff_metric(diff), *cpu = profile_cpu(diff->views[DIFF_AFTER]->profile);
+    json_put_field("metric", json_metric(metric), out);
+    json_put_field("whole", change_object(json_object_new_object(), metric, &diff->whole), out);
+    json_put_field("cpu", metric == cpu ? change_object(json_object_new_object(), cpu, &diff->whole) : NULL,
                    out);
+    json_put_field("elapsed", change_object(json_object_new_object(), cpu, &diff->elapsed), out);
     json_begin_list("functions", out);
     for (size_t i = 0; i < diff->rows.count; i++)
         json_put_item(i, row_object(diff_metric(diff), &diff->rows.items[i]), out);
@@ -67,7 +73,9 @@ void report_diff_json(const struct diff *diff, const char *const labels[DIFF_SID
 
 void report_diff_csv(const struct diff *diff, FILE *out)
 {
-    static const char change[] = "before_seconds,after_seconds,ratio,ratio_low,ratio_high,verdict";
+    AUTO_FREE char *change = concat(diff_metric(diff)->index == METRIC_CPU ? "before_seconds,after_seconds"
+                                                                           : "before_amount,after_amount",
+                                    ",ratio,ratio_low,ratio_high,verdict", NULL);
     struct csv_layout layout = {0};
     csv_layout_add_keys(&layout, "", "", "name,file,line,before_calls,after_calls");
     csv_layout_add_keys(&layout, "", "", change);

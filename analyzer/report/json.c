@@ -63,6 +63,16 @@ static void add_function_times(const struct view *view, const struct view_row *r
     }
 }
 
+static void add_function_amounts(const struct view *view, const struct view_row *row, json *object)
+{
+    bool is_unsampled = row->function->kind == PROFILE_UNSAMPLED;
+    json_add(object, "self_amount", json_amount(row->own.amount));
+    json_add(object, "total_amount", json_amount(row->total.amount));
+    json_add(object, "self_amount_margin", margin(view->metric, &row->own, is_unsampled));
+    json_add(object, "total_amount_margin",
+             margin(view->metric, &row->total, is_unsampled || view_is_estimated(view)));
+}
+
 static void add_function_events(const struct view *view, const struct view_row *row, json *object)
 {
     const struct profile *profile = view->profile;
@@ -102,6 +112,8 @@ static json *function_at(const struct view *view, size_t index)
     json_add(object, "calls", json_count_if(function->counted, function->calls));
     json_add(object, "calls_exact", json_object_new_boolean(function->calls_exact));
     add_function_times(view, row, object);
+    if (metric_is_event(view->metric))
+        add_function_amounts(view, row, object);
     if (has_events(profile))
         add_function_events(view, row, object);
     return object;
@@ -122,6 +134,9 @@ static json *arc_at(const struct view *view, size_t index)
              view_time(view)->lacks_callers && is_inside_cycle
                  ? NULL
                  : seconds_of(view, &view->costs.arc_total, arc->id));
+    if (metric_is_event(view->metric))
+        json_add(object, "amount",
+                 view_is_estimated(view) && is_inside_cycle ? NULL : json_amount(arc->total));
     return object;
 }
 
@@ -133,6 +148,8 @@ static json *line_at(const struct view *view, size_t index)
     json_add(object, "file", json_text(line->file));
     json_add(object, "line", json_count_if(true, line->line));
     json_add(object, "self_seconds", seconds_of(view, &view->costs.lines, line->id));
+    if (has_events(view->profile))
+        json_add(object, "events", events_of(view->profile, &view->costs.lines, line->id));
     return object;
 }
 
@@ -208,13 +225,17 @@ static json *thread_at(const struct view *view, size_t index)
     return object;
 }
 
-static json *event_entry(const char *name, json *count, json *samples, json *running, const char *reason)
+// `reason` is NULL unless it was refused.
+static json *event_entry(const struct metric *event, const char *reason)
 {
-    json *object = json_object_new_object();
-    json_add(object, "name", json_text(name));
-    json_add(object, "count", count);
-    json_add(object, "samples", samples);
-    json_add(object, "running_percent", running);
+    double running =
+        event->running_ns < event->enabled_ns ? 100 * event->running_ns / event->enabled_ns : 100;
+    json *object = json_metric(event);
+    json_add(object, "count", reason ? NULL : json_amount(round(event->whole.amount)));
+    json_add(object, "samples", json_count_if(!reason && !metric_is_exact(event), event->samples));
+    json_add(object, "runs", json_count_if(true, event->runs));
+    json_add(object, "estimated", json_object_new_boolean(event->lacks_callers));
+    json_add(object, "running_percent", reason ? NULL : json_real(running));
     json_add(object, "reason", json_text(reason));
     return object;
 }
@@ -222,16 +243,13 @@ static json *event_entry(const char *name, json *count, json *samples, json *run
 static json *list_events(const struct profile *profile)
 {
     json *list = json_object_new_array();
-    PROFILE_EACH_EVENT (event, profile) {
-        double running =
-            event->running_ns < event->enabled_ns ? 100 * event->running_ns / event->enabled_ns : 100;
-        json_object_array_add(list,
-                              event_entry(event->name, json_amount(round(event->whole.amount)),
-                                          json_count_if(true, event->samples), json_real(running), NULL));
-    }
-    ARRAY_EACH (refusal, profile->refusals)
+    PROFILE_EACH_EVENT (event, profile)
+        json_object_array_add(list, event_entry(event, NULL));
+    ARRAY_EACH (refusal, profile->refusals) {
+        struct metric refused = metric_named(refusal->name);
         if (!profile_has_event(profile, refusal->name))
-            json_object_array_add(list, event_entry(refusal->name, NULL, NULL, NULL, refusal->reason));
+            json_object_array_add(list, event_entry(&refused, refusal->reason));
+    }
     return list;
 }
 
@@ -297,6 +315,10 @@ static void put_tree(const struct view *view, const char *key, bool inverted, FI
         json_add(object, "calls", json_count_if(node->calls_known, node->calls));
         json_add(object, "self_seconds", seconds_of(view, &tree.own, node->id));
         json_add(object, "total_seconds", seconds_of(view, &tree.total, node->id));
+        if (metric_is_event(view->metric)) {
+            json_add(object, "self_amount", json_amount(node->own.amount));
+            json_add(object, "total_amount", json_amount(node->total.amount));
+        }
         json_put_item(i - 1, object, out);
     }
     json_end_list(tree.nodes.count - 1, out);
@@ -312,7 +334,7 @@ void report_json(const struct view *view, struct report_options options, FILE *o
     json_put_field("program", json_text(program->path), out);
     json_put_field("compiler", json_text(program->compiler), out);
     json_put_field("clock", json_text(profile_clock_name(profile)), out);
-    json_put_field("estimated", json_object_new_boolean(profile->estimated), out);
+    json_put_field("estimated", json_object_new_boolean(view_is_estimated(view)), out);
     json_put_field("samples", json_count_if(true, profile->samples), out);
     json_put_field("cpu_seconds", json_seconds(profile->cpu_ns), out);
     json_put_field("overhead_seconds", json_seconds(profile->overhead_ns), out);
@@ -322,7 +344,10 @@ void report_json(const struct view *view, struct report_options options, FILE *o
     json_put_field("ending",
                    is_measured ? ending(profile, &profile->processes.items[profile->main_process]) : NULL,
                    out);
-    json_put_field("warnings", JSON_TEXTS(profile->warnings), out);
+    AUTO_RESULT result = result_of_view(view);
+    json_put_field("headline", json_text(result.headline), out);
+    json_put_field("notes", JSON_TEXTS(result.notes), out);
+    json_put_field("warnings", JSON_TEXTS(result.warnings), out);
     json_put_field("ranked_by", json_text(view->metric->name), out);
     json_put_field("lost_samples", json_count_if(true, profile->lost_samples), out);
     json_put_field("throttles", json_count_if(true, profile->throttles), out);

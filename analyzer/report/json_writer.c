@@ -40,6 +40,15 @@ json *json_amount(double amount)
     return is_whole ? json_object_new_uint64((uint64_t)amount) : json_real(amount);
 }
 
+json *json_metric(const struct metric *metric)
+{
+    json *object = json_object_new_object();
+    json_add(object, "name", json_text(metric->name));
+    json_add(object, "unit", json_text(metric_unit_name(metric->unit)));
+    json_add(object, "source", json_text(metric_source_name(metric->source)));
+    return object;
+}
+
 json *json_texts(const char *const *texts, size_t count)
 {
     json *list = json_object_new_array();

@@ -1,6 +1,8 @@
 // json_writer.h: what the JSON reports share. json-c writes one field or row at a time, so that memory does
 // not grow with a report. A NULL value is JSON's null, and whatever is given a value takes it over.
 #pragma once
+#include "analyzer/profile/metric.h"
+
 #include <json-c/json.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -14,7 +16,8 @@ json *json_text(const char *value); // Printable UTF-8, or NULL.
 json *json_count_if(bool is_known, uint64_t value);
 json *json_real(double value); // Null unless it is finite.
 json *json_seconds(double ns);
-json *json_amount(double amount); // Whole numbers keep all their digits.
+json *json_amount(double amount);               // Whole numbers keep all their digits.
+json *json_metric(const struct metric *metric); // Its name, unit and source.
 json *json_texts(const char *const *texts, size_t count);
 #define JSON_TEXTS(array) json_texts((const char *const *)(array).items, (array).count)
 

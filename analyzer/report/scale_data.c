@@ -26,6 +26,12 @@ static json *fit_object(const struct scale *scale, const struct scale_series *se
     return object;
 }
 
+// Null unless the metric is a time.
+static json *seconds_object(const struct scale *scale, const struct scale_series *series)
+{
+    return scale_metric(scale)->unit == METRIC_NS ? fit_object(scale, series, 1e9) : NULL;
+}
+
 static json *row_object(const struct scale *scale, const struct scale_row *row)
 {
     json *object = json_object_new_object();
@@ -33,11 +39,15 @@ static json *row_object(const struct scale *scale, const struct scale_row *row)
     json_add(object, "file", json_text(row->function->file));
     json_add(object, "line", json_count_if(row->function->line, row->function->line));
     json_add(object, "calls_model", json_text(growth_name(row->calls.fit.model)));
-    json_add(object, "time_model", json_text(growth_name(row->own.fit.model)));
+    const char *model = growth_name(row->own.fit.model);
+    json_add(object, "time_model", scale_metric(scale)->unit == METRIC_NS ? json_text(model) : NULL);
+    json_add(object, "amount_model", json_text(model));
     json_add(object, "calls_exact", json_object_new_boolean(row->function->calls_exact));
     json_add(object, "calls", row->function->counted ? fit_object(scale, &row->calls, 1) : NULL);
-    json_add(object, "seconds", fit_object(scale, &row->own, 1e9));
-    json_add(object, "total_seconds", fit_object(scale, &row->total, 1e9));
+    json_add(object, "seconds", seconds_object(scale, &row->own));
+    json_add(object, "total_seconds", seconds_object(scale, &row->total));
+    json_add(object, "amounts", fit_object(scale, &row->own, 1));
+    json_add(object, "total_amounts", fit_object(scale, &row->total, 1));
     return object;
 }
 
@@ -50,7 +60,9 @@ static json *prediction_object(const struct scale *scale)
 {
     json *object = json_object_new_object();
     json_add(object, "size", json_real(scale->predict_size));
-    json_add(object, "seconds", json_seconds(scale->whole.predicted));
+    json_add(object, "seconds",
+             scale_metric(scale)->unit == METRIC_NS ? json_seconds(scale->whole.predicted) : NULL);
+    json_add(object, "amount", json_real(scale->whole.predicted));
     json_add(object, "dominant", name_at(scale, scale->dominant));
     json_add(object, "contender", name_at(scale, scale->contender));
     return object;
@@ -67,7 +79,10 @@ void report_scale_json(const struct scale *scale, FILE *out)
     json_put_field("sizes", sizes, out);
     json_put_field("runs", runs, out);
     json_put_field("clock", json_text(profile_clock_name(scale->views[0]->profile)), out);
-    json_put_field("seconds", fit_object(scale, &scale->whole, 1e9), out);
+    json_put_field("seconds", seconds_object(scale, &scale->whole), out);
+    json_put_field("metric", json_metric(scale_metric(scale)), out);
+    json_put_field("amount_model", json_text(growth_name(scale->whole.fit.model)), out);
+    json_put_field("amounts", fit_object(scale, &scale->whole, 1), out);
     json_put_field("prediction", scale->predict_size ? prediction_object(scale) : NULL, out);
     json_begin_list("functions", out);
     for (size_t i = 0; i < scale->rows.count; i++)
@@ -93,7 +108,10 @@ void report_scale_csv(const struct scale *scale, FILE *out)
     struct csv_layout layout = {0};
     csv_layout_add_keys(&layout, "", "", "name,file,line");
     add_fit_columns(&layout, scale, "calls_", "calls");
-    add_fit_columns(&layout, scale, "time_", "seconds");
+    if (scale_metric(scale)->index == METRIC_CPU)
+        add_fit_columns(&layout, scale, "time_", "seconds");
+    else
+        add_fit_columns(&layout, scale, "amount_", "amounts");
     csv_put_headings(&layout, out);
     ARRAY_EACH (row, scale->rows)
         csv_put_row(&layout, row_object(scale, row), out);

@@ -56,6 +56,15 @@ char *text_clean_lines(const char *text)
     return clean(text, true);
 }
 
+char *text_one_line(const char *message)
+{
+    AUTO_FREE char *lines = xstrdup(message);
+    char *rest = lines;
+    const char *cause = strsep(&rest, "\n");
+    AUTO_FREE char *line = concat(cause, rest ? ". " : NULL, rest, NULL);
+    return text_clean(line);
+}
+
 char *text_shell_word(const char *text)
 {
     static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+.,/:@";

@@ -20,6 +20,8 @@ static inline bool ends_with(const char *text, const char *suffix)
 char *text_clean(const char *text);
 // The same, but tabs and newlines stay.
 char *text_clean_lines(const char *text);
+// An error's cause and remedy, as one clean line.
+char *text_one_line(const char *message);
 // One word for a POSIX shell, quoted only if it needs to be. Keeps every byte.
 char *text_shell_word(const char *text);
 

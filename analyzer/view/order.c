@@ -197,8 +197,6 @@ static void order_lines(struct view *view)
         line->own = costs_at(&view->costs.lines, view->metric->index, line->id);
     }
     ARRAY_SORT(view->lines, by_line_cost);
-    while (view->lines.count && view->lines.items[view->lines.count - 1].own.amount <= 0)
-        view->lines.count--;
 }
 
 void draft_order(struct draft *draft)

@@ -92,7 +92,7 @@ struct view {
     struct view_costs costs;
     ARRAY(struct view_row) rows;   // In the chosen order, then by falling `own`, total and calls.
     ARRAY(struct view_arc) arcs;   // By caller, then falling cost.
-    ARRAY(struct view_line) lines; // By falling `own`.
+    ARRAY(struct view_line) lines; // Those with a cost in any metric, by falling `own`.
     uint32_t *row_of_function;     // PROFILE_NONE for a function that was folded away or never ran.
     uint32_t *rows_by_total, *arcs_by_callee; // The latter by callee, then rising cost.
     uint32_t cycle_count;

@@ -18,13 +18,14 @@ MAY_INCLUDE = {
     "analyzer/profile": [*ANALYZER_BASE, "gmon", "analyzer/symbols"],
     "analyzer/view": [*ANALYZER_BASE, *(f"analyzer/profile/{name}.h" for name in ("profile", "noise", "tree", "machine_code"))],
     "analyzer/compare": [*ANALYZER_BASE, "analyzer/view/view.h", "analyzer/profile/noise.h"],
-    "analyzer/grade": [*ANALYZER_BASE, "analyzer/compare", "analyzer/view/view.h", "analyzer/symbols/names.h"],
+    "analyzer/grade": [*ANALYZER_BASE, "analyzer/compare", "analyzer/view/view.h", "analyzer/profile/metric.h", "analyzer/symbols/names.h"],
     "analyzer/doctor": [*ANALYZER_BASE, "gmon", "analyzer/record", "analyzer/symbols"],
     "analyzer/report": [
         *ANALYZER_BASE,
         "analyzer/compare",
         "analyzer/grade",
         "analyzer/doctor",
+        "analyzer/profile/metric.h",
         *(f"analyzer/view/{name}.h" for name in ("view", "tree", "listing", "sketch", "waits", "annotation")),
     ],
     "analyzer/gprof": [

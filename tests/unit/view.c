@@ -190,7 +190,7 @@ static void intervals_cover_the_truth_when_weights_are_unequal(void **state)
     uint64_t random = 1;
     int covered = 0;
     for (int trial = 0; trial < TRIALS; trial++) {
-        struct metric metric = {0};
+        struct metric metric = metric_named("cpu");
         struct cost part = {0};
         for (int i = 0; i < SAMPLES; i++) {
             double weight = i % 10 ? 1 : 10;

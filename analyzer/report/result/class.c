@@ -4,8 +4,10 @@
 
 #include <math.h>
 
-static void add_columns(struct table *table, const struct class_request *request)
+static void add_columns(struct table *table, const struct class_table *class)
 {
+    const struct class_request *request = class->request;
+    struct word event = word_metric(&class->metric);
     table_add_column(table, (struct column){"profile", .kind = CELL_WORD});
     const struct column figures[] = {
         {"score", .gap = 2, .is_hidden = !request->expectations.count,
@@ -17,6 +19,9 @@ static void add_columns(struct table *table, const struct class_request *request
         {"calls", .gap = 2, .help = "The counted calls of the program's own functions in one run."},
         {"speedup (95%)", .gap = 2, .is_hidden = !request->baseline,
          .help = "The baseline's CPU time over this one's, with its 95% interval."},
+        {event.text, .gap = 2, .is_hidden = !request->rules.event, .help = "In one run."},
+        {"of baseline (95%)", .gap = 2, .is_hidden = !request->rules.event || !request->baseline,
+         .help = "This one's amount over the baseline's, with its 95% interval."},
         {0}};
     table_add_columns(table, figures);
     ARRAY_EACH (column, request->columns)
@@ -38,8 +43,9 @@ static void add_ratio(struct table *table, struct interval ratio)
     table_add_cell(table, ratio.value, isnan(ratio.value) ? "-" : text);
 }
 
-static void add_row(struct table *table, const struct class_request *request, const struct class_row *row)
+static void add_row(struct table *table, const struct class_table *class, const struct class_row *row)
 {
+    const struct class_request *request = class->request;
     table_add_text(table, row->path);
     table_add_cell(table, row->check.score,
                    word_format("%.10g/%.10g", row->check.score, row->check.most_score).text);
@@ -54,6 +60,11 @@ static void add_row(struct table *table, const struct class_request *request, co
     add_value(table, row->elapsed_ns.value, UNIT_NS, false);
     add_value(table, round(row->calls), UNIT_NUMBER, false);
     add_ratio(table, row->speedup);
+    AUTO_FREE char *amount =
+        concat(word_mean(&class->metric, row->amount.value).text,
+               row->source == class->metric.source ? NULL : ", ", metric_source_name(row->source), NULL);
+    table_add_cell(table, row->amount.value, isnan(row->amount.value) ? "-" : amount);
+    add_ratio(table, row->ratio);
     for (size_t i = 0; i < request->columns.count; i++)
         add_value(table, row->columns[i].value, request->columns.items[i].unit, row->columns[i].missing);
     const struct class_function *top = row->top.items;
@@ -83,10 +94,10 @@ struct result result_of_class(const struct class_table *class)
 {
     struct result result = {.subject = PROFILE_NONE};
     struct table *table = result_add_table(&result, "submissions", NULL, true);
-    add_columns(table, class->request);
+    add_columns(table, class);
     ARRAY_EACH (row, class->rows) {
         table_add_row(table, row - class->rows.items);
-        add_row(table, class->request, row);
+        add_row(table, class, row);
         text_list notes = class_row_notes(class->request, row);
         ARRAY_EACH (note, notes)
             text_list_add(&result.notes, "%s: %s", row->path, *note);

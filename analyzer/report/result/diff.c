@@ -31,6 +31,8 @@ char *diff_interval_text(struct interval ratio)
 {
     if (isnan(ratio.value) || (ratio.low == 0 && isinf(ratio.high)))
         return xstrdup("few samples");
+    if (ratio.low == ratio.high)
+        return xstrdup("exact");
     if (ratio.low == 0)
         return concat("under ", word_ratio(ratio.high).text, NULL);
     if (isinf(ratio.high))
@@ -64,7 +66,9 @@ static void add_change(struct table *table, const struct metric *metric, const s
     bool has_ratio = is_paired && isfinite(log(ratio.value)) && (ratio.low > 0 || isfinite(ratio.high));
     table_add_cell(table, has_ratio ? ratio.value : NAN, has_ratio ? word_ratio(ratio.value).text : "");
     AUTO_FREE char *interval = diff_interval_text(ratio);
-    table_add_text(table, is_paired ? interval : "");
+    table_add_text(table, !is_paired                                      ? ""
+                          : metric_is_exact(metric) && isnan(ratio.value) ? "exact"
+                                                                          : interval);
 
     bool is_inlined = !is_paired && (row->inlined[DIFF_BEFORE] || row->inlined[DIFF_AFTER]);
     AUTO_FREE char *verdict = diff_verdict_text(metric, change);
