@@ -85,6 +85,9 @@ enum {
     GMON_EVENT_NO_CALLERS = 64, // Its stacks are one frame deep.
 };
 
+// A note that is present if the user asked for the cycles clock: why some thread went without it, or empty.
+#define GMON_NOTE_CYCLES_SHORTFALL "cycles shortfall"
+
 enum gmon_ending {
     GMON_RUNNING,
     GMON_EXITED,

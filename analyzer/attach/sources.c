@@ -1,7 +1,6 @@
 // sources.c: chooses the events and opens them. An event that its children inherit cannot have a buffer
 // unless it is tied to one CPU, so each thread gets one for every CPU.
 #include "analyzer/attach/attachment.h"
-#include "analyzer/attach/unwind.h"
 #include "base/sys.h"
 
 #include <errno.h>
@@ -85,7 +84,7 @@ static struct perf_event_attr describe(const struct attachment *attachment, cons
         .comm = is_clock,
         .comm_exec = is_clock,
         .task = is_clock,
-        .sample_regs_user = unwind_register_mask(),
+        .sample_regs_user = CPU_PERF_MASK,
         .sample_stack_user = (uint32_t)source->stack_bytes,
     };
     return attr;

@@ -2,8 +2,6 @@
 #pragma once
 #include "analyzer/attach/space.h"
 
-// For sample_regs_user.
-uint64_t unwind_register_mask(void);
 // Takes the registers in the order that the kernel writes them, and returns how many there were.
 size_t unwind_take_registers(struct stack_copy *copy, const uint64_t *words);
 // Pushes the frames, innermost first, and a gap if the outermost was not reached. Returns whether the walk

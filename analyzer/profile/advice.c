@@ -136,6 +136,18 @@ static void advise_on_time(struct builder *builder)
                      profile->samples, remedy);
 }
 
+static void advise_on_clock(struct builder *builder)
+{
+    const struct profile *profile = builder->profile;
+    const char *reason = NULL;
+    ARRAY_EACH (note, profile->notes)
+        if (strcmp(note->name, GMON_NOTE_CYCLES_SHORTFALL) == 0 && (!reason || !*reason))
+            reason = note->text;
+    if (reason && (*reason || profile->clock != GMON_CLOCK_CYCLES))
+        builder_warn(builder, "--clock=cycles was asked for, but another clock took over: %s.",
+                     *reason ? reason : "the threads were too short for the counter");
+}
+
 static void advise_on_rate(struct builder *builder)
 {
     enum { LEAST_TO_JUDGE = 200 };
@@ -173,4 +185,5 @@ void advice_add(struct builder *builder)
     if (builder->profile->metrics.items[METRIC_CPU].runs)
         advise_on_time(builder);
     advise_on_rate(builder);
+    advise_on_clock(builder);
 }

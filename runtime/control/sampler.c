@@ -16,7 +16,11 @@ enum { STEADY_SHARE = 50, HURRIED_SHARE = 10, ASKED_SHARE = 3, LONGEST_SKIP_NS =
 struct delivery {
     const siginfo_t *info;
     const ucontext_t *context;
-    bool has_stack; // The thread's `stack` is this signal's.
+    const struct registers *registers; // Of the thread as it is now, where there is no context. Or NULL.
+    const struct copied_sample
+        *copy;      // If not NULL, it is the sample, and the signal only the time to read it.
+    bool has_stack; // The thread's `stack` is this sample's.
+    bool is_cut;    // The copy gave less than a live walk would have.
 };
 
 // The average moves slowly on purpose. If one deep stack lengthened the very next skip, that time would go to
@@ -26,12 +30,28 @@ static void note_cost(struct thread *thread, uint64_t cost_ns)
     thread->walk_cost_ns += cost_ns / 16 - thread->walk_cost_ns / 16;
 }
 
+// Returns whether the cost of the walk was typical.
+static bool walk_copied_stack(struct thread *thread, struct delivery *delivery)
+{
+    struct registers interrupted;
+    if (delivery->context)
+        registers_from_context(&interrupted, delivery->context);
+    bool is_held = copies_hold_libraries(delivery->copy), warmed_cache;
+    struct walk_moments moments = {&delivery->copy->stack, !is_held,
+                                   delivery->context ? &interrupted : delivery->registers};
+    delivery->is_cut = !walk_copy(moments, &thread->bounds, &thread->stack, &warmed_cache);
+    if (is_held)
+        copies_release_libraries();
+    return !warmed_cache;
+}
+
 static void take_stack(struct thread *thread, struct delivery *delivery)
 {
     if (delivery->has_stack)
         return;
     uint64_t before_ns = sys_clock_ns(CLOCK_THREAD_CPUTIME_ID);
-    if (walk_stack(delivery->context, &thread->bounds, &thread->stack))
+    if (delivery->copy ? walk_copied_stack(thread, delivery)
+                       : walk_stack(delivery->context, &thread->bounds, &thread->stack))
         note_cost(thread, sys_clock_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns);
     regions_push_frames(&thread->regions, &thread->stack);
     delivery->has_stack = true;
@@ -54,7 +74,10 @@ static void record_stack(struct thread *thread, struct delivery *delivery, uint3
                          struct weight weight)
 {
     struct sample sample = {weight, .cpu = -1, .source = source};
-    if (process.settings.timeline) {
+    if (delivery->copy) {
+        sample.time_ns = delivery->copy->time_ns;
+        sample.cpu = delivery->copy->cpu;
+    } else if (process.settings.timeline) {
         sample.time_ns = sys_clock_ns(CLOCK_MONOTONIC);
         SYS(getcpu, &sample.cpu);
     }
@@ -62,9 +85,12 @@ static void record_stack(struct thread *thread, struct delivery *delivery, uint3
     keep(thread, &sample);
 }
 
-static bool is_own_code(uintptr_t address)
+static bool is_in_own_code(const struct thread *thread, const struct delivery *delivery)
 {
-    return modules_is_runtime_code(address) || stubs_find(address);
+    const struct stack_copy *copy = delivery->copy ? &delivery->copy->stack : NULL;
+    uintptr_t pc = copy ? copy->registers[CPU_PC] : cpu_register(delivery->context, CPU_PC);
+    return modules_is_runtime_code(pc) || stubs_find(pc) ||
+           (copy ? walk_is_trampoline(pc) : thread->regions.is_busy);
 }
 
 static void record_sample(struct thread *thread, struct delivery *delivery, struct weight weight)
@@ -74,7 +100,7 @@ static void record_sample(struct thread *thread, struct delivery *delivery, stru
     tally->system_samples += weight.system_ns > 0;
     if (process.paused)
         weight_add(&tally->aside[ASIDE_PAUSED], weight);
-    else if (is_own_code(cpu_register(delivery->context, CPU_PC)) || thread->regions.is_busy)
+    else if (is_in_own_code(thread, delivery))
         weight_add(&tally->aside[ASIDE_OWN], weight);
     else
         record_stack(thread, delivery, SOURCE_CLOCK, weight);
@@ -83,56 +109,18 @@ static void record_sample(struct thread *thread, struct delivery *delivery, stru
 static void record_events(struct thread *thread, struct delivery *delivery)
 {
     uint64_t counts[RUN_EVENT_LIMIT];
-    if (!events_read(&thread->events, counts) || process.paused ||
-        is_own_code(cpu_register(delivery->context, CPU_PC)))
+    if (!events_read(&thread->events, counts) || process.paused || is_in_own_code(thread, delivery))
         return;
     for (uint32_t i = 0; i < events_count; i++)
         if (counts[i])
             record_stack(thread, delivery, i, (struct weight){.user_ns = counts[i]});
 }
 
-// False if the stack is too deep for copies, which also end at the first page that was never touched.
-static bool record_copy(const struct batch_sample *copied)
+// Skips the sample, and carries its weight over, if it stands for too little time to be worth a walk.
+static void offer_sample(struct thread *thread, struct delivery *delivery, enum gmon_clock clock,
+                         struct weight weight)
 {
-    struct thread *thread = this_thread;
-    struct tally *tally = &thread->record.tally;
-    struct sample sample = {{.user_ns = clocks_period_ns()}, copied->time_ns, copied->cpu, SOURCE_CLOCK};
-    // Work on the private stack is timed, not sampled.
-    if (copied->stack.registers[CPU_SP] - (uintptr_t)thread->private_stack <= sizeof thread->private_stack)
-        return true;
-    tally->samples++;
-    tally->user_ns_by_clock[GMON_CLOCK_TASK] += sample.weight.user_ns;
-    bool is_on_signal_stack =
-        copied->stack.registers[CPU_SP] - (uintptr_t)thread->signal_stack < sizeof thread->signal_stack;
-    if (is_on_signal_stack || is_own_code(copied->stack.registers[CPU_PC])) {
-        weight_add(&tally->aside[ASIDE_OWN], sample.weight);
-        return true;
-    }
-    bool fits = walk_copy(&copied->stack, &thread->stack) ||
-                copied->stack.registers[CPU_SP] + copied->stack.size >= thread->bounds.high;
-    keep(thread, &sample);
-    return fits;
-}
-
-static void receive(void *argument)
-{
-    struct delivery *delivery = argument;
-    struct thread *thread = this_thread;
-    if (thread->clocks.batch.head && !batch_read(&thread->clocks.batch, record_copy))
-        clocks_end_batches(&thread->clocks);
-    if (process.paused)
-        control_end_delay_if_due();
-    if (events_count)
-        record_events(thread, delivery);
-    struct weight weight;
-    enum gmon_clock clock = clocks_read(&thread->clocks, delivery->info, thread->seen_cpu_ns, &weight);
-    // The clocks ran on through the runtime's last work, and may have fired because of it.
-    if (weight.user_ns) {
-        weight.user_ns = less_or_zero(weight.user_ns, thread->unweighed_own_ns);
-        thread->unweighed_own_ns = 0;
-    }
     thread->record.tally.user_ns_by_clock[clock] += weight.user_ns;
-
     struct weight *due = &thread->skipped[clock != GMON_CLOCK_TIMER];
     weight_add(due, weight);
     uint64_t worth_ns = thread->walk_cost_ns * (process.frequency      ? ASKED_SHARE
@@ -142,6 +130,77 @@ static void receive(void *argument)
         record_sample(thread, delivery, *due);
         *due = (struct weight){0, 0};
     }
+}
+
+// Work on the private stack is timed, not sampled.
+static bool is_off_private_stack(const struct copied_sample *copy)
+{
+    return copy->stack.registers[CPU_SP] - (uintptr_t)this_thread->private_stack >
+           sizeof this_thread->private_stack;
+}
+
+static struct delivery delivery_of_copy(const struct delivery *occasion, const struct copied_sample *copy)
+{
+    return (struct delivery){.context = occasion->context, .registers = occasion->registers, .copy = copy};
+}
+
+static bool record_clock_copy(void *occasion, const struct copied_sample *copy, uint64_t weight_ns)
+{
+    struct delivery delivery = delivery_of_copy(occasion, copy);
+    offer_sample(this_thread, &delivery, this_thread->clocks.batch.source,
+                 (struct weight){.user_ns = weight_ns});
+    return !delivery.is_cut;
+}
+
+static void record_event_copy(void *occasion, const struct copied_sample *copy, uint32_t event,
+                              uint64_t count)
+{
+    struct delivery delivery = delivery_of_copy(occasion, copy);
+    if (!process.paused && !is_in_own_code(this_thread, &delivery))
+        record_stack(this_thread, &delivery, event, (struct weight){.user_ns = count});
+}
+
+static void record_event_copies(void *occasion)
+{
+    struct thread *thread = this_thread;
+    uint64_t stride = 1 + thread->walk_cost_ns * events_count * ASKED_SHARE / clocks_period_ns();
+    struct events_reader reader = {(uint32_t)stride, thread->record.tally.own_ns, is_off_private_stack,
+                                   record_event_copy, occasion};
+    events_read_copies(&thread->events, &reader);
+}
+
+static void record_clock(struct thread *thread, struct delivery *delivery, enum gmon_clock clock,
+                         struct weight weight)
+{
+    uint64_t clocked_ns = weight.user_ns;
+    // The clocks ran on through the runtime's last work, and may have fired because of it.
+    if (weight.user_ns) {
+        weight.user_ns = less_or_zero(weight.user_ns, thread->unweighed_own_ns);
+        thread->unweighed_own_ns = 0;
+    }
+    if (clock == GMON_CLOCK_TASK && thread->clocks.batch.source) {
+        struct batch_reader reader = {is_off_private_stack, record_clock_copy, delivery};
+        weight.user_ns = batch_read(&thread->clocks.batch, clocked_ns, weight.user_ns, &reader);
+        delivery->has_stack = false;
+    }
+    offer_sample(thread, delivery, clock, weight);
+    if (clock == GMON_CLOCK_TASK)
+        clocks_adjust(&thread->clocks);
+}
+
+static void receive(void *argument)
+{
+    struct delivery *delivery = argument;
+    struct thread *thread = this_thread;
+    if (events_count)
+        record_event_copies(delivery);
+    if (process.paused)
+        control_end_delay_if_due();
+    if (events_count)
+        record_events(thread, delivery);
+    struct weight weight;
+    enum gmon_clock clock = clocks_read(&thread->clocks, delivery->info, thread->seen_cpu_ns, &weight);
+    record_clock(thread, delivery, clock, weight);
     if (clock == GMON_CLOCK_TIMER && !thread->ended) {
         thread->seen_ns = sys_clock_ns(CLOCK_MONOTONIC);
         store_reap();
@@ -155,5 +214,25 @@ static void receive(void *argument)
 void sampler_receive(const siginfo_t *info, const ucontext_t *context)
 {
     if (this_thread)
-        guest_run_in_handler(receive, &(struct delivery){info, context, false});
+        guest_run_in_handler(receive, &(struct delivery){.info = info, .context = context});
+}
+
+void sampler_flush(void)
+{
+    if (!this_thread)
+        return;
+    struct delivery occasion = {0};
+    record_event_copies(&occasion);
+    batch_flush(&this_thread->clocks.batch,
+                &(struct batch_reader){is_off_private_stack, record_clock_copy, &occasion});
+}
+
+void sampler_flush_events(void)
+{
+    if (!this_thread || !events_have_copies(&this_thread->events) || guest_is_inside() ||
+        !process_is_profiled())
+        return;
+    struct registers here = {0};
+    registers_from_here(&here);
+    guest_run(record_event_copies, &(struct delivery){.registers = &here});
 }

@@ -6,9 +6,10 @@
 //   CPU_LINK               where a call leaves the return address, or -1 for the stack
 //   CPU_SIGRETURN          the code that a signal handler returns to
 //   CPU_SIGNAL_CONTEXT     the offset of the interrupted context from sp, in that code
-//   CPU_PERF_MASK          perf_event's bits for sp, fp, pc and the kept register; CPU_PERF_ORDER lists them
+//   CPU_PERF_MASK          perf_event's bits for all the registers; cpu_perf_register gives their order
 //   CPU_REWRITES_CALLS     whether hot calls of hooks are rewritten; see rewrite/stubs.h
 //   cpu_register           a register of a context; cpu_register_offset says where in it that lies
+//   cpu_here               stores the present pc, sp, fp and kept register
 //   cpu_follows_call       whether the 8 bytes before an address can end in a call
 //   cpu_call_target        where that call goes, or 0 if it is indirect
 //   cpu_least_frame_size   how far at least a function's stack pointer lies below its frame record

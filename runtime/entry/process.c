@@ -2,6 +2,7 @@
 #include "base/sys.h"
 #include "runtime/control/checkpoint.h"
 #include "runtime/control/control.h"
+#include "runtime/control/sampler.h"
 #include "runtime/core/complain.h"
 #include "runtime/core/guest.h"
 #include "runtime/core/modules.h"
@@ -66,6 +67,7 @@ uint64_t process_active_ns(void)
 
 static void end(void *ending)
 {
+    sampler_flush();
     save_at_end(ending);
 }
 

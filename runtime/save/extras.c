@@ -2,7 +2,7 @@
 #include "base/sys.h"
 #include "gmon/write.h"
 #include "runtime/core/process.h"
-#include "runtime/sources/events/events.h"
+#include "runtime/sources/clock/clocks.h"
 #include "runtime/sources/wall/waits.h"
 
 #include <sys/utsname.h>
@@ -101,16 +101,23 @@ bool extras_timeline(struct buffer *chunk, const struct scaled_record *records, 
     return true;
 }
 
-// A forked child would only repeat its parent's.
+// A forked child would only repeat most of its parent's.
 bool extras_notes(struct buffer *chunk)
 {
     struct utsname machine = {0};
-    if (process.flags & GMON_PROCESS_FORKED || SYS(uname, &machine) != 0)
-        return false;
-    gmon_put_table(chunk, GMON_CHUNK_NOTES, 2 + (process.options.size > 0));
-    gmon_put_note(chunk, &(struct gmon_note){"os release", machine.release});
-    gmon_put_note(chunk, &(struct gmon_note){"arch", machine.machine});
-    if (process.options.size)
-        gmon_put_note(chunk, &(struct gmon_note){"options", (char *)process.options.data});
-    return true;
+    struct gmon_note notes[4];
+    size_t count = 0;
+    if (!(process.flags & GMON_PROCESS_FORKED) && SYS(uname, &machine) == 0) {
+        notes[count++] = (struct gmon_note){"os release", machine.release};
+        notes[count++] = (struct gmon_note){"arch", machine.machine};
+        if (process.options.size)
+            notes[count++] = (struct gmon_note){"options", (char *)process.options.data};
+    }
+    if (clocks_cycles_shortfall())
+        notes[count++] = (struct gmon_note){GMON_NOTE_CYCLES_SHORTFALL, (char *)clocks_cycles_shortfall()};
+    if (count)
+        gmon_put_table(chunk, GMON_CHUNK_NOTES, count);
+    for (size_t i = 0; i < count; i++)
+        gmon_put_note(chunk, &notes[i]);
+    return count;
 }

@@ -11,7 +11,7 @@ struct group {
     uint64_t key;
     uint64_t budget_ns; // CPU time, less what was timed as the profiler's own.
     struct weight sampled;
-    uint64_t threads, samples, system_samples, by_task_clock_ns, by_cycles_ns;
+    uint64_t threads, samples, system_samples, by_task_clock_ns;
 };
 
 static uint64_t square_root(uint64_t number)
@@ -52,7 +52,8 @@ static void join(struct group *group, const struct record *record)
     group->samples += tally->samples;
     group->system_samples += tally->system_samples;
     group->by_task_clock_ns += tally->user_ns_by_clock[GMON_CLOCK_TASK];
-    group->by_cycles_ns += tally->user_ns_by_clock[GMON_CLOCK_CYCLES];
+    // Samples of cycles share out the time that task-clock measured.
+    group->by_task_clock_ns += tally->user_ns_by_clock[GMON_CLOCK_CYCLES];
 }
 
 // Ticks are coarse, and task-clock gives the user time far more finely. So system time is what that leaves
@@ -63,8 +64,7 @@ static uint64_t system_time(const struct group *group, uint64_t total_ns)
     if (!sampled.user_ns || !sampled.system_ns)
         return sampled.system_ns ? total_ns : 0;
     if (group->by_task_clock_ns < sampled.user_ns / 2)
-        return group->by_cycles_ns ? smaller(sampled.system_ns, total_ns)
-                                   : proportion(total_ns, sampled.system_ns, weight_total(sampled));
+        return proportion(total_ns, sampled.system_ns, weight_total(sampled));
     uint64_t error_ns = proportion(sampled.system_ns, 2, square_root(group->system_samples));
     uint64_t left_ns = smaller(less_or_zero(total_ns, sampled.user_ns), sampled.system_ns + error_ns);
     uint64_t least_ns = less_or_zero(sampled.system_ns, error_ns);
@@ -80,7 +80,7 @@ static struct scale find_scale(const struct group *group)
     if (sampled_ns)
         chance_ns += group->threads * MISSED_BY_CHANCE_NS;
     bool is_thinned = group->by_task_clock_ns && group->by_task_clock_ns < group->samples * OVERRUN_PERIOD_NS;
-    uint64_t credible_ns = group->by_cycles_ns || is_thinned ? 5 * sampled_ns : sampled_ns + sampled_ns / 4;
+    uint64_t credible_ns = is_thinned ? 5 * sampled_ns : sampled_ns + sampled_ns / 4;
     uint64_t total_ns = smaller(group->budget_ns, credible_ns + chance_ns);
     uint64_t system_ns = system_time(group, total_ns);
     return (struct scale){group->sampled, {total_ns - system_ns, system_ns}};

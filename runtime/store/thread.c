@@ -1,6 +1,7 @@
 #include "runtime/store/thread.h"
 #include "base/pages.h"
 #include "base/sys.h"
+#include "runtime/control/sampler.h"
 #include "runtime/core/guest.h"
 #include "runtime/core/modules.h"
 #include "runtime/core/process.h"
@@ -69,8 +70,7 @@ static void enlist(struct thread *thread, uint64_t cpu_ns)
 
     thread->clocks.events = &thread->events;
     clocks_start(&thread->clocks, thread->tid);
-    enum gmon_clock timer = thread->clocks.timer.running ? GMON_CLOCK_TIMER : GMON_CLOCK_NONE;
-    thread->record.first_clock = thread->clocks.perf.source ? thread->clocks.perf.source : timer;
+    thread->record.first_clock = clocks_source(&thread->clocks);
     thread->record.start_ns = thread->seen_ns = sys_clock_ns(CLOCK_MONOTONIC);
     thread_end_own_time(thread);
     thread->unweighed_own_ns = 0;
@@ -85,6 +85,7 @@ static void enlist(struct thread *thread, uint64_t cpu_ns)
 static void stop_measuring(void *argument)
 {
     struct thread *thread = argument;
+    sampler_flush();
     clocks_stop(&thread->clocks);
     read_name(thread);
     thread->seen_ns = sys_clock_ns(CLOCK_MONOTONIC);

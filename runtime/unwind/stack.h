@@ -45,6 +45,21 @@ static inline bool registers_get(const struct registers *registers, uint64_t num
     return true;
 }
 
+static inline void registers_from_context(struct registers *registers, const ucontext_t *context)
+{
+    for (int i = 0; i < CPU_REGISTERS; i++)
+        registers->values[i] = cpu_register(context, i);
+    registers->known = UINT64_MAX;
+}
+
+// For a walk from ordinary code. They hold until the calling function returns.
+__attribute__((always_inline)) static inline void registers_from_here(struct registers *registers)
+{
+    cpu_here(registers->values);
+    registers->known =
+        register_bit(CPU_PC) | register_bit(CPU_SP) | register_bit(CPU_FP) | register_bit(CPU_KEPT);
+}
+
 // Takes in `sp` if it lies in the same stack.
 void stack_bounds_extend(struct stack_bounds *bounds, uintptr_t sp);
 // Asks the kernel whether an address of this process can be read.

@@ -9,19 +9,36 @@ static _Alignas(64) struct rule_cache rules;
 static struct eh_index executable_index;
 static struct walker_process this_process;
 
+static struct walker_code code_of(const struct place *place)
+{
+    return (struct walker_code){.start = place->start,
+                                .size = place->size,
+                                .module = place->module,
+                                .bias = place->image.bias,
+                                .image = place->image,
+                                .index = place->module == MODULE_EXECUTABLE ? &executable_index : NULL};
+}
+
 static bool find_code(const void *context, uintptr_t address, struct walker_code *code)
 {
     (void)context;
     struct place place;
     if (!modules_find(address, &place))
         return false;
-    *code = (struct walker_code){.start = place.start,
-                                 .size = place.size,
-                                 .module = place.module,
-                                 .bias = place.image.bias,
-                                 .image = place.image,
-                                 .index = place.module == MODULE_EXECUTABLE ? &executable_index : NULL};
+    *code = code_of(&place);
     return true;
+}
+
+// `context` points to a pointer to a flag, which is set for any other address.
+static bool find_lasting_code(const void *context, uintptr_t address, struct walker_code *code)
+{
+    struct place place;
+    if (modules_find_lasting(address, &place)) {
+        *code = code_of(&place);
+        return true;
+    }
+    **(bool *const *)context |= !this_process.stub_exit(address);
+    return false;
 }
 
 static void do_nothing(void)
@@ -76,15 +93,17 @@ static bool walk_live(struct walker *walker, struct stack_bounds *bounds, struct
 {
     stack_bounds_extend(bounds, walker->registers.values[CPU_SP]);
     walker->stack = (struct stack_reader){.low = bounds->low, .high = bounds->high};
-    fold_reset(stack);
-    return walker_run(walker, stack);
+    bool is_whole = walker_run(walker, stack);
+    if (!is_whole)
+        fold_push(stack, FRAME_GAP);
+    return is_whole;
 }
 
 bool walk_stack(const ucontext_t *context, struct stack_bounds *bounds, struct fold *stack)
 {
-    struct walker walker = {.process = &this_process, .registers.known = UINT64_MAX};
-    for (int i = 0; i < CPU_REGISTERS; i++)
-        walker.registers.values[i] = cpu_register(context, i);
+    struct walker walker = {.process = &this_process};
+    registers_from_context(&walker.registers, context);
+    fold_reset(stack);
     walk_live(&walker, bounds, stack);
     return !walker.warmed_cache;
 }
@@ -96,6 +115,7 @@ bool walk_from(struct walk_point *point, struct stack_bounds *bounds, struct fol
     *registers = (struct registers){
         .values = {[CPU_PC] = point->pc, [CPU_SP] = point->sp, [CPU_FP] = point->fp},
         .known = register_bit(CPU_PC) | register_bit(CPU_SP) | (point->fp ? register_bit(CPU_FP) : 0)};
+    fold_reset(stack);
     if (walk_live(&walker, bounds, stack))
         return true;
     *point = (struct walk_point){registers->values[CPU_PC], registers->values[CPU_SP], 0};
@@ -103,8 +123,29 @@ bool walk_from(struct walk_point *point, struct stack_bounds *bounds, struct fol
     return false;
 }
 
-bool walk_copy(const struct stack_copy *copy, struct fold *stack)
+bool walk_copy(struct walk_moments moments, struct stack_bounds *bounds, struct fold *stack,
+               bool *warmed_cache)
 {
+    bool missed_code = false, *flag = &missed_code;
+    struct walker_process then = this_process;
+    then.is_this_one = false; // Generated code may have been unmapped since.
+    if (moments.libraries_may_have_gone) {
+        then.find_code = find_lasting_code;
+        then.context = &flag;
+    }
+    struct walker walker = {.process = &then};
     fold_reset(stack);
-    return walker_run_on_copy(&(struct walker){.process = &this_process}, copy, stack);
+    bool is_whole = walker_run_on_copy(&walker, moments.copy, stack), is_cut = walker.stack.ran_off_copy;
+    if (is_cut && moments.now) {
+        walker.process = &this_process;
+        walker.join_sp = walker.registers.values[CPU_SP];
+        walker.join_pc = walker.registers.values[CPU_PC];
+        walker.registers = *moments.now;
+        walk_live(&walker, bounds, stack);
+        is_cut = walker.join_sp;
+    } else if (!is_whole) {
+        fold_push(stack, FRAME_GAP);
+    }
+    *warmed_cache = walker.warmed_cache;
+    return !is_cut && !missed_code;
 }

@@ -24,5 +24,16 @@ struct walk_point {
 
 // Returns whether the stack is whole. If not, *point becomes the frame where the walk stopped.
 bool walk_from(struct walk_point *point, struct stack_bounds *bounds, struct fold *stack);
-// Returns whether the stack is whole.
-bool walk_copy(const struct stack_copy *copy, struct fold *stack);
+
+// A copy of a thread's stack from a moment ago, and the thread as it is now.
+struct walk_moments {
+    const struct stack_copy *copy;
+    bool libraries_may_have_gone; // Then only those that were loaded at the start are read.
+    const struct registers *now;  // Or NULL.
+};
+
+// Where the copy ends before the stack does, and the frame at which it ends is still on the thread's stack,
+// the callers of that frame are taken from there. Returns false if the result lacks frames that a live walk
+// would have found. Sets *warmed_cache as walker.h does.
+bool walk_copy(struct walk_moments moments, struct stack_bounds *bounds, struct fold *stack,
+               bool *warmed_cache);

@@ -7,6 +7,8 @@ enum { WORD = sizeof(uintptr_t), LONGEST_CALL = 8 };
 // Bounds on the time that a stack of nonsense can take. An 8 MB stack has room for a million frames.
 enum { FRAME_LIMIT = 8 << 20, SIGNAL_FRAME_LIMIT = 64 };
 enum { RECENT_CODES = 4 };
+// Farther above sp than this, fp is taken to hold something other than a frame pointer.
+enum { LARGEST_FRAME = 8 << 20 };
 
 struct walk {
     struct walker *walker;
@@ -227,7 +229,7 @@ static enum step follow_frame_pointer(struct walk *walk)
 {
     struct registers *registers = walk->registers;
     uintptr_t record, next, address;
-    if (!registers_get(registers, CPU_FP, &record) || record < registers->values[CPU_SP] ||
+    if (!registers_get(registers, CPU_FP, &record) || record - registers->values[CPU_SP] > LARGEST_FRAME ||
         !stack_load(walk->stack, record, &next) || !stack_load(walk->stack, record + WORD, &address))
         return STEP_FAILED;
     address = plain_address((const void *)address);
@@ -275,11 +277,8 @@ static enum step step(struct walk *walk, const struct walker_code *code, const s
         return leave_signal_handler(walk);
     case RULE_OUTERMOST:
         return STEP_OUTERMOST;
-    case RULE_MISSING: {
-        enum step result = step_without_table(walk);
-        walk->stack->ran_off_copy = false; // Those reads were only guesses.
-        return result;
-    }
+    case RULE_MISSING:
+        return step_without_table(walk);
     default:
         return STEP_FAILED;
     }
@@ -289,10 +288,25 @@ static enum step step(struct walk *walk, const struct walker_code *code, const s
 static enum step skip_recursion(struct walk *walk, const struct walker_code *code, uintptr_t pc,
                                 const struct rule *rule, size_t *frame_count)
 {
-    enum step result = STEP_TAKEN;
-    while (result == STEP_TAKEN && walk->registers->values[CPU_PC] == pc && ++*frame_count < FRAME_LIMIT)
+    enum step result;
+    const uintptr_t *values = walk->registers->values;
+    do
         result = follow_rule(walk, code, rule);
+    while (result == STEP_TAKEN && values[CPU_PC] == pc && values[CPU_SP] != walk->walker->join_sp &&
+           ++*frame_count < FRAME_LIMIT);
     return result;
+}
+
+static bool is_joining_frame(const struct walk *walk, const struct walker_code *code, uintptr_t pc)
+{
+    const struct walker *walker = walk->walker;
+    struct fde fde;
+    return walk->registers->values[CPU_SP] == walker->join_sp &&
+           (pc == walker->join_pc ||
+            (code &&
+             eh_frame_find(&code->image, code->index, address_in_image(code, pc - !walk->interrupted),
+                           &fde) == EH_FOUND &&
+             address_in_image(code, walker->join_pc) - fde.start <= fde.size));
 }
 
 static enum step walk_frames(struct walk *walk, struct fold *frames)
@@ -316,7 +330,9 @@ static enum step walk_frames(struct walk *walk, struct fold *frames)
         frame_t frame = frame_at(code, pc, walk->interrupted);
         // A handler's trampoline is nobody's function: the handler hangs from the code that it interrupted.
         bool is_trampoline = found.rule.kind == RULE_SIGRETURN && count;
-        if (frame && !is_trampoline && !(process->is_hidden && process->is_hidden(pc)))
+        if (walk->walker->join_sp)
+            walk->walker->join_sp = is_joining_frame(walk, code, pc) ? 0 : walk->walker->join_sp;
+        else if (frame && !is_trampoline && !(process->is_hidden && process->is_hidden(pc)))
             fold_push(frames, frame);
 
         bool is_call = !walk->interrupted && found.rule.kind == RULE_CALL &&
@@ -333,11 +349,8 @@ bool walker_run(struct walker *walker, struct fold *frames)
 {
     struct walk walk = {walker, &walker->registers, &walker->stack, .interrupted = true};
     bool is_whole = walk_frames(&walk, frames) == STEP_OUTERMOST;
-    if (is_whole)
-        walker->stack.ran_off_copy = false;
-    else
-        fold_push(frames, FRAME_GAP);
-    return is_whole;
+    walker->stack.ran_off_copy &= !is_whole;
+    return is_whole && !walker->join_sp;
 }
 
 bool walker_run_on_copy(struct walker *walker, const struct stack_copy *copy, struct fold *frames)

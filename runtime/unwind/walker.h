@@ -33,10 +33,13 @@ struct walker {
     const struct walker_process *process;
     struct registers registers; // Of the innermost frame; afterwards, of the frame where the walk stopped.
     struct stack_reader stack;  // Afterwards `ran_off_copy` says whether a longer copy would have helped.
-    bool warmed_cache;          // Set if the walk did work that later ones will not repeat.
+    // If `join_sp` is set, frames are recorded only above the one that has this sp and the function of
+    // `join_pc`. It is cleared there.
+    uintptr_t join_sp, join_pc;
+    bool warmed_cache; // Set if the walk did work that later ones will not repeat.
 };
 
-// Adds the frames to `frames`, and then a gap unless it reached the outermost one. Returns whether it did.
+// Adds the frames to `frames`. Returns whether it reached the outermost one.
 bool walker_run(struct walker *walker, struct fold *frames);
 // The same for a copy, with `walker->process` alone filled in.
 bool walker_run_on_copy(struct walker *walker, const struct stack_copy *copy, struct fold *frames);

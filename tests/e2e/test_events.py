@@ -115,7 +115,8 @@ class Rates(EventsCase):
             reached = profile["samples"] / (profile["cpu_seconds"] - profile["overhead_seconds"])
             self.assertEqual(reached < 30000, "not 50000" in " ".join(profile["warnings"]))
             self.assertGreater(len(samples), 300)
-            self.assertLessEqual(sorted(int(found[4]) for found in samples)[len(samples) // 2], 40000)
+            # However many turns the timer missed, the periods add up to the time.
+            self.assertAlmostEqual(sum(int(found[4]) for found in samples) / 1e9, self.stopwatch()["compute"], delta=0.02)
             self.assertGreater(sum(" _start+" in found[6] for found in samples), 0.99 * len(samples))
 
     def test_a_rate_that_the_timer_cannot_reach_is_reported(self):

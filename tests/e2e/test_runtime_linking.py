@@ -25,7 +25,14 @@ class Executables(RuntimeCase):
         self.check(way="pkg-config")
 
     def test_branch_protection(self):
-        self.check("-mbranch-protection=standard" if self.cpu == "aarch64" else "-fcf-protection")
+        """Optimised code without hooks or frame pointers leaves nothing to guess from but the tables."""
+        option = "-mbranch-protection=standard" if self.cpu == "aarch64" else "-fcf-protection"
+        self.check(option)
+        profile = self.record(self.compile("phases.c", option, "-fomit-frame-pointer", hooks=(), way="run"))
+        self.assert_times(profile, "many_cheap_calls", "few_costly_calls")
+        self.assert_contains(profile, "main", "many_cheap_calls", "few_costly_calls")
+        callers = {arc["caller"] for arc in profile["arcs"] if arc["callee"] == "compute"}
+        self.assertEqual(callers - {"many_cheap_calls"}, {"few_costly_calls"})  # The cheap calls are seldom sampled.
 
     def test_lto(self):
         self.check("-flto")

@@ -26,7 +26,7 @@ class Exports(RuntimeCase):
         header = set(re.findall(r"(\w+)\(", (harness.PREFIX / "include/hprof.h").read_text()))
         folder = harness.PREFIX / "lib/hprof"
         archives = sorted(folder.glob("lib/hprof-*.a"))
-        self.assertEqual(len(archives), 3)
+        self.assertEqual(len(archives), 2)
         for arguments in [["-D", folder / "libhprof-preload.so"], *([path] for path in archives)]:
             exported = self.defined(*arguments)
             self.assertLessEqual({"_mcount", "moncontrol", "__cyg_profile_func_enter", "pthread_create"}, exported)

@@ -1,5 +1,7 @@
 // The runtime's reading of the kernel's sample records, on supplied ones. The runtime is no library that a
-// test could link, so its two files are compiled in here.
+// test could link, so its files are compiled in here.
+#include "runtime/core/lock.c"             // NOLINT(bugprone-suspicious-include)
+#include "runtime/sources/events/copies.c" // NOLINT(bugprone-suspicious-include)
 #include "runtime/sources/events/events.c" // NOLINT(bugprone-suspicious-include)
 #include "runtime/sources/events/ring.c"   // NOLINT(bugprone-suspicious-include)
 
@@ -25,7 +27,7 @@ struct supplied {
 
 static struct ring ring_over(struct supplied *memory)
 {
-    return (struct ring){.head = &memory->head, .size = sizeof *memory};
+    return (struct ring){.head = &memory->head, .size = sizeof *memory, .data_size = sizeof memory->words};
 }
 
 static void supply(struct supplied *memory, uint32_t type, uint64_t first, uint64_t second, uint64_t third)
@@ -59,6 +61,44 @@ static void unequal_periods_and_losses_are_read_across_the_end_of_the_buffer(voi
     assert_int_equal(ring_read(&ring).gain.count, 0);
 }
 
+static void supply_copy(struct supplied *memory, struct ring_reading reading)
+{
+    uint64_t record[COPY + 2] = {[COUNT] = reading.count,
+                                 reading.enabled_ns,
+                                 reading.running_ns,
+                                 PERF_SAMPLE_REGS_ABI_64,
+                                 [COPY_SIZE] = WORD,
+                                 reading.count,
+                                 WORD};
+    memcpy(record, &(struct perf_event_header){.type = PERF_RECORD_SAMPLE, .size = sizeof record},
+           sizeof *record);
+    for (size_t i = 0; i < COPY + 2; i++, memory->head.data_head += 8)
+        memory->words[memory->head.data_head / 8 % 512] = record[i];
+}
+
+static void add_count(void *sum, const struct copied_sample *sample, uint32_t event, uint64_t count)
+{
+    uintptr_t word = 0;
+    struct stack_copy copy = sample->stack;
+    assert_true(stack_load(&(struct stack_reader){.copy = &copy}, 0, &word));
+    assert_int_equal(word, sample->reading.count);
+    assert_int_equal(event, 0);
+    *(uint64_t *)sum += count;
+}
+
+// The tests mark a sample in the runtime's handler by an odd total.
+static bool is_the_programs(const struct copied_sample *sample)
+{
+    return sample->reading.count % 2 == 0;
+}
+
+static uint64_t read_count(struct event_rings *rings)
+{
+    uint64_t sum = 0;
+    events_read_copies(rings, &(struct events_reader){1, 250, is_the_programs, add_count, &sum});
+    return sum;
+}
+
 static void two_kinds_of_core_add_up_and_are_not_taken_for_turns(void **state)
 {
     (void)state;
@@ -67,21 +107,21 @@ static void two_kinds_of_core_add_up_and_are_not_taken_for_turns(void **state)
     core_kinds[0].pmu = 4;
     core_kinds[1].pmu = 10;
     core_kind_count = 2;
+    refusals[0] = NULL; // Whatever this machine's counter is like.
+    plan_hardware();
     struct event source;
     const struct event_core_kind *kind = NULL;
     assert_true(choose_source(&events[0], 1, &source, &kind));
-    assert_int_equal(kind->pmu, 10);
+    assert_ptr_equal(kind, &core_kinds[1]);
     assert_false(choose_source(&events[0], 2, &source, &kind));
 
     static struct supplied big, small;
     struct event_rings rings = {.sources = {{ring_over(&big), ring_over(&small)}}};
-    uint64_t counts[RUN_EVENT_LIMIT] = {0};
-    supply(&big, PERF_RECORD_SAMPLE, 3000, 700, 700);
-    assert_true(events_read(&rings, counts));
-    assert_int_equal(counts[0], 3000);
-    supply(&small, PERF_RECORD_SAMPLE, 500, 1000, 300);
-    assert_true(events_read(&rings, counts));
-    assert_int_equal(counts[0], 500);
+    small.head.data_head = small.head.data_tail = 4096 - 80;
+    supply_copy(&big, (struct ring_reading){3000, 700, 700});
+    assert_int_equal(read_count(&rings), 3000);
+    supply_copy(&small, (struct ring_reading){500, 1000, 300});
+    assert_int_equal(read_count(&rings), 500);
 
     struct gmon_event rows[RUN_EVENT_LIMIT + 1] = {0};
     assert_int_equal(events_describe(rows), 1);
@@ -89,11 +129,22 @@ static void two_kinds_of_core_add_up_and_are_not_taken_for_turns(void **state)
     assert_int_equal(rows[0].running_ns, 1000);
 }
 
+static void samples_in_the_handler_lose_no_more_than_its_time(void **state)
+{
+    (void)state;
+    static struct supplied memory;
+    struct event_rings rings = {.sources = {{ring_over(&memory)}}};
+    for (uint64_t i = 1; i <= 10; i++)
+        supply_copy(&memory, (struct ring_reading){1000 * i + i % 2, 100 * i, 100 * i});
+    assert_int_equal(read_count(&rings), 10000 - 2 * 1001);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(unequal_periods_and_losses_are_read_across_the_end_of_the_buffer),
         cmocka_unit_test(two_kinds_of_core_add_up_and_are_not_taken_for_turns),
+        cmocka_unit_test(samples_in_the_handler_lose_no_more_than_its_time),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -65,17 +65,19 @@ static void one_stray_tick_does_not_swamp_a_short_run(void **state)
     record_free(&thread.record);
 }
 
-static void cycles_are_scaled_to_time_at_any_clock_speed(void **state)
+// Samples of cycles already weigh measured time, so a shortfall is not a slow CPU to be made up for.
+static void cycles_are_scaled_as_task_clock_is(void **state)
 {
     (void)state;
-    for (uint64_t samples = 250; samples <= 2000; samples *= 2) {
-        struct scaled_record thread = thread_of(1000 * MS, 0);
-        add(&thread.record, 1, GMON_CLOCK_CYCLES, samples, (struct weight){MS, 0});
-        add(&thread.record, 2, GMON_CLOCK_TIMER, 25, (struct weight){0, 4 * MS});
-        assert_true(scale_records(&thread, 1));
-        assert_int_equal(time_of(&thread, 1), 900 * MS);
-        assert_int_equal(time_of(&thread, 2), 100 * MS);
-        record_free(&thread.record);
+    for (uint64_t samples = 250; samples <= 1000; samples *= 2) {
+        struct scaled_record threads[] = {thread_of(1000 * MS, 0), thread_of(1000 * MS, 0)};
+        add(&threads[0].record, 1, GMON_CLOCK_CYCLES, samples, (struct weight){MS, 0});
+        add(&threads[1].record, 1, GMON_CLOCK_TASK, samples, (struct weight){MS, 0});
+        assert_true(scale_records(threads, 2));
+        assert_int_equal(time_of(&threads[0], 1), time_of(&threads[1], 1));
+        assert_int_equal(threads[0].unsampled_ns > 0, samples < 1000);
+        record_free(&threads[0].record);
+        record_free(&threads[1].record);
     }
 }
 
@@ -127,7 +129,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(system_time_is_what_task_clock_leaves_over),
         cmocka_unit_test(one_stray_tick_does_not_swamp_a_short_run),
-        cmocka_unit_test(cycles_are_scaled_to_time_at_any_clock_speed),
+        cmocka_unit_test(cycles_are_scaled_as_task_clock_is),
         cmocka_unit_test(short_threads_share_their_samples_with_siblings_only),
         cmocka_unit_test(time_without_a_clock_is_not_given_to_the_few_samples),
         cmocka_unit_test(pooling_adds_up_rows_and_times),

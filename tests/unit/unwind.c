@@ -171,9 +171,8 @@ static void on_step(int signal, siginfo_t *info, void *context)
     (void)signal;
     (void)info;
     struct walker_process process = {.find_code = find_module, .rules = &rules, .is_this_one = true};
-    struct walker walker = {.process = &process, .registers.known = UINT64_MAX};
-    for (int i = 0; i < CPU_REGISTERS; i++)
-        walker.registers.values[i] = cpu_register(context, i);
+    struct walker walker = {.process = &process};
+    registers_from_context(&walker.registers, context);
     follow_calls(cpu_register(context, CPU_PC), cpu_register(context, CPU_SP));
     fold_reset(&frames);
     bool is_right = walker_run(&walker, &frames);
@@ -289,7 +288,8 @@ static struct walker walk_fake(struct fake *fake, const uint64_t *words, size_t 
                               size};
     struct walker walker = {.process = &process};
     fold_reset(&frames);
-    walker_run_on_copy(&walker, &copy, &frames);
+    if (!walker_run_on_copy(&walker, &copy, &frames))
+        fold_push(&frames, FRAME_GAP);
     return walker;
 }
 

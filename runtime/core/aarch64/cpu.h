@@ -7,8 +7,7 @@
 
 enum { CPU_FP = 29, CPU_LINK = 30, CPU_KEPT = CPU_LINK, CPU_SP = 31, CPU_PC = 32, CPU_REGISTERS = 33 };
 enum { CPU_SIGNAL_CONTEXT = sizeof(siginfo_t), CPU_REWRITES_CALLS = false, CPU_EPILOGUE_SIZE = 4 };
-#define CPU_PERF_MASK (UINT64_C(15) << 29)
-#define CPU_PERF_ORDER CPU_FP, CPU_KEPT, CPU_SP, CPU_PC
+#define CPU_PERF_MASK ((UINT64_C(1) << CPU_REGISTERS) - 1)
 #define CPU_SIGRETURN "\x68\x11\x80\xd2\x01\x00\x00\xd4" // mov x8, 139; svc 0
 
 // sp and pc follow the numbered registers.
@@ -21,6 +20,20 @@ static inline uintptr_t cpu_register(const ucontext_t *context, int number)
 {
     const mcontext_t *machine = &context->uc_mcontext;
     return number == CPU_PC ? machine->pc : number == CPU_SP ? machine->sp : machine->regs[number];
+}
+
+static inline int cpu_perf_register(int index)
+{
+    return index;
+}
+
+__attribute__((always_inline)) static inline void cpu_here(uintptr_t registers[CPU_REGISTERS])
+{
+    __asm__ volatile("str x29, %0; str x30, %1; mov x9, sp; str x9, %2; adr x9, .; str x9, %3"
+                     : "=m"(registers[CPU_FP]), "=m"(registers[CPU_KEPT]), "=m"(registers[CPU_SP]),
+                       "=m"(registers[CPU_PC])
+                     :
+                     : "x9");
 }
 
 static inline bool cpu_follows_call(const uint8_t *address)

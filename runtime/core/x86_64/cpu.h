@@ -6,8 +6,7 @@
 
 enum { CPU_KEPT = 3, CPU_FP = 6, CPU_SP = 7, CPU_PC = 16, CPU_REGISTERS = 17, CPU_LINK = -1 };
 enum { CPU_SIGNAL_CONTEXT = 0, CPU_REWRITES_CALLS = true, CPU_EPILOGUE_SIZE = 5 };
-enum { CPU_PERF_MASK = 1 << 1 | 7 << 6 };
-#define CPU_PERF_ORDER CPU_KEPT, CPU_FP, CPU_SP, CPU_PC
+enum { CPU_PERF_MASK = 0xff01ff };                           // Without the flags and the segments.
 #define CPU_SIGRETURN "\x48\xc7\xc0\x0f\x00\x00\x00\x0f\x05" // mov $15, %rax; syscall
 
 static inline size_t cpu_register_offset(int number)
@@ -21,6 +20,19 @@ static inline size_t cpu_register_offset(int number)
 static inline uintptr_t cpu_register(const ucontext_t *context, int number)
 {
     return (uintptr_t) * (const greg_t *)((const char *)context + cpu_register_offset(number));
+}
+
+static inline int cpu_perf_register(int index)
+{
+    static const uint8_t numbers[CPU_REGISTERS] = {0, 3, 2, 1, 4, 5, 6, 7, 16, 8, 9, 10, 11, 12, 13, 14, 15};
+    return numbers[index];
+}
+
+__attribute__((always_inline)) static inline void cpu_here(uintptr_t registers[CPU_REGISTERS])
+{
+    __asm__ volatile("mov %%rsp, %0; mov %%rbp, %1; mov %%rbx, %2; lea (%%rip), %3"
+                     : "=m"(registers[CPU_SP]), "=m"(registers[CPU_FP]), "=m"(registers[CPU_KEPT]),
+                       "=a"(registers[CPU_PC]));
 }
 
 static inline bool cpu_follows_call(const uint8_t *address)

@@ -1,6 +1,7 @@
 // The runtime's end of hprof.h.
 #include "base/sys.h"
 #include "runtime/control/control.h"
+#include "runtime/control/sampler.h"
 #include "runtime/core/guest.h"
 #include "runtime/core/process.h"
 #include "runtime/entry/interpose/real.h"
@@ -24,6 +25,7 @@ static void dump(void *argument)
 
 static void serve(struct hprof_request_ *request)
 {
+    sampler_flush_events();
     switch (request->what) {
     case HPROF_START_:
     case HPROF_STOP_:

@@ -4,7 +4,7 @@
 #include "runtime/core/modules.h"
 #include "runtime/core/process.h"
 #include "runtime/entry/interpose/real.h"
-#include "runtime/sources/clock/batch.h"
+#include "runtime/sources/events/copies.h"
 #include "runtime/store/store.h"
 
 enum { PATIENCE_MS = 5000 };
@@ -18,7 +18,7 @@ static void swap_closing(struct buffer *places)
 
 static void before_closing(void *places)
 {
-    batch_forbid();
+    copies_before_dlclose();
     if (!lock_take(&store.lock, PATIENCE_MS))
         return;
     for (struct thread *thread = threads_first(); thread; thread = thread->next)
@@ -29,6 +29,7 @@ static void before_closing(void *places)
 
 static void after_closing(void *places)
 {
+    copies_after_dlclose();
     if (!lock_take(&store.lock, PATIENCE_MS))
         return;
     store_collect_arcs(this_thread);

@@ -1,6 +1,7 @@
 // glibc's profiling interface. All of it is here, or a static link would bring in glibc's beside it.
 #include "compiler_rt/cpu.h"
 #include "runtime/control/control.h"
+#include "runtime/control/sampler.h"
 #include "runtime/core/process.h"
 #include "runtime/entry/interpose/real.h"
 #include "runtime/hprof.h"
@@ -15,6 +16,7 @@ static atomic_bool cleaned_up;
 
 static void control(int on)
 {
+    sampler_flush_events();
     if (process.started && !cleaned_up)
         control_record(on);
 }

@@ -1,114 +1,196 @@
 #include "runtime/sources/clock/batch.h"
 #include "base/event_open.h"
-#include "base/sys.h"
 #include "runtime/control/regions.h"
-#include "runtime/core/cpu.h"
 #include "runtime/core/descriptors.h"
-#include "runtime/core/lock.h"
 #include "runtime/core/process.h"
+#include "runtime/core/weight.h"
+#include "runtime/sources/clock/cycles.h"
 #include "runtime/sources/events/events.h"
 
-#include <sys/auxv.h>
-#include <sys/mman.h>
+#include <errno.h>
 
-enum { COPY_SIZE = 16 << 10, DATA_SIZE = 1 << 20, PATIENCE_MS = 1000 };
-// The words of a sample's record. The copy follows, and then how much of it is filled.
-enum { TIME = 1, CPU, ABI, REGISTERS, SIZE = REGISTERS + 4, COPY };
+static const struct geometry {
+    size_t data_size, copy_size;
+    uint64_t samples_per_signal;
+} usual = {64 << 10, 8 << 10, 4},        // Room for 7 samples, within a thread's share of address space.
+    high_rate = {1 << 20, 16 << 10, 20}; // Room for 62, for a rate that the user asked for.
 
-static atomic_bool forbidden;
-static atomic_int readers;
+// Rings are locked memory, from an allowance that the program's own io_uring draws on too.
+enum { UNASKED_RING_LIMIT = 32 };
+// The pacer is this much slower than a whole number of samples, so that it does not keep step with them.
+enum { PACER_OFFSET_NS = 1009 };
+// A thread gives up once more than CUTS_FORGIVEN, and one in CUT_SHARE, of its copies were cut.
+enum { CUTS_FORGIVEN = 2, CUT_SHARE = 100 };
+// A counter that was off for longer than this within one batch shares its hardware, or is on another core.
+enum { LONGEST_ABSENCE_NS = 100000 };
+
+static atomic_int open_rings;
 
 struct request {
-    struct ring *ring;
-    uint64_t period_ns;
+    struct batch batch;
     int tid;
 };
 
-bool batch_is_allowed(void)
+static const struct geometry *geometry_for(uint64_t period_ns)
 {
-    return !forbidden && !(process.flags & GMON_PROCESS_PAUSED) && !regions_exist();
+    return period_ns <= BATCH_HIGH_RATE_PERIOD_NS ? &high_rate : &usual;
 }
 
-void batch_forbid(void)
+uint64_t batch_pacer_period_ns(const struct batch *batch)
 {
-    forbidden = true;
-    for (uint64_t since_ns = 0; readers && wait_a_little(&since_ns, PATIENCE_MS);)
-        continue;
+    return geometry_for(batch->period_ns)->samples_per_signal * batch->period_ns + PACER_OFFSET_NS;
 }
 
-void batch_after_fork(void)
+// A sample that is read late cannot be put in the right region, or on the right side of a pause.
+static bool program_steers(void)
 {
-    readers = 0;
+    bool steers = process.flags & GMON_PROCESS_PAUSED || regions_exist();
+    if (steers)
+        cycles_note_shortfall("the program paused profiling or named a region");
+    return steers;
+}
+
+static bool has_several_kinds_of_core(void)
+{
+    static atomic_bool has_one_kind;
+    struct event_core_kind kinds[EVENT_CORE_KIND_LIMIT];
+    has_one_kind = has_one_kind || !event_core_kinds(kinds);
+    return !has_one_kind;
 }
 
 static long open_and_map(void *argument)
 {
     struct request *request = argument;
-    struct event event = {.type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_TASK_CLOCK};
-    struct perf_event_attr attr = {.sample_period = request->period_ns,
-                                   .sample_type = PERF_SAMPLE_TIME | PERF_SAMPLE_CPU | PERF_SAMPLE_REGS_USER |
-                                                  PERF_SAMPLE_STACK_USER,
-                                   .sample_regs_user = CPU_PERF_MASK,
-                                   .sample_stack_user = COPY_SIZE,
-                                   .use_clockid = 1,
-                                   .clockid = CLOCK_MONOTONIC,
-                                   .exclude_kernel = 1};
+    struct batch *batch = &request->batch;
+    const struct geometry *geometry = geometry_for(batch->period_ns);
+    bool is_cycles = batch->source == GMON_CLOCK_CYCLES;
+    struct event event = {.type = is_cycles ? PERF_TYPE_HARDWARE : PERF_TYPE_SOFTWARE,
+                          .config = is_cycles ? PERF_COUNT_HW_CPU_CYCLES : PERF_COUNT_SW_TASK_CLOCK};
+    struct perf_event_attr attr = {.sample_period = batch->period};
+    copies_describe(&attr, geometry->copy_size);
     long fd = event_open(&event, (struct event_target){.tid = request->tid, .cpu = -1}, &attr);
-    if (fd < 0)
-        return fd;
-    size_t size = getauxval(AT_PAGESZ) + DATA_SIZE;
-    long pages = SYS(mmap, 0, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-    SYS(close, fd);
-    if (sys_failed(pages))
-        return pages;
-    *request->ring = (struct ring){.head = (void *)pages, .size = size};
-    return 0;
+    long result = fd < 0 ? fd : copies_map(&batch->ring, fd, geometry->data_size);
+    if (!is_cycles || result == -EMFILE)
+        return result;
+    if (result != 0)
+        cycles_refuse(fd < 0 ? event_refusal(&event, (struct event_target){.cpu = -1}, fd)
+                             : event_no_locked_memory);
+    else if (has_several_kinds_of_core())
+        cycles_refuse(event_mixed_cores);
+    return result;
 }
 
-bool batch_open(struct ring *ring, uint64_t period_ns, int tid)
+static bool may_open(const struct batch *batch, enum gmon_clock source)
 {
-    return descriptors_lend(open_and_map, &(struct request){ring, period_ns, tid}) == 0;
-}
-
-static uint64_t word_of(const struct stack_copy *record, size_t index)
-{
-    return record->words[(record->first + index) & record->mask];
-}
-
-// False for a record without a user stack.
-static bool decode(struct stack_copy record, struct batch_sample *sample)
-{
-    static const int numbers[] = {CPU_PERF_ORDER};
-    if (word_of(&record, ABI) != PERF_SAMPLE_REGS_ABI_64 || word_of(&record, SIZE) != COPY_SIZE)
+    if (batch->is_given_up || program_steers())
         return false;
-    *sample = (struct batch_sample){record, word_of(&record, TIME), (int32_t)word_of(&record, CPU)};
-    for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) {
-        sample->stack.registers[numbers[i]] = word_of(&record, REGISTERS + i);
-        sample->stack.known |= UINT64_C(1) << numbers[i];
-    }
-    sample->stack.first += COPY;
-    sample->stack.size = word_of(&record, COPY + COPY_SIZE / sizeof(uint64_t));
-    return true;
+    return source != GMON_CLOCK_CYCLES ||
+           (!cycles_refusal() &&
+            (batch->source || process.settings.clock == RUN_CLOCK_CYCLES || open_rings < UNASKED_RING_LIMIT));
 }
 
-bool batch_read(struct ring *ring, bool (*visit)(const struct batch_sample *sample))
+bool batch_open(struct batch *batch, enum gmon_clock source, uint64_t period_ns, int tid)
 {
-    struct stack_copy record = {.words = (const uint64_t *)((char *)ring->head + ring->size - DATA_SIZE),
-                                .mask = DATA_SIZE / sizeof(uint64_t) - 1};
-    struct ring_news news = {0};
-    readers++;
-    bool goes_on = batch_is_allowed();
-    uint64_t end = __atomic_load_n(&ring->head->data_head, __ATOMIC_ACQUIRE);
-    for (uint64_t at = ring->head->data_tail; goes_on && at < end;) {
-        record.first = at / sizeof(uint64_t);
-        struct perf_event_header header = ring_note_record(word_of(&record, 0), word_of(&record, 2), &news);
-        struct batch_sample sample;
-        if (header.type == PERF_RECORD_SAMPLE && decode(record, &sample))
-            goes_on = visit(&sample);
-        at = header.size ? at + header.size : end;
-        __atomic_store_n(&ring->head->data_tail, at, __ATOMIC_RELEASE);
+    bool is_allowed = may_open(batch, source);
+    batch_close(batch);
+    struct request request = {*batch, tid};
+    request.batch.source = source;
+    request.batch.period_ns = period_ns;
+    request.batch.period = source == GMON_CLOCK_CYCLES ? cycles_in(period_ns) : period_ns;
+    if (!is_allowed || descriptors_lend(open_and_map, &request) != 0)
+        return false;
+    *batch = request.batch;
+    open_rings++;
+    if (!may_open(batch, source))
+        batch_close(batch);
+    return batch->source;
+}
+
+void batch_close(struct batch *batch)
+{
+    open_rings -= batch->source != GMON_CLOCK_NONE;
+    ring_close(&batch->ring);
+    batch->source = GMON_CLOCK_NONE;
+}
+
+bool batch_is_outdated(const struct batch *batch, uint64_t period_ns)
+{
+    if (batch->period_ns != period_ns || !may_open(batch, batch->source))
+        return true;
+    uint64_t wanted = batch->source == GMON_CLOCK_CYCLES ? cycles_in(period_ns) : period_ns;
+    uint64_t slack = wanted / 16;
+    return batch->period + slack < wanted || batch->period > wanted + slack;
+}
+
+// Returns how many samples are wanted, or 0 if they do not cover all the time since the last batch.
+static uint64_t survey(struct batch *batch, struct copies_pass *pass, const struct batch_reader *reader)
+{
+    struct ring_reading before = batch->ring.last;
+    uint64_t wanted = 0;
+    for (struct copied_sample sample; copies_next(pass, &sample);) {
+        wanted += reader->is_wanted(&sample);
+        batch->ring.last = sample.reading;
     }
-    readers--;
+    struct ring_reading gain = ring_gain(before, batch->ring.last);
+    bool was_absent =
+        batch->source == GMON_CLOCK_CYCLES && gain.enabled_ns > gain.running_ns + LONGEST_ABSENCE_NS;
+    if (was_absent)
+        cycles_refuse("the counter did not run all the time: another program uses it, or some cores lack it");
+    return was_absent || program_steers() ? 0 : wanted;
+}
+
+static void share(struct batch *batch, struct copies_pass pass, uint64_t count, uint64_t weight_ns,
+                  const struct batch_reader *reader)
+{
+    for (struct copied_sample sample; count && weight_ns && copies_next(&pass, &sample);) {
+        if (!reader->is_wanted(&sample))
+            continue;
+        uint64_t share_ns = weight_ns / count--;
+        weight_ns -= share_ns;
+        batch->walked++;
+        batch->cut += !reader->record(reader->context, &sample, share_ns);
+    }
+    if (batch->cut > CUTS_FORGIVEN + batch->walked / CUT_SHARE) {
+        batch->is_given_up = true;
+        cycles_note_shortfall(
+            "a thread's stack was deeper than the part that is copied, and changed too fast");
+    }
+}
+
+uint64_t batch_read(struct batch *batch, uint64_t paced_ns, uint64_t weight_ns,
+                    const struct batch_reader *reader)
+{
+    struct copies_pass pass = copies_begin(&batch->ring), surveyed = pass;
+    uint64_t count = survey(batch, &surveyed, reader);
+    weight_ns = less_or_zero(weight_ns, batch->prepaid_ns);
+    share(batch, pass, count, weight_ns, reader);
+    copies_end(&pass);
+    struct ring_news news = surveyed.news;
+    if (batch->source == GMON_CLOCK_CYCLES) {
+        if (!batch->prepaid_ns)
+            cycles_measure((news.samples + news.lost_samples) * batch->period, paced_ns);
+        news.lost_samples = 0; // They only show that the period is too short, which is being corrected.
+    }
     events_note_clock(&news);
-    return goes_on;
+    batch->prepaid_ns = 0;
+    return count ? 0 : weight_ns;
+}
+
+void batch_flush(struct batch *batch, const struct batch_reader *reader)
+{
+    if (!batch->source)
+        return;
+    struct copies_pass pass = copies_begin(&batch->ring), surveyed = pass;
+    uint64_t running_ns = batch->ring.last.running_ns, count = survey(batch, &surveyed, reader);
+    uint64_t weight_ns =
+        smaller(count * batch->period_ns, less_or_zero(batch->ring.last.running_ns, running_ns));
+    share(batch, pass, count, weight_ns, reader);
+    copies_end(&pass);
+    batch->prepaid_ns += weight_ns;
+}
+
+void batch_after_fork(void)
+{
+    open_rings = 0;
+    copies_after_fork();
 }

@@ -1,7 +1,7 @@
 #include "runtime/sources/clock/clocks.h"
 #include "base/sys.h"
 #include "runtime/core/process.h"
-#include "runtime/sources/clock/batch.h"
+#include "runtime/sources/clock/cycles.h"
 
 // Periods are a little off round numbers, so as not to keep step with the program or the kernel's tick.
 // The burst slows down after 10 ms, because in a virtual machine a sample can cost most of its period.
@@ -9,7 +9,6 @@ enum { FIRST_PERIOD_NS = 100069, BURST_PERIOD_NS = 333533, STEADY_PERIOD_NS = 10
 enum { FIRST_SAMPLES = 100, BURST_SAMPLES = 250, BURST_THREADS = 32 };
 // An event costs more to open than a short thread is worth, so later threads begin on the timer alone.
 enum { SHORT_THREAD_NS = 8000000 };
-enum { SILENCE_CHECK_NS = 60000000 };
 
 static atomic_int burst_samples_left, burst_threads_left;
 
@@ -34,50 +33,63 @@ uint64_t clocks_period_ns(void)
                                                 : STEADY_PERIOD_NS;
 }
 
-static enum gmon_clock best_wanted(void)
+static enum gmon_clock wanted_batch(void)
 {
     enum run_clock wanted = process.settings.clock;
-    if (wanted == RUN_CLOCK_BEST && events_count) // They may need every hardware counter.
-        wanted = RUN_CLOCK_TASK;
-    return wanted == RUN_CLOCK_TIMER  ? GMON_CLOCK_TIMER
-           : wanted == RUN_CLOCK_TASK ? GMON_CLOCK_TASK
-                                      : GMON_CLOCK_CYCLES;
+    if (events_use_hardware()) {
+        cycles_note_shortfall("the events of -e need the counters and the memory");
+        return GMON_CLOCK_NONE;
+    }
+    if (wanted != RUN_CLOCK_CYCLES && clocks_period_ns() <= BATCH_HIGH_RATE_PERIOD_NS)
+        return GMON_CLOCK_TASK;
+    return wanted == RUN_CLOCK_TASK ? GMON_CLOCK_NONE : GMON_CLOCK_CYCLES;
+}
+
+static uint64_t signal_period_ns(const struct clocks *clocks)
+{
+    if (clocks->batch.source)
+        return batch_pacer_period_ns(&clocks->batch);
+    // These signals also read the events' rings, and that must leave the program time to run.
+    uint64_t period_ns = clocks_period_ns();
+    return events_use_hardware() && period_ns < FIRST_PERIOD_NS ? FIRST_PERIOD_NS : period_ns;
 }
 
 // The new event is opened first: with none left, the kernel may turn its perf hooks off, which is slow to
 // undo.
-static void open_event(struct clocks *clocks, enum gmon_clock best)
+static void open_task_clock(struct clocks *clocks)
 {
     struct perf_clock old = clocks->perf;
-    clocks->perf.source = GMON_CLOCK_NONE;
-    uint64_t period_ns = clocks->batch.head ? BATCH_SAMPLES * clocks_period_ns() + 1009 : clocks_period_ns();
-    if (perf_clock_open(&clocks->perf, best, period_ns, clocks->tid, process.settings.signal))
+    clocks->perf = (struct perf_clock){0};
+    if (perf_clock_open(&clocks->perf, signal_period_ns(clocks), clocks->tid, process.settings.signal)) {
         clocks->perf_fds |= UINT64_C(1) << clocks->perf.ring.fd % 64;
-    if (old.source != GMON_CLOCK_NONE) {
-        perf_clock_close(&old);
+    } else {
+        batch_close(&clocks->batch);
+        cycles_note_shortfall("a thread could not have task-clock, which cycles are measured against");
+    }
+    if (old.ring.head) {
+        ring_close(&old.ring);
         clocks->perf_valid_ns = sys_clock_ns(CLOCK_THREAD_CPUTIME_ID) + clocks->perf.period_ns / 2;
     }
-    clocks->perf_due_ns = clocks->ticked_user_ns = clocks->counted_user_ns = 0;
 }
 
-static bool wants_batches(void)
+static void open_events(struct clocks *clocks)
 {
-    enum run_clock wanted = process.settings.clock;
-    return clocks_period_ns() <= BATCH_LONGEST_PERIOD_NS &&
-           (wanted == RUN_CLOCK_BEST || wanted == RUN_CLOCK_TASK) && batch_is_allowed();
+    clocks->perf_due_ns = 0;
+    if (process.settings.clock == RUN_CLOCK_TIMER)
+        return;
+    enum gmon_clock source = wanted_batch();
+    if (source)
+        batch_open(&clocks->batch, source, clocks_period_ns(), clocks->tid);
+    open_task_clock(clocks);
 }
 
 void clocks_start(struct clocks *clocks, int tid)
 {
     clocks->tid = tid;
-    if (wants_batches() && batch_open(&clocks->batch, clocks_period_ns(), tid))
-        open_event(clocks, GMON_CLOCK_TASK);
-    else if (process.frequency || (burst_samples_left > 0 && --burst_threads_left >= 0))
-        open_event(clocks, best_wanted());
+    if (process.frequency || (burst_samples_left > 0 && --burst_threads_left >= 0))
+        open_events(clocks);
     else
         clocks->perf_due_ns = sys_clock_ns(CLOCK_THREAD_CPUTIME_ID) + SHORT_THREAD_NS;
-    if (clocks->perf.source == GMON_CLOCK_NONE)
-        ring_close(&clocks->batch);
     uint64_t period_ns = clocks_period_ns();
     timer_clock_start(&clocks->timer, period_ns > STEADY_PERIOD_NS ? period_ns : 0, tid,
                       process.settings.signal);
@@ -87,15 +99,31 @@ void clocks_start(struct clocks *clocks, int tid)
 void clocks_stop(struct clocks *clocks)
 {
     timer_clock_stop(&clocks->timer);
-    perf_clock_close(&clocks->perf);
-    ring_close(&clocks->batch);
+    ring_close(&clocks->perf.ring);
+    batch_close(&clocks->batch);
     events_close(clocks->events);
 }
 
-void clocks_end_batches(struct clocks *clocks)
+void clocks_adjust(struct clocks *clocks)
 {
-    ring_close(&clocks->batch);
-    open_event(clocks, GMON_CLOCK_TASK);
+    if (clocks->batch.source && batch_is_outdated(&clocks->batch, clocks_period_ns()))
+        batch_open(&clocks->batch, clocks->batch.source, clocks_period_ns(), clocks->tid);
+    if (clocks->perf.ring.head && clocks->perf.period_ns != signal_period_ns(clocks))
+        open_task_clock(clocks);
+}
+
+enum gmon_clock clocks_source(const struct clocks *clocks)
+{
+    return clocks->batch.source     ? clocks->batch.source
+           : clocks->perf.ring.head ? GMON_CLOCK_TASK
+           : clocks->timer.running  ? GMON_CLOCK_TIMER
+                                    : GMON_CLOCK_NONE;
+}
+
+const char *clocks_cycles_shortfall(void)
+{
+    const char *reason = cycles_shortfall();
+    return process.settings.clock != RUN_CLOCK_CYCLES ? NULL : reason ? reason : "";
 }
 
 bool clocks_sent(const struct clocks *clocks, const siginfo_t *info)
@@ -105,40 +133,18 @@ bool clocks_sent(const struct clocks *clocks, const siginfo_t *info)
     return timer_clock_sent(info);
 }
 
-// Cycles can open and then count nothing: in a virtual machine, or on another kind of core.
-static void check_for_silence(struct clocks *clocks, uint64_t user_ns)
-{
-    clocks->ticked_user_ns += user_ns;
-    if (clocks->ticked_user_ns < SILENCE_CHECK_NS + 8 * clocks->perf.period_ns)
-        return;
-    if (clocks->counted_user_ns < clocks->ticked_user_ns / 8)
-        open_event(clocks, GMON_CLOCK_TASK);
-    clocks->ticked_user_ns = clocks->counted_user_ns = 0;
-}
-
 static struct weight read_timer(struct clocks *clocks, uint64_t cpu_ns)
 {
     struct weight weight = timer_clock_read(&clocks->timer, cpu_ns);
-    if (clocks->perf.source != GMON_CLOCK_NONE) {
-        if (clocks->perf.source == GMON_CLOCK_CYCLES)
-            check_for_silence(clocks, weight.user_ns);
+    if (clocks->perf.ring.head) {
         weight.user_ns = 0;
     } else if (clocks->perf_due_ns && cpu_ns >= clocks->perf_due_ns) {
-        open_event(clocks, best_wanted());
+        open_events(clocks);
         // A tick stands for half a period on each side, and the event now covers the later half.
-        if (clocks->perf.source != GMON_CLOCK_NONE)
+        if (clocks->perf.ring.head)
             weight.user_ns /= 2;
     }
     return weight;
-}
-
-static uint64_t periods_passed(struct perf_clock *clock)
-{
-    if (!ring_has_records(&clock->ring))
-        return 1;
-    struct ring_news news = ring_read(&clock->ring);
-    events_note_clock(&news);
-    return news.samples;
 }
 
 enum gmon_clock clocks_read(struct clocks *clocks, const siginfo_t *info, uint64_t cpu_ns,
@@ -150,18 +156,11 @@ enum gmon_clock clocks_read(struct clocks *clocks, const siginfo_t *info, uint64
             *weight = read_timer(clocks, cpu_ns);
         return GMON_CLOCK_TIMER;
     }
-    enum gmon_clock source = clocks->perf.source;
-    if (source == GMON_CLOCK_NONE || cpu_ns < clocks->perf_valid_ns)
-        return source;
-    weight->user_ns = clocks->perf.period_ns * periods_passed(&clocks->perf);
-    if (clocks->batch.head)
-        weight->user_ns = 0;
-    if (!weight->user_ns)
-        return source;
-    clocks->counted_user_ns += weight->user_ns;
-    if (burst_samples_left > 0)
-        burst_samples_left--;
-    if (clocks->perf.period_ns != clocks_period_ns())
-        open_event(clocks, source);
-    return source;
+    if (!clocks->perf.ring.head || cpu_ns < clocks->perf_valid_ns)
+        return GMON_CLOCK_NONE;
+    weight->user_ns = clocks->perf.period_ns * perf_clock_read(&clocks->perf);
+    if (weight->user_ns && burst_samples_left > 0)
+        burst_samples_left -=
+            clocks->batch.source ? (int)(clocks->perf.period_ns / clocks->batch.period_ns) : 1;
+    return weight->user_ns ? GMON_CLOCK_TASK : GMON_CLOCK_NONE;
 }

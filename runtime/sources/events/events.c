@@ -8,6 +8,12 @@
 #include <string.h>
 
 enum { DEFAULT_FREQUENCY = 1000 };
+// A thread's hardware events share this much memory. A copy takes an eighth of its ring, so 7 records fit.
+enum { ALL_RINGS_SIZE = 80 << 10, LARGEST_RING = 64 << 10, SMALLEST_RING = 8 << 10, RING_TO_COPY = 8 };
+// Those must last from one signal to the next: 100 us at the least, and up to 10 ms with the timer alone.
+enum { HIGHEST_FREQUENCY = 20000, HIGHEST_TIMER_FREQUENCY = 400 };
+// A shorter period would leave the program no time between interrupts. One that fills the ring is raised.
+enum { LEAST_HARDWARE_PERIOD = 1000, PERIOD_GROWTH = 4 };
 
 size_t events_count;
 static struct event events[RUN_EVENT_LIMIT];
@@ -15,11 +21,13 @@ static _Atomic(const char *) refusals[RUN_EVENT_LIMIT];
 static struct event_losses losses[RUN_EVENT_LIMIT], clock_losses;
 static struct event_core_kind core_kinds[EVENT_CORE_KIND_LIMIT];
 static size_t core_kind_count;
-static uint64_t frequency;
+static uint64_t frequency, hardware_frequency;
+static _Atomic uint64_t hardware_periods[RUN_EVENT_LIMIT];
+static size_t ring_size; // Of each hardware source, or 0 if there is none.
 
 struct request {
     struct event_rings *rings;
-    int tid;
+    size_t first, end; // Of the events to open.
     uint64_t fds;
 };
 
@@ -32,7 +40,28 @@ static const char *refusal_in_advance(const struct event *event)
         return "a sample in kernel mode would cut the program's waits short; hprof stat counts the event, "
                "and "
                "hprof run -p samples it";
-    return NULL;
+    return event_check_counter(event);
+}
+
+static void plan_hardware(void)
+{
+    size_t sources = 0;
+    uint64_t period = process.settings.period;
+    for (size_t i = 0; i < events_count; i++) {
+        if (!refusals[i] && event_is_hardware(&events[i]))
+            sources += core_kind_count ? core_kind_count : 1;
+        hardware_periods[i] = period && period < LEAST_HARDWARE_PERIOD ? LEAST_HARDWARE_PERIOD : period;
+    }
+    ring_size = sources ? LARGEST_RING : 0;
+    while (ring_size > SMALLEST_RING && sources * ring_size > ALL_RINGS_SIZE)
+        ring_size /= 2;
+    hardware_frequency = smaller(
+        frequency, process.settings.clock == RUN_CLOCK_TIMER ? HIGHEST_TIMER_FREQUENCY : HIGHEST_FREQUENCY);
+}
+
+bool events_use_hardware(void)
+{
+    return ring_size;
 }
 
 void events_start(void)
@@ -47,6 +76,7 @@ void events_start(void)
     long most = event_max_sample_rate();
     if (most > 0)
         frequency = smaller(frequency, (uint64_t)most);
+    plan_hardware();
 }
 
 // page-faults counts a fault as it begins. A signal that is pending then can send the fault back to be tried
@@ -65,28 +95,30 @@ static bool choose_source(const struct event *event, size_t number, struct event
     return number < core_kind_count;
 }
 
-static long open_sources(struct request *request, size_t index)
+// Returns NULL, or why not.
+static const char *open_source(struct request *request, size_t index, const struct event *source,
+                               const struct event_core_kind *kind, struct ring *ring)
 {
-    struct event source;
-    struct event_target target = {.tid = request->tid, .cpu = -1};
-    for (size_t i = 0; choose_source(&events[index], i, &source, &target.kind); i++) {
-        struct ring *ring = &request->rings->sources[index][i];
-        struct perf_event_attr attr = {.freq = !process.settings.period,
-                                       .sample_period =
-                                           process.settings.period ? process.settings.period : frequency,
-                                       .exclude_kernel = 1};
+    bool is_hardware = event_is_hardware(source);
+    uint64_t period = is_hardware ? request->rings->periods[index] : process.settings.period;
+    struct perf_event_attr attr = {.freq = !period,
+                                   .sample_period = period        ? period
+                                                    : is_hardware ? hardware_frequency
+                                                                  : frequency,
+                                   .exclude_kernel = 1};
+    if (is_hardware)
+        copies_describe(&attr, ring_size / RING_TO_COPY);
+    else
         ring_ask_for_records(&attr);
-        long fd = event_open(&source, target, &attr);
-        long result = fd < 0 ? fd : ring_attach(ring, fd, &attr, request->tid, process.settings.signal);
-        if (result != 0) {
-            target.tid = 0;
-            refusals[index] = fd < 0 ? event_refusal(&source, target, fd)
-                                     : "no memory may be locked for its samples; raise ulimit -l";
-            return result;
-        }
-        request->fds |= UINT64_C(1) << ring->fd % 64;
-    }
-    return 0;
+    int tid = request->rings->tid;
+    long fd = event_open(source, (struct event_target){tid, -1, kind}, &attr);
+    if (fd < 0)
+        return event_refusal(source, (struct event_target){.cpu = -1}, fd);
+    if (is_hardware ? copies_map(ring, fd, ring_size)
+                    : ring_attach(ring, fd, &attr, tid, process.settings.signal))
+        return event_no_locked_memory;
+    request->fds |= (uint64_t)!is_hardware << ring->fd % 64;
+    return NULL;
 }
 
 static void close_sources(struct ring *sources)
@@ -95,20 +127,38 @@ static void close_sources(struct ring *sources)
         ring_close(&sources[i]);
 }
 
-static long open_all(void *argument)
+static void open_event(struct request *request, size_t index)
+{
+    struct ring *sources = request->rings->sources[index];
+    request->rings->periods[index] = hardware_periods[index];
+    struct event source;
+    const struct event_core_kind *kind = NULL;
+    for (size_t i = 0; choose_source(&events[index], i, &source, &kind); i++) {
+        const char *refusal = open_source(request, index, &source, kind, &sources[i]);
+        if (refusal) {
+            refusals[index] = refusal;
+            close_sources(sources);
+            return;
+        }
+    }
+}
+
+static long open_events(void *argument)
 {
     struct request *request = argument;
-    for (size_t i = 0; i < events_count; i++)
-        if (!refusals[i] && !event_is_clock(&events[i]) && open_sources(request, i) != 0)
-            close_sources(request->rings->sources[i]);
+    for (size_t i = request->first; i < request->end; i++)
+        if (!refusals[i] && !event_is_clock(&events[i]))
+            open_event(request, i);
     return 0;
 }
 
 uint64_t events_open(struct event_rings *rings, int tid)
 {
-    struct request request = {.rings = rings, .tid = tid};
-    if (events_count)
-        descriptors_lend(open_all, &request);
+    if (!events_count)
+        return 0;
+    rings->tid = tid;
+    struct request request = {.rings = rings, .end = events_count};
+    descriptors_lend(open_events, &request);
     return request.fds;
 }
 
@@ -145,22 +195,80 @@ bool events_read(struct event_rings *rings, uint64_t counts[RUN_EVENT_LIMIT])
 {
     bool any = false;
     for (size_t i = 0; i < events_count; i++) {
-        struct ring *sources = rings->sources[i];
-        uint64_t enabled_ns = longest_enabled_ns(sources), running_ns = 0;
         counts[i] = 0;
-        for (struct ring *ring = sources; ring < sources + EVENT_CORE_KIND_LIMIT && ring->head; ring++) {
-            struct ring_news news = ring_read(ring);
+        for (size_t source = 0; source < EVENT_CORE_KIND_LIMIT && !event_is_hardware(&events[i]); source++) {
+            struct ring_news news = ring_read(&rings->sources[i][source]);
             note_losses(&losses[i], &news);
             counts[i] += news.gain.count;
-            running_ns += news.gain.running_ns;
-        }
-        if (counts[i] && event_is_hardware(&events[i])) {
-            losses[i].enabled_ns += longest_enabled_ns(sources) - enabled_ns;
-            losses[i].running_ns += running_ns;
         }
         any |= counts[i] > 0;
     }
     return any;
+}
+
+bool events_have_copies(const struct event_rings *rings)
+{
+    for (size_t i = 0; ring_size && i < events_count; i++)
+        for (size_t source = 0; source < EVENT_CORE_KIND_LIMIT && event_is_hardware(&events[i]); source++)
+            if (copies_are_waiting(&rings->sources[i][source]))
+                return true;
+    return false;
+}
+
+// Returns whether the ring was too full for another record.
+static bool read_source(struct event_rings *rings, uint32_t index, struct ring *ring,
+                        const struct events_reader *reader)
+{
+    struct copies_pass pass = copies_begin(ring);
+    uint64_t used = pass.end - pass.at;
+    for (struct copied_sample sample; copies_next(&pass, &sample);) {
+        struct ring_reading gain = ring_gain(ring->last, sample.reading);
+        // Overflows can keep step with the clock's signal, and so land in its handler far more often than
+        // chance would have it. No more is left out than the time that the runtime really took.
+        bool is_wanted = reader->is_wanted(&sample);
+        if (is_wanted ? ++rings->skipped[index] < reader->stride
+                      : rings->dropped_ns[index] + gain.running_ns > reader->own_ns)
+            continue;
+        rings->skipped[index] = 0;
+        rings->dropped_ns[index] += is_wanted ? 0 : gain.running_ns;
+        ring->last = sample.reading;
+        losses[index].running_ns += gain.running_ns;
+        if (gain.count && is_wanted)
+            reader->record(reader->context, &sample, index, gain.count);
+    }
+    copies_end(&pass);
+    // The kernel begins each frequency with a flood of samples. The next record's total includes the lost
+    // ones.
+    if (!rings->periods[index])
+        pass.news.lost_samples = 0;
+    note_losses(&losses[index], &pass.news);
+    return pass.news.samples && used + used / pass.news.samples >= ring->data_size;
+}
+
+// The events since the ring filled are lost with it.
+static void lengthen_period(struct event_rings *rings, uint32_t index)
+{
+    uint64_t period = rings->periods[index];
+    atomic_compare_exchange_strong(&hardware_periods[index], &period, period * PERIOD_GROWTH);
+    losses[index].lost_samples++;
+    close_sources(rings->sources[index]);
+    descriptors_lend(open_events, &(struct request){.rings = rings, .first = index, .end = index + 1});
+}
+
+void events_read_copies(struct event_rings *rings, const struct events_reader *reader)
+{
+    for (uint32_t i = 0; ring_size && i < events_count; i++) {
+        struct ring *sources = rings->sources[i];
+        if (!event_is_hardware(&events[i]))
+            continue;
+        uint64_t enabled_ns = longest_enabled_ns(sources);
+        bool was_full = false;
+        for (struct ring *ring = sources; ring < sources + EVENT_CORE_KIND_LIMIT && ring->head; ring++)
+            was_full |= read_source(rings, i, ring, reader);
+        losses[i].enabled_ns += longest_enabled_ns(sources) - enabled_ns;
+        if (was_full && rings->periods[i])
+            lengthen_period(rings, i);
+    }
 }
 
 void events_forget(void)
@@ -188,7 +296,10 @@ size_t events_describe(struct gmon_event rows[RUN_EVENT_LIMIT + 1])
     for (; count < events_count; count++) {
         bool is_clock = event_is_clock(&events[count]);
         rows[count] = row_of(events[count].name, is_clock ? GMON_EVENT_CLOCK : 0,
-                             is_clock ? 0 : process.settings.period, &losses[count]);
+                             is_clock                            ? 0
+                             : event_is_hardware(&events[count]) ? hardware_periods[count]
+                                                                 : process.settings.period,
+                             &losses[count]);
         rows[count].refusal = (char *)refusals[count];
     }
     if (clock_losses.lost_samples || clock_losses.throttles)

@@ -7,6 +7,11 @@
 #include <sys/auxv.h>
 #include <sys/mman.h>
 
+size_t ring_page_size(void)
+{
+    return getauxval(AT_PAGESZ);
+}
+
 // With PERF_SAMPLE_PERIOD, a software event would ignore a fixed period. Totals also outlast a lost record.
 void ring_ask_for_records(struct perf_event_attr *attr)
 {
@@ -17,7 +22,7 @@ void ring_ask_for_records(struct perf_event_attr *attr)
 long ring_attach(struct ring *ring, long fd, const struct perf_event_attr *attr, int tid, int signal)
 {
     struct f_owner_ex owner = {F_OWNER_TID, tid};
-    size_t size = attr->sample_type ? 2 * getauxval(AT_PAGESZ) : 1;
+    size_t size = attr->sample_type ? 2 * ring_page_size() : 1;
     long result = -EINVAL;
     if (SYS(fcntl, fd, F_SETOWN_EX, &owner) == 0 && SYS(fcntl, fd, F_SETSIG, signal) == 0 &&
         SYS(fcntl, fd, F_SETFL, O_ASYNC) == 0)
@@ -25,7 +30,7 @@ long ring_attach(struct ring *ring, long fd, const struct perf_event_attr *attr,
     SYS(close, fd);
     if (sys_failed(result))
         return result;
-    *ring = (struct ring){.head = (void *)result, .size = size, .fd = (int)fd};
+    *ring = (struct ring){.head = (void *)result, .size = size, .data_size = size / 2, .fd = (int)fd};
     return 0;
 }
 
@@ -36,22 +41,23 @@ void ring_close(struct ring *ring)
     ring->head = NULL;
 }
 
-static uint64_t word_at(const struct ring *ring, uint64_t at)
-{
-    size_t half = ring->size / 2;
-    return *(const uint64_t *)((const char *)ring->head + half + (at & (half - 1)));
-}
-
-struct perf_event_header ring_note_record(uint64_t first_word, uint64_t third_word, struct ring_news *news)
+struct perf_event_header ring_note_record(const struct ring *ring, uint64_t at, struct ring_news *news)
 {
     union {
         uint64_t word;
         struct perf_event_header header;
-    } record = {first_word};
+    } record = {ring_word(ring, at)};
     news->samples += record.header.type == PERF_RECORD_SAMPLE;
-    news->lost_samples += record.header.type == PERF_RECORD_LOST ? third_word : 0;
+    news->lost_samples += record.header.type == PERF_RECORD_LOST ? ring_word(ring, at + 16) : 0;
     news->throttles += record.header.type == PERF_RECORD_THROTTLE;
     return record.header;
+}
+
+struct ring_reading ring_gain(struct ring_reading before, struct ring_reading now)
+{
+    return (struct ring_reading){less_or_zero(now.count, before.count),
+                                 less_or_zero(now.enabled_ns, before.enabled_ns),
+                                 less_or_zero(now.running_ns, before.running_ns)};
 }
 
 struct ring_news ring_read(struct ring *ring)
@@ -64,16 +70,14 @@ struct ring_news ring_read(struct ring *ring)
     if (at == end)
         return news;
     while (at < end) {
-        struct perf_event_header header = ring_note_record(word_at(ring, at), word_at(ring, at + 16), &news);
+        struct perf_event_header header = ring_note_record(ring, at, &news);
         if (header.type == PERF_RECORD_SAMPLE)
-            now =
-                (struct ring_reading){word_at(ring, at + 8), word_at(ring, at + 16), word_at(ring, at + 24)};
+            now = (struct ring_reading){ring_word(ring, at + 8), ring_word(ring, at + 16),
+                                        ring_word(ring, at + 24)};
         at = header.size ? at + header.size : end;
     }
     __atomic_store_n(&ring->head->data_tail, end, __ATOMIC_RELEASE);
-    news.gain = (struct ring_reading){less_or_zero(now.count, ring->last.count),
-                                      less_or_zero(now.enabled_ns, ring->last.enabled_ns),
-                                      less_or_zero(now.running_ns, ring->last.running_ns)};
+    news.gain = ring_gain(ring->last, now);
     ring->last = now;
     return news;
 }

@@ -14,8 +14,8 @@ struct ring_reading {
 
 struct ring {
     struct perf_event_mmap_page *head; // NULL if there is no event.
-    size_t size;
-    int fd; // The number it had, which its signals carry.
+    size_t size, data_size;            // Of the mapping, and of the records at its end.
+    int fd;                            // The number it had, which its signals carry.
     struct ring_reading last;
 };
 
@@ -29,12 +29,25 @@ void ring_ask_for_records(struct perf_event_attr *attr);
 // Closes `fd`. Returns 0 or -errno.
 long ring_attach(struct ring *ring, long fd, const struct perf_event_attr *attr, int tid, int signal);
 void ring_close(struct ring *ring);
-// Counts one record, and returns its header.
-struct perf_event_header ring_note_record(uint64_t first_word, uint64_t third_word, struct ring_news *news);
+size_t ring_page_size(void);
+// Counts the record at an offset, and returns its header.
+struct perf_event_header ring_note_record(const struct ring *ring, uint64_t at, struct ring_news *news);
+struct ring_reading ring_gain(struct ring_reading before, struct ring_reading now);
 // What was recorded since the last call.
 struct ring_news ring_read(struct ring *ring);
 
 static inline bool ring_has_records(const struct ring *ring)
 {
-    return ring->head && ring->size > 1;
+    return ring->head && ring->data_size;
+}
+
+static inline const uint64_t *ring_words(const struct ring *ring)
+{
+    return (const uint64_t *)((const char *)ring->head + ring->size - ring->data_size);
+}
+
+// Offsets run on for ever, and wrap around the ring.
+static inline uint64_t ring_word(const struct ring *ring, uint64_t at)
+{
+    return ring_words(ring)[(at & (ring->data_size - 1)) / sizeof(uint64_t)];
 }
