@@ -58,6 +58,17 @@ static uint32_t child_for_row(struct growth *growth, uint32_t parent, uint32_t r
                                    has_line ? at->line : 0});
 }
 
+// The child for the library function of the stacks' node `entry`, if there is one and it is to be named.
+static uint32_t through_library(struct growth *growth, uint32_t parent, const struct stacks *stacks,
+                                uint32_t entry)
+{
+    if (!entry || !growth->options.name_libraries)
+        return parent;
+    const struct profile_function *functions = growth->view->profile->functions.items;
+    return child_of(growth, parent,
+                    (struct shoot){&functions[stacks->nodes[entry].function], .row = PROFILE_NONE});
+}
+
 // Item i of `costs` becomes the own cost of the node leaves[i].
 static void give_costs(struct growth *growth, const struct costs *costs, const uint32_t *leaves, size_t count)
 {
@@ -76,18 +87,16 @@ static struct growth grow_top_down(const struct view *view, struct view_tree_opt
         uint32_t row = view->row_of_function[folded.id], above = place[folded.caller];
         if (row == PROFILE_NONE || !costs_any(&stacks.subtrees, i))
             continue;
-        if (folded.owner == i)
-            place[i] = child_for_row(&growth, folded.is_own_body ? growth.parents.items[above] : above, row,
-                                     &stacks.nodes[i]);
+        if (folded.owner == i) {
+            uint32_t entry = stacks.folded[stacks.parents[i]].entry;
+            above = folded.is_own_body ? growth.parents.items[above]
+                                       : through_library(&growth, above, &stacks, entry);
+            place[i] = child_for_row(&growth, above, row, &stacks.nodes[i]);
+        }
         if (!costs_any(&stacks.self, i))
             continue;
         leaves[i] = folded.owner ? place[folded.owner] : child_for_row(&growth, 0, row, NULL);
-        if (folded.entry && options.name_libraries) {
-            uint32_t library = stacks.nodes[folded.entry].function;
-            leaves[i] =
-                child_of(&growth, leaves[i],
-                         (struct shoot){&view->profile->functions.items[library], .row = PROFILE_NONE});
-        }
+        leaves[i] = through_library(&growth, leaves[i], &stacks, folded.entry);
     }
     give_costs(&growth, &stacks.self, leaves, stacks.count);
     stacks_free(&stacks);
@@ -199,17 +208,37 @@ static struct view_tree put_in_order(struct growth *growth)
     return tree;
 }
 
+// The index of the nearest node above that is a row's, or of the root.
+static uint32_t row_above(const struct view_tree *tree, const struct view_node *node)
+{
+    const struct view_node *parent = &tree->nodes.items[node->parent];
+    return parent->row == PROFILE_NONE ? parent->parent : node->parent;
+}
+
 static void find_arcs(const struct view *view, struct view_tree *tree, bool inverted)
 {
     struct pair_map arc_by_ends = {0};
     for (uint32_t i = 0; i < view->arcs.count; i++)
         pair_map_intern(&arc_by_ends, view->arcs.items[i].caller, view->arcs.items[i].callee, i);
     ARRAY_EACH (node, tree->nodes) {
-        uint32_t above = tree->nodes.items[node->parent].row;
+        uint32_t above = tree->nodes.items[row_above(tree, node)].row;
         node->arc = inverted ? pair_map_find(&arc_by_ends, node->row, above)
                              : pair_map_find(&arc_by_ends, above, node->row);
     }
     pair_map_free(&arc_by_ends);
+}
+
+// Calls that come by way of several library functions have one arc, whose count is none of those nodes'.
+static void drop_shared_arcs(struct view_tree *tree)
+{
+    struct pair_map firsts = {0};
+    for (uint32_t i = 1; i < tree->nodes.count; i++) {
+        struct view_node *node = &tree->nodes.items[i];
+        uint32_t first = pair_map_intern(&firsts, row_above(tree, node), node->row, i);
+        if (first != i)
+            node->arc = tree->nodes.items[first].arc = PROFILE_NONE;
+    }
+    pair_map_free(&firsts);
 }
 
 static bool has_exact_calls(const struct profile_function *function)
@@ -239,7 +268,7 @@ static void count_top_down(const struct view *view, struct view_tree *tree)
             is_alone[i] = !view->profile->regions.count;
             node->calls_known = is_exact;
             node->calls = is_exact ? node->function->calls : 0;
-        } else if (arc && arc->counted && is_exact && is_alone[node->parent]) {
+        } else if (arc && arc->counted && is_exact && is_alone[row_above(tree, node)]) {
             is_alone[i] = is_only_way_in(view, arc);
             node->calls_known = true;
             node->calls = arc->calls;
@@ -251,15 +280,15 @@ static void count_inverted(const struct view *view, struct view_tree *tree)
 {
     for (size_t i = 1; i < tree->nodes.count; i++) {
         struct view_node *node = &tree->nodes.items[i];
-        const struct view_node *callee = &tree->nodes.items[node->parent];
+        const struct view_node *callee = &tree->nodes.items[row_above(tree, node)];
         const struct view_arc *arc = node->arc == PROFILE_NONE ? NULL : &view->arcs.items[node->arc];
         if (node->depth == 1 && has_exact_calls(node->function)) {
             node->calls_known = true;
             node->calls = node->function->calls;
         } else if (arc && arc->counted && callee->calls_known &&
-                   (node->depth == 2 || is_only_way_in(view, arc))) {
+                   (callee->depth == 1 || is_only_way_in(view, arc))) {
             node->calls_known = true;
-            node->calls = node->depth == 2 ? arc->calls : callee->calls;
+            node->calls = callee->depth == 1 ? arc->calls : callee->calls;
         }
     }
 }
@@ -274,6 +303,8 @@ struct view_tree view_tree_create(const struct view *view, struct view_tree_opti
     growth_free(&growth);
 
     find_arcs(view, &tree, options.inverted);
+    if (options.name_libraries)
+        drop_shared_arcs(&tree);
     if (options.inverted)
         count_inverted(view, &tree);
     else if (!options.by_line)

@@ -5,10 +5,11 @@
 #include "analyzer/view/view.h"
 
 struct view_tree_options {
-    bool inverted;       // Functions with a cost of their own first, and their callers under them.
-    bool by_line;        // Keep frames apart by the line at which they stood. Top-down only.
-    bool name_libraries; // In a folded view, show the library function that a row called as a leaf.
-    double min_percent;  // Leave out smaller nodes. Their cost stays in their parent's total.
+    bool inverted; // Functions with a cost of their own first, and their callers under them.
+    bool by_line;  // Keep frames apart by the line at which they stood. Top-down only.
+    bool
+        name_libraries; // In a folded view, show the library function that a row called, above its callbacks.
+    double min_percent; // Leave out smaller nodes. Their cost stays in their parent's total.
 };
 
 struct view_node {
