@@ -1,5 +1,6 @@
 // The flat profile, the costliest lines and the regions.
 #include "analyzer/report/result/sections.h"
+#include "analyzer/util/pair_map.h"
 
 #include <math.h>
 
@@ -117,16 +118,45 @@ static void add_line(struct table *table, const struct view *view, const struct 
     }
 }
 
+typedef ARRAY(struct view_line) line_list;
+
+static int by_falling_cost(const void *left, const void *right)
+{
+    const struct view_line *a = left, *b = right;
+    return COMPARE(b->own.amount, a->own.amount) ?: COMPARE(a->id, b->id);
+}
+
+// The view keeps apart the functions that share a line, such as a lambda and the one around it. Here the
+// costliest of them stands for all, and a line's id is its place in the view's order.
+static line_list whole_lines(const struct view *view)
+{
+    line_list lines = {0};
+    struct pair_map indexes = {0};
+    ARRAY_EACH (part, view->lines) {
+        uint32_t index = pair_map_intern(&indexes, (uintptr_t)part->file, part->line, lines.count);
+        if (index < lines.count)
+            cost_add(&lines.items[index].own, part->own);
+        else
+            ARRAY_PUSH(lines, *part);
+        lines.items[index].id = index;
+    }
+    pair_map_free(&indexes);
+    ARRAY_SORT(lines, by_falling_cost);
+    return lines;
+}
+
 void section_lines(struct result *result, const struct view *view, bool follows_on)
 {
     static const struct column columns[] = {{"share", CELL_WORD, .gap = 1, .width = 9},
                                             {"line", CELL_NAME, .gap = 1, .width = 1, .most_width = 28},
                                             {"code", CELL_TEXT, .gap = 2},
                                             {0}};
+    line_list whole = whole_lines(view);
+    AUTO_FREE struct view_line *lines = whole.items;
     size_t count = 0;
     bool is_stale = false;
-    for (; count < MIN(view->lines.count, view->options.source_lines); count++) {
-        const struct view_line *line = &view->lines.items[count];
+    for (; count < MIN(whole.count, view->options.source_lines); count++) {
+        const struct view_line *line = &lines[count];
         if (line->own.amount == 0 || (count && view_share(view, &line->own) < view->options.min_percent))
             break;
         is_stale |= line->is_stale;
@@ -141,7 +171,7 @@ void section_lines(struct result *result, const struct view *view, bool follows_
     table->explains_itself = true;
     table_add_columns(table, columns);
     for (size_t i = 0; i < count; i++)
-        add_line(table, view, &view->lines.items[i]);
+        add_line(table, view, &lines[i]);
 }
 
 static int by_elapsed_time(const void *left, const void *right)
