@@ -81,8 +81,8 @@ static bool load_view(const struct arguments *arguments, struct gmon_file **file
 }
 
 static bool fit_and_print(const struct arguments *arguments, const double *sizes, struct gmon_file **files,
-                          size_t count, double predict_size, struct destination *destination,
-                          struct error *err)
+                          size_t count, const sweep_warnings *warnings, double predict_size,
+                          struct destination *destination, struct error *err)
 {
     struct profile *profiles[MOST_SIZES];
     struct view *views[MOST_SIZES];
@@ -92,6 +92,8 @@ static bool fit_and_print(const struct arguments *arguments, const double *sizes
     bool ok = loaded == count;
     if (ok) {
         struct scale *scale = scale_create(sizes, (const struct view *const *)views, count, predict_size);
+        scale->warnings = warnings->items;
+        scale->warning_count = warnings->count;
         FILE *out = destination_open(destination, stdout);
         if (destination->format == FORMAT_JSON)
             report_scale_json(scale, out);
@@ -127,10 +129,13 @@ static bool run(const struct arguments *arguments, struct error *err)
     request.repeats = (size_t)repeats;
 
     struct gmon_file *files[MOST_SIZES];
-    size_t count;
-    if (!sweep_record(&request, files, &count, err))
-        return false;
-    bool ok = fit_and_print(arguments, sizes, files, count, predict_size, &destination, err);
+    size_t count = 0;
+    sweep_warnings warnings = {0};
+    bool ok = sweep_record(&request, files, &count, &warnings, err) &&
+              fit_and_print(arguments, sizes, files, count, &warnings, predict_size, &destination, err);
+    ARRAY_EACH (warning, warnings)
+        free(*warning);
+    free(warnings.items);
     while (count--)
         gmon_file_free(files[count]);
     return ok;

@@ -27,6 +27,8 @@ struct scale {
     double predict_size;          // 0 for no prediction.
     // The row predicted to cost most there, and one that the data cannot rule out; or PROFILE_NONE.
     uint32_t dominant, contender;
+    char *const *warnings; // About the recording. Its maker sets and owns them.
+    size_t warning_count;
 };
 
 // Both arrays have `count` entries, and outlive the result.

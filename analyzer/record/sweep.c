@@ -17,6 +17,7 @@ struct sweep {
     const struct sweep_request *request;
     struct series series;
     struct gmon_file **files;
+    sweep_warnings *warnings;
     size_t usable; // The sizes from here on have failed.
     int interruption;
     bool ignores_status; // The first run's was not 0.
@@ -61,6 +62,13 @@ static char *failure_of(const struct sweep *sweep, const struct series_run *run)
                : NULL;
 }
 
+// Takes over the text. The user hears of it at once, and the report keeps it.
+static void warn(struct sweep *sweep, const char *lead, char *text)
+{
+    text_warn("%s%s", lead, text);
+    ARRAY_PUSH(*sweep->warnings, text);
+}
+
 // Returns whether the run was whole.
 static bool keep_run(struct sweep *sweep, size_t index, struct series_run *run)
 {
@@ -69,8 +77,9 @@ static bool keep_run(struct sweep *sweep, size_t index, struct series_run *run)
     AUTO_FREE char *failure = failure_of(sweep, run);
     if (!sweep->interruption && !failure) {
         if (run->end.status && !sweep->ignores_status)
-            text_warn("warning: at n = %.0f the program exited with status %d; check that it did its work",
-                      size, WEXITSTATUS(run->end.status));
+            warn(sweep, "warning: ",
+                 xasprintf("at n = %.0f the program exited with status %d; check that it did its work", size,
+                           WEXITSTATUS(run->end.status)));
         sweep->ignores_status |= run->end.status != 0;
         series_add(&sweep->files[index], run);
         return true;
@@ -79,7 +88,8 @@ static bool keep_run(struct sweep *sweep, size_t index, struct series_run *run)
     if (sweep->interruption)
         return false;
     sweep->usable = index;
-    text_warn("at n = %.0f the program %s, so that size and any larger are left out", size, failure);
+    warn(sweep, "",
+         xasprintf("at n = %.0f the program %s, so that size and any larger are left out", size, failure));
     return false;
 }
 
@@ -126,7 +136,7 @@ static bool check_program(const char *name, struct error *err)
 }
 
 bool sweep_record(const struct sweep_request *request, struct gmon_file **files, size_t *count,
-                  struct error *err)
+                  sweep_warnings *warnings, struct error *err)
 {
     struct supervisor supervisor;
     if (!check_program(request->command[0], err) || !preload_runtime(err) ||
@@ -134,7 +144,8 @@ bool sweep_record(const struct sweep_request *request, struct gmon_file **files,
         return false;
     AUTO_CLOSE int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
     supervisor.output = nowhere;
-    struct sweep sweep = {.request = request, .files = files, .usable = request->size_count};
+    struct sweep sweep = {
+        .request = request, .files = files, .warnings = warnings, .usable = request->size_count};
     memset(files, 0, request->size_count * sizeof(void *));
     bool ok = series_open(&sweep.series, &supervisor, request->timeout_ms, err);
     if (ok) {
@@ -146,7 +157,7 @@ bool sweep_record(const struct sweep_request *request, struct gmon_file **files,
     if (sweep.interruption && sweep.usable < 2)
         child_end_alike(W_EXITCODE(0, sweep.interruption));
     if (sweep.interruption)
-        text_warn("interrupted; this is what the finished runs show");
+        warn(&sweep, "", xstrdup("interrupted; this is what the finished runs show"));
     *count = ok ? sweep.usable : 0;
     for (size_t i = *count; i < request->size_count; i++)
         gmon_file_free(files[i]);

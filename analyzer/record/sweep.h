@@ -1,6 +1,7 @@
 // sweep.h: records a program at several input sizes. The sizes take turns, so that a change in the machine's
 // speed does not look like growth.
 #pragma once
+#include "analyzer/util/memory.h"
 #include "base/error.h"
 #include "gmon/file.h"
 
@@ -14,7 +15,10 @@ struct sweep_request {
     uint64_t timeout_ms; // For each run; 0 for none.
 };
 
+typedef ARRAY(char *) sweep_warnings;
+
 // Discards the program's standard output. A size that crashes or times out is left out, with all larger ones,
 // and the user is told. On success the first *count entries of `files`, at least two, are the caller's.
+// What the user was told is also added to `warnings`, which the caller frees in any case.
 MUST_CHECK bool sweep_record(const struct sweep_request *request, struct gmon_file **files, size_t *count,
-                             struct error *err);
+                             sweep_warnings *warnings, struct error *err);

@@ -2,6 +2,7 @@
 #include "analyzer/report/result/result.h"
 
 #include <math.h>
+#include <safe-ctype.h>
 
 enum { MOST_ROWS = 12, MOST_COLUMNS = 4 };
 static const double least_share = 0.005;
@@ -182,6 +183,8 @@ struct result result_of_scale(const struct scale *scale, bool all)
     text_list_add(&result.facts, "%s%s%zu sizes, %s%s%s", lbasename(program->path ?: ""),
                   program->path ? ": " : "", scale->size_count, word_plural(runs, "run").text,
                   program->compiler ? "; built with " : "", program->compiler ?: "");
+    for (size_t i = 0; i < scale->warning_count; i++)
+        text_list_add(&result.warnings, "%c%s.", TOUPPER(*scale->warnings[i]), scale->warnings[i] + 1);
     bool is_unsure = add_section(&result, scale, NULL, all);
     is_unsure |= add_section(&result, scale, scale_metric(scale), all);
     text_list_add(&result.advice, "exponent: the slope of the log-log plot, with its 95%% interval");
