@@ -82,7 +82,8 @@ struct class_table class_table_create(const struct class_request *request)
     table.metric.index = request->rules.event ? METRIC_FIRST_EVENT : METRIC_CPU;
     for (size_t i = 0; i < request->path_count; i++) {
         struct submission submission = submission_load(
-            (struct profile_request){.paths = &request->paths[i], .path_count = 1}, request->rules);
+            (struct profile_request){.paths = &request->paths[i], .path_count = 1, .takes_no_program = true},
+            request->rules);
         ARRAY_PUSH(table.rows, row_of(request, &submission));
         if (submission.is_usable && request->rules.event)
             table.metric.source = MAX(table.metric.source, submission.folded->metric->source);

@@ -107,6 +107,11 @@ static bool add_file(struct builder *builder, const struct gmon_file *file, cons
                          "%s is a classic gprof file, which records no threads or processes\n"
                          "Record the program with `hprof run`.",
                          path);
+    if (builder->request->takes_no_program)
+        return error_set(err,
+                         "%s is a classic gprof file, which does not name its program\n"
+                         "Record the program again, with `hprof run`.",
+                         path);
     if (builder->named_program == PROFILE_NONE)
         return error_set(err,
                          "%s is a classic gprof file, which does not name its program\n"

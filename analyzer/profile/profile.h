@@ -223,6 +223,7 @@ struct profile_request {
     bool no_inlines;                // Charge inlined code to the function that contains it.
     bool recorded_names; // Name the user's code from the profile alone, even if its build is at hand.
     const struct profile *earlier; // NULL, or an earlier load of the same files, which knows their build.
+    bool takes_no_program;         // The command has no place for one, so a classic file is of no use.
     bool list_inlined;             // Fill the profile's `inlined`.
     bool list_unseen; // Add the user's functions that left no trace; with `list_inlined`, inlined ones too.
     // An id or a name, or NULL for all. Applied while reading, so that samples need not be kept by thread.
