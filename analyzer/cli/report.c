@@ -31,7 +31,7 @@ static struct view_options view_options_for(const struct arguments *arguments, e
     return options;
 }
 
-static void print_report(const struct view *view, const struct metric *asked,
+static void print_report(const struct profile *profile, const struct view *view,
                          const struct arguments *arguments, enum format format, FILE *out)
 {
     struct report_options options = {.all = option_value(arguments, "all"),
@@ -41,7 +41,7 @@ static void print_report(const struct view *view, const struct metric *asked,
                                      .bottom_up = option_value(arguments, "bottom-up")};
     switch (format) {
     case FORMAT_HTML:
-        html_report(view, asked, !option_value(arguments, "no-source"), out);
+        html_report(profile, view, options, out);
         break;
     case FORMAT_JSON:
         report_json(view, options, out);
@@ -82,13 +82,10 @@ static bool deliver(const struct profile *profile, const struct arguments *argum
                          viewing->request.paths[0]);
     destination_warn(destination, profile);
     struct view_options options = view_options_for(arguments, destination->format);
-    // The page shows events beside the time.
-    options.metric =
-        destination->format == FORMAT_HTML && metric_is_event(viewing->metric) ? NULL : viewing->metric;
+    options.metric = viewing->metric;
     options.narrowing = viewing->narrowing;
     struct view *view = view_create(profile, options);
-    print_report(view, viewing->metric, arguments, destination->format,
-                 destination_open(destination, stdout));
+    print_report(profile, view, arguments, destination->format, destination_open(destination, stdout));
     view_free(view);
     return destination_close(destination, err);
 }

@@ -1,4 +1,5 @@
 """What tests of pages share: reading their data, and driving them in Chromium and Firefox."""
+import html
 import json
 import re
 import unittest
@@ -24,7 +25,11 @@ class Case(harness.Case):
     opt = "-O0"
 
     def page(self, name, *arguments, **options):
+        """Writes a page and returns its data. The text that the page carries must be the command's own."""
         self.hprof(*arguments[:1], "-o", name, *arguments[1:], **options)
+        if arguments[0] != "scale":  # Which would measure anew.
+            carried = re.search(r'<pre id="plain">\n(.*)</pre>', (self.dir / name).read_text("utf-8"), re.S)[1]
+            self.assertEqual(html.unescape(carried), self.hprof(*arguments, **options).stdout.replace("\f", " "))
         return page_data(self.dir / name)
 
     def browse(self, script):

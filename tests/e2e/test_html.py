@@ -2,6 +2,7 @@
 import html.parser
 import os
 import shutil
+import unicodedata
 import unittest
 from pathlib import Path
 
@@ -35,7 +36,7 @@ class Pages(html_case.Case):
 
     def test_figures_are_those_of_the_json_report(self):
         self.record_shop()
-        data, profile = self.page("report.html", "report", "--expand"), self.profile()
+        data, profile = self.page("report.html", "report", "--expand")["views"][0], self.profile()
         functions = data["functions"]
         self.assertEqual(len(functions["name"]), len(profile["functions"]))
         for name in ("main", "checkout", "price", "weigh", "sweep"):
@@ -53,7 +54,7 @@ class Pages(html_case.Case):
         self.assertIn("// The costliest line.", (self.dir / "with.html").read_text())
         data = self.page("without.html", "report", "--no-source")
         self.assertNotIn("BURN", (self.dir / "without.html").read_text())
-        self.assertTrue(data["lines"]["own"])
+        self.assertTrue(data["views"][0]["lines"]["own"])
 
         def shop_file(field):
             files = self.page("report.html", "report")["files"]
@@ -85,9 +86,16 @@ class Pages(html_case.Case):
     @harness.full_only
     def test_other_kinds_of_profile_in_a_browser(self):
         require_browser()
-        self.record_shop(2, 20, options=["--wall"])
-        self.page("waiting.html", "report")
+        self.hprof("run", "--wall", "-e", "page-faults", self.build("html/workers.c", way="run"))
+        self.page("workers.html", "report")
         self.page("by-waiting.html", "report", "--event=waiting")
+        self.write("sleep.c", "#include <unistd.h>\nint main(void) { usleep(200000); }\n")
+        self.hprof("run", "--wall", self.build("sleep.c", way="run", hooks=()))
+        self.page("sleep.html", "report")
+        self.execute(self.build("html/shop.c", way="run", hooks=(), output="uncounted"), 2, 40)
+        self.page("uncounted.html", "report", "--bottom-up")
+        self.page("thread.html", "report", "--thread=sweep")
+        self.record_shop(2, 20)
         self.page("focus.html", "report", "--focus=restock")
         self.page("by-file.html", "report", "--group-by=file")
         for rank in range(2):
@@ -105,16 +113,57 @@ class Pages(html_case.Case):
         self.page("registry.html", "report")
         self.browse("kinds.js")
 
+    def write_diff_pages(self):
+        self.record_shop(40, 200, output="slow.out", options=["--repeat=3"])
+        self.record_shop(10, 16, output="fast.out", options=["--repeat=3"])
+        self.page("diff.html", "diff", "slow.out", "fast.out")
+
+        def record_edits(output, *arguments, opt="-O0", runs=1):
+            program = self.build("html/edits.c", way="run", opt=opt)
+            self.hprof("run", "-o", output, f"--repeat={runs}", program, *arguments)
+
+        record_edits("O0.out", 150, 0)
+        record_edits("single.out", 20, 0)
+        record_edits("sleeping.out", 20, 1200, runs=3)
+        record_edits("awake.out", 20, 0, runs=3)
+        record_edits("O2.out", 150, 0, opt="-O2")  # The program of the others is gone.
+        self.page("single.html", "diff", "O0.out", "single.out")
+        self.page("awake.html", "diff", "sleeping.out", "awake.out")
+        self.page("optimised.html", "diff", "O0.out", "O2.out")
+        self.page("unoptimised.html", "diff", "O2.out", "O0.out")
+
+        parts = [f"part{i}" for i in range(30)]
+        calls = "".join(f"{part}();" for part in parts)
+        main = f"int main(int argc, char **argv) {{ while (argc--) {{ {calls} }} }}\n"
+        program = self.build(self.write("parts.c", "".join(f"void {part}(void) {{}}\n" for part in parts) + main), way="run")
+        self.hprof("run", "-o", "once.out", program)
+        self.hprof("run", "-o", "twice.out", program, "again")
+        self.page("parts.html", "diff", "once.out", "twice.out")
+
+    def write_table_page(self):
+        """Needs the profiles of write_diff_pages."""
+        self.write("cut.out", (self.dir / "fast.out").read_bytes()[:700])
+        self.execute(self.build("shop.c", way="glibc", output="classic"), 2, 4)
+        (self.dir / "gmon.out").rename(self.dir / "classic.out")
+        # As an archive from a Mac has it, with accents apart from their letters.
+        folder = self.dir / unicodedata.normalize("NFD", "Zoë-Núñez")
+        folder.mkdir()
+        self.hprof("run", "-o", folder / "gmon.out", self.build("shop.c", way="run", opt="-O1", output="other"), 40, 200)
+        expectations = ["calls(weigh) < 1000", "calls(price) == 4", "speedup > 1"]
+        expectations += [f"calls(main) < {limit}" for limit in range(2, 8)]
+        profiles = ["slow.out", "fast.out", "cut.out", "classic.out", f"{folder.name}/gmon.out"]
+        options = ["--baseline=slow.out", "--column=calls(weigh)", *(f"--expect={each}" for each in expectations)]
+        self.page("table.html", "table", *options, *profiles)
+
     @harness.full_only
     def test_diff_scale_and_table_in_a_browser(self):
         require_browser()
-        self.record_shop(40, 200, output="slow.out", options=["--repeat=3"])
-        self.record_shop(10, 16, output="fast.out", options=["--repeat=3"])
-        self.write("cut.out", (self.dir / "fast.out").read_bytes()[:700])
-        self.page("diff.html", "diff", "slow.out", "fast.out")
-        expectations = ["-e", "calls(weigh) < 1000", "-e", "calls(price) == 4", "--column=calls(weigh)"]
-        self.page("table.html", "table", "--baseline=slow.out", *expectations, "slow.out", "fast.out", "cut.out")
-        self.page("scale.html", "scale", "--sizes=100,200,400,800", "--predict=1e5", "--", "./shop", "{n}", 4)
+        self.write_diff_pages()
+        self.write_table_page()
+        self.page("scale.html", "scale", "--sizes=100,200,400,800", "--predict=1e6", "-r2", "--", "./shop", "{n}", 4)
+        program = self.build("html/growth.c", way="run", flags=["-lm"])
+        sizes = "--sizes=100,400,1600,6400,7000,7500,8000,25600"
+        self.page("growth.html", "scale", sizes, "--predict=1e9", "-r2", "--", program, "{n}")
         self.browse("commands.js")
 
     def test_outside_text_stays_text(self):
@@ -150,11 +199,11 @@ class Pages(html_case.Case):
         copies = [self.write(f"u{i}.o", unit.replace(b"u00_", b"u%02d_" % i)) for i in range(40)]
         program = self.build(self.write("many.c", "int main(void) {}\n"), *copies, way="run", output="linked")
         self.hprof("run", "-F", 10_000, program)
-        data = self.page("many.html", "report")
+        data = self.page("many.html", "report")["views"][0]
         self.assertGreater(len(data["functions"]["name"]), 20_000)
         # Frames without room are merged, and their time is kept.
         self.assertLessEqual(sum(row >= 0 for row in data["tree"]["row"]), 50_000)
-        self.assertAlmostEqual(sum(data["tree"]["self"]), data["run"]["whole"], delta=len(data["tree"]["self"]))
+        self.assertAlmostEqual(sum(data["tree"]["self"]), data["metric"]["whole"], delta=len(data["tree"]["self"]))
         require_browser()
         self.browse("many.js")
 

@@ -66,6 +66,19 @@ export function watch(keys, update) {
     update();
 }
 
+/**
+ * The same for a function that makes the page anew: it ends the watches that its last call began.
+ * @param {string[]} keys
+ * @param {() => void} build
+ */
+export function watchAndRebuild(keys, build) {
+    const kept = watchers.length + 1;
+    watch(keys, () => {
+        watchers.length = kept;
+        build();
+    });
+}
+
 /** @type {Record<string, string>} Letters whose stroke or ligature Unicode does not take for an accent. */
 const PLAIN_LETTERS = { ø: "o", ł: "l", đ: "d", ı: "i", ß: "ss", æ: "ae", œ: "oe" };
 

@@ -21,7 +21,8 @@ export function records(columns) {
 }
 
 /**
- * Gives each function the key by which the address names it: its name, numbered if others share it.
+ * Gives each function the key by which the address names it: the one that it has, or else its
+ * name, numbered if others share it.
  * @template {{name: string, key: string}} T
  * @param {T[]} functions
  * @returns {Map<string, T>}
@@ -30,10 +31,11 @@ export function assignKeys(functions) {
     const byKey = new Map();
     const uses = new Map();
     for (const item of functions) {
-        let count = uses.get(item.name) ?? 0;
-        do item.key = count++ ? `${item.name}~${count}` : item.name;
+        const stem = item.key || item.name;
+        let count = uses.get(stem) ?? 0;
+        do item.key = count++ ? `${stem}~${count}` : stem;
         while (byKey.has(item.key));
-        uses.set(item.name, count);
+        uses.set(stem, count);
         byKey.set(item.key, item);
     }
     return byKey;

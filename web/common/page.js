@@ -1,5 +1,5 @@
 // What every page has around its views: the top bar, the heading, cards and the glossary.
-import { choice, choose, searchTest, select, watch } from "./address.js";
+import { choice, choose, searchTest, select, watch, watchAndRebuild } from "./address.js";
 import { button, fill, html, span } from "./dom.js";
 import { glossary, term } from "./terms.js";
 import { createTooltip } from "./tooltip.js";
@@ -17,23 +17,6 @@ import { createTooltip } from "./tooltip.js";
 export function card(id, title, guide, ...children) {
     const heading = html("header", {}, html("h2", {}, title), html("p", { class: "guide" }, guide));
     return html("section", { id, class: "card", "aria-label": title, tabindex: -1 }, heading, ...children);
-}
-
-/**
- * @param {string} title
- * @param {Child[]} about
- * @param {Child} sizes
- */
-export function pageHeading(title, about, sizes) {
-    return html("div", { class: "summary" }, html("div", {}, html("h1", {}, title), ...about), sizes);
-}
-
-/**
- * The page's answer, in a sentence or two.
- * @param {Child[]} parts
- */
-export function finding(...parts) {
-    return html("p", { class: "finding" }, ...parts);
 }
 
 /**
@@ -55,13 +38,17 @@ export function facts(pairs) {
     return html("dl", { class: "facts" }, ...pairs.map(([entry, value]) => value && figure(entry, value)));
 }
 
+/** @param {string} text Words between backquotes are commands. */
+export function withCommands(text) {
+    return text.split(/`([^`]*)`/).map((part, i) => (i % 2 ? html("code", {}, part) : part));
+}
+
 /**
  * @param {string} lead
- * @param {string} text Words between backquotes are commands.
+ * @param {string} text
  */
 export function notice(lead, text) {
-    const parts = text.split(/`([^`]*)`/).map((part, i) => (i % 2 ? html("code", {}, part) : part));
-    return html("p", { class: "notice" }, html("strong", {}, `${lead} `), ...parts);
+    return html("p", { class: "sentence notice" }, html("strong", {}, `${lead} `), ...withCommands(text));
 }
 
 /**
@@ -141,12 +128,6 @@ export function selectionPanel(describe) {
 }
 
 /**
- * @typedef {object} Search
- * @property {string} label
- * @property {() => {name: string, key: string}[]} items What Enter can select, the most important first.
- */
-
-/**
  * Selects the item whose name was typed in full, or else the first match; and from then on, the next match.
  * @param {{name: string, key: string}[]} items
  */
@@ -158,8 +139,11 @@ function selectNextMatch(items) {
     if (next) select(next.key);
 }
 
-/** @param {Search} search */
-function searchBox({ label, items }) {
+/**
+ * @param {string} label
+ * @param {() => {name: string, key: string}[]} items
+ */
+function searchBox(label, items) {
     const box = html("input", { type: "search", placeholder: label, "aria-label": label, spellcheck: false });
     box.addEventListener("input", () => choose({ find: box.value }));
     box.addEventListener("keydown", (event) => event.key === "Enter" && selectNextMatch(items()));
@@ -187,20 +171,35 @@ function themeButton() {
 
 /**
  * Replaces the plain text, which is there for viewers that run no scripts.
- * @param {{version: string, search: Search}} page
- * @param {Child[]} children
+ * @param {string} version
+ * @param {string} searchLabel
+ * @param {() => {items: {name: string, key: string}[], children: Child[]}} build Makes the page, for the chosen
+ *     metric. The items are what a search can select, the most important first.
  */
-export function showPage({ version, search }, ...children) {
-    const main = html("main", {}, ...children, card("terms", "Terms", "", glossary()));
-    const links = [...main.querySelectorAll("section")].map((section) =>
-        html("button", { type: "button", click: () => reveal(section) }, section.getAttribute("aria-label")),
-    );
-    const top = [span("brand", "hprof"), html("nav", {}, ...links), searchBox(search), themeButton()];
+export function showPage(version, searchLabel, build) {
+    const [main, links] = [html("main"), html("nav")];
+    /** @type {ReturnType<typeof build>} */
+    let built;
+    const top = [span("brand", "hprof"), links, searchBox(searchLabel, () => built.items), themeButton()];
     document.body.prepend(
         html("header", { class: "top" }, html("div", {}, ...top)),
         main,
         html("footer", {}, `Made by hprof ${version}.`),
         createTooltip(),
     );
+    watchAndRebuild(["measure"], () => {
+        const focused = document.activeElement?.id;
+        built = build();
+        fill(main, ...built.children, card("terms", "Terms", "", glossary()));
+        const buttons = [...main.querySelectorAll("section")].map((section) =>
+            html(
+                "button",
+                { type: "button", click: () => reveal(section) },
+                section.getAttribute("aria-label"),
+            ),
+        );
+        fill(links, ...buttons);
+        if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
+    });
     document.body.classList.add("scripted");
 }

@@ -79,7 +79,7 @@ export function briefCount(value) {
 }
 
 /** @param {number} ns */
-export function briefDuration(ns) {
+function briefDuration(ns) {
     const [name, size] = LONG_UNITS.find(([, each]) => ns >= each) ?? [];
     if (name && size)
         return `${briefCount(ns / size)} ${ns === size ? name.slice(0, -1) : name}`.replace(
@@ -88,6 +88,11 @@ export function briefDuration(ns) {
         );
     const unit = Math.max(Math.min(Math.floor(Math.log10(ns) / 3 + 1e-9), 3), 0);
     return `${briefCount(ns / 1000 ** unit)} ${["ns", "µs", "ms", "s"][unit]}`;
+}
+
+/** @param {import("./words.js").Metric} metric */
+export function tickFormat(metric) {
+    return metric.unit === "ns" ? briefDuration : briefCount;
 }
 
 /**

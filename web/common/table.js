@@ -20,6 +20,7 @@ const MOST_PHONE_COLUMNS = 3; // On a phone, each row of a wider table becomes a
  * @typedef {object} TableOptions
  * @property {string} id The key of its order in the address.
  * @property {T[]} rows In their first order.
+ * @property {T[]} [sums] Rows that always stand below the others.
  * @property {(Column<T> | false)[]} columns
  * @property {number} [limit] How many rows to draw at first.
  * @property {number} [printed] How many to print.
@@ -153,7 +154,13 @@ export function table(options) {
         draw();
     });
     const head = html("thead", {}, html("tr", {}, ...headings));
-    const grid = html("table", { class: columns.length > MOST_PHONE_COLUMNS ? "stacking" : "" }, head, body);
+    const grid = html(
+        "table",
+        { class: columns.length > MOST_PHONE_COLUMNS ? "stacking" : "" },
+        head,
+        body,
+        html("tfoot", {}, ...(options.sums ?? []).map(line)),
+    );
     const foot = html("p", { class: "more" }, status, paperStatus, more, fewer);
     return html("div", {}, html("div", { class: "scroller" }, grid), foot);
 }
@@ -172,15 +179,4 @@ export function numbers(term, value, format) {
         return number === null ? "" : span(number ? "" : "faint", format(number));
     };
     return { term, value, cell };
-}
-
-/**
- * @template T
- * @param {import("./terms.js").Term} term
- * @param {(row: T) => string | null} value
- * @param {string} kind
- * @returns {Column<T>}
- */
-export function texts(term, value, kind = "") {
-    return { term, value, cell: value, kind: `text ${kind}` };
 }

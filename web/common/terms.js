@@ -14,6 +14,7 @@ const usedTerms = new Map();
  * @param {Term} entry
  */
 export function explained(element, [name, meaning]) {
+    if (!meaning) return element;
     usedTerms.set(name, meaning);
     return withTip(element, () => [meaning]);
 }

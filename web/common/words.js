@@ -38,6 +38,35 @@ export function duration(ns) {
     return `${ns.toFixed(decimals)}\u00a0${["ns", "µs", "ms", "s"][unit]}`;
 }
 
+/**
+ * Three digits and a prefix: "1.25M".
+ * @param {number} amount
+ * @param {string} space
+ */
+function prefixed(amount, space) {
+    let power = 0;
+    for (; amount >= 999.5 && power < 6; power++) amount /= 1000;
+    return `${Number(amount.toPrecision(3))}${space}${["", ..."kMGTPE"][power]}`;
+}
+
+/** @param {number} amount */
+function shortCount(amount) {
+    if (amount < 9.95) return String(Number(amount.toPrecision(2)));
+    return amount < 999999.5 ? count(amount) : prefixed(amount, "");
+}
+
+/** @param {number} amount */
+function bytes(amount) {
+    return amount > 0 ? `${prefixed(amount, "\u00a0")}B` : "0";
+}
+
+/** @typedef {{title: string, unit: "ns" | "count" | "bytes"}} Metric */
+
+/** @param {Metric} metric */
+export function amountFormat({ unit }) {
+    return { ns: duration, count: shortCount, bytes }[unit];
+}
+
 /** @param {number} share From 0 to 1. */
 export function percent(share) {
     return `${(100 * share).toFixed(share < 0.0995 && share > 0 ? 1 : 0)}%`;
@@ -46,11 +75,6 @@ export function percent(share) {
 /** @param {number} margin From 0 to 1. */
 export function plusMinus(margin) {
     return `±${Math.max(100 * margin, 0.1).toFixed(margin < 0.0095 ? 1 : 0)}`;
-}
-
-/** @param {number} ratio */
-export function times(ratio) {
-    return `${ratio >= 99.5 ? count(ratio) : ratio < 0.001 ? "<0.001" : ratio.toPrecision(ratio >= 1 && ratio < 2 ? 3 : 2)}×`;
 }
 
 /** @param {string} path */
@@ -68,15 +92,4 @@ export function shorten(name, width) {
     if (letters.length <= width) return name;
     const end = letters.slice(1 - width).join("");
     return `…${end.slice(Math.max(end.indexOf("::"), 0))}`;
-}
-
-/** @typedef {{value: number | null, low: number | null, high: number | null}} Interval Null is without limit. */
-
-/**
- * @param {Interval} interval
- * @param {(value: number) => string} format
- */
-export function range({ low, high }, format) {
-    if (high === null) return low ? `at least ${format(low)}` : "";
-    return low === null ? `at most ${format(high)}` : `${format(low)} to ${format(high)}`;
 }

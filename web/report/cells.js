@@ -1,7 +1,7 @@
 // Figures that several of the report's views show alike.
 import { bar, html, span } from "../common/dom.js";
 import { nameCell, selector } from "../common/page.js";
-import { count, duration, percent, plusMinus } from "../common/words.js";
+import { count, percent, plusMinus } from "../common/words.js";
 import { TERMS } from "./glossary.js";
 
 /** @typedef {import("./model.js").Func} Func */
@@ -12,9 +12,9 @@ import { TERMS } from "./glossary.js";
  * @param {Func} func
  * @param {"own" | "total"} which
  */
-export function shareOf({ run, share }, func, which) {
-    const margin = (func[`${which}Margin`] || 0) / 1e4;
-    const isEstimate = run.estimated && func[which] > func.self;
+export function shareOf({ metric, share }, func, which) {
+    const margin = func[`${which}Margin`] / 100;
+    const isEstimate = metric.estimated && func[which] > func.self;
     return {
         share: share(func[which]),
         margin,
@@ -29,7 +29,7 @@ export function shareOf({ run, share }, func, which) {
  * @returns {import("../common/table.js").Column<Func>}
  */
 export function shareColumn(profile, which) {
-    const top = profile.byOwnTime[0] && shareOf(profile, profile.byOwnTime[0], "own");
+    const top = profile.costliest && shareOf(profile, profile.costliest, "own");
     const longest = top && (top.share + top.margin || 1);
     return {
         term: TERMS[which],
@@ -47,16 +47,15 @@ export function shareColumn(profile, which) {
 
 /**
  * @template T
- * @param {Profile} profile
  * @param {(row: T) => Func} funcOf
  * @returns {import("../common/table.js").Column<T>}
  */
-export function functionColumn(profile, funcOf, term = TERMS.func) {
+export function functionColumn(funcOf) {
     return {
-        term,
+        term: TERMS.func,
         kind: "text wide",
         value: (row) => funcOf(row).name,
-        cell: (row) => nameCell(selector(funcOf(row)), profile.place(funcOf(row))),
+        cell: (row) => nameCell(selector(funcOf(row)), funcOf(row).place),
     };
 }
 
@@ -70,7 +69,7 @@ export function callsText({ calls, inlined }) {
  * Null where the count is incomplete, which would make it too high.
  * @param {Func} func
  */
-export function timePerCall({ calls, inlined, total }) {
+export function costPerCall({ calls, inlined, total }) {
     return calls && !inlined && total ? total / calls : null;
 }
 
@@ -84,9 +83,9 @@ export function functionLook(func, weight) {
 }
 
 /**
- * For times that include callees, which a classic file only lets hprof estimate.
+ * For amounts that include callees, which are estimates where there are no stacks.
  * @param {Profile} profile
  */
-export function totalFormat({ run }) {
-    return (/** @type {number} */ ns) => (run.estimated ? "~" : "") + duration(ns);
+export function totalFormat({ metric, format }) {
+    return (/** @type {number} */ amount) => (metric.estimated ? "~" : "") + format(amount);
 }

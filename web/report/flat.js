@@ -2,9 +2,10 @@
 import { choice, select } from "../common/address.js";
 import { bar, html, span } from "../common/dom.js";
 import { card } from "../common/page.js";
+import { legendLines } from "../common/result.js";
 import { numbers, table } from "../common/table.js";
-import { duration, percent } from "../common/words.js";
-import { callsText, functionColumn, shareColumn, timePerCall, totalFormat } from "./cells.js";
+import { percent } from "../common/words.js";
+import { callsText, functionColumn, shareColumn, costPerCall, totalFormat } from "./cells.js";
 import { TERMS } from "./glossary.js";
 import { linePlace } from "./model.js";
 import { lineText } from "./source.js";
@@ -14,28 +15,29 @@ import { lineText } from "./source.js";
 
 /** @param {import("./model.js").Profile} profile */
 export function flatCard(profile) {
-    const functions = profile.events.some(({ ranks }) => ranks) ? profile.byOwnTime : profile.functions;
+    const functions = profile.functions.filter(({ folded }) => !folded);
     const hasCalls = functions.some(({ calls }) => calls !== null);
     const hasLibraries = functions.some(({ own, self }) => own > self);
     const grid = table({
         id: "sort",
         printed: 40,
-        // The rest have only events.
-        rows: functions.filter(({ total, calls, callees }) => total || calls !== null || callees.length),
+        rows: functions,
         text: (func) => func.name,
         key: (func) => func.key,
         selected: () => profile.selected()?.key ?? "",
         columns: [
-            functionColumn(profile, (/** @type {Func} */ func) => func),
+            functionColumn((/** @type {Func} */ func) => func),
             shareColumn(profile, "own"),
-            numbers(TERMS.self, (func) => func.self, duration),
-            hasLibraries && numbers(TERMS.libraries, (func) => func.own - func.self || null, duration),
+            numbers(TERMS.self, (func) => func.self, profile.format),
+            hasLibraries && numbers(TERMS.libraries, (func) => func.own - func.self || null, profile.format),
             shareColumn(profile, "total"),
             hasCalls && { term: TERMS.calls, value: (func) => func.calls, cell: callsText },
-            hasCalls && numbers(TERMS.perCall, timePerCall, totalFormat(profile)),
+            hasCalls && numbers(TERMS.perCall, costPerCall, totalFormat(profile)),
         ],
     });
-    return card("flat", "Functions", "Own time shows where the work is done; total, who asked for it.", grid);
+    const guide = `By ${profile.metric.title}. Own shows where it arises; total, who asked for it.`;
+    const legend = profile.result.tables.find(({ id }) => id === "flat")?.legend ?? [];
+    return card("flat", "Functions", guide, grid, ...legendLines(legend));
 }
 
 /** @param {import("./model.js").Profile} profile */
@@ -63,8 +65,8 @@ export function linesCard(profile) {
             { term: TERMS.lineShare, value: (line) => line.own, cell: shareCell },
             hasText
                 ? { term: TERMS.source, kind: "text wide", value: lineText, cell: sourceCell }
-                : functionColumn(profile, (/** @type {Line} */ line) => line.owner),
+                : functionColumn((/** @type {Line} */ line) => line.owner),
         ],
     });
-    return rows.length > 0 && card("lines", "Costliest lines", "", grid);
+    return rows.length > 0 && card("lines", "Costliest lines", `By ${profile.metric.title}.`, grid);
 }

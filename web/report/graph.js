@@ -3,7 +3,7 @@ import { choice, select, searchTest, watch } from "../common/address.js";
 import { fill, html, span, svg } from "../common/dom.js";
 import { card, switches } from "../common/page.js";
 import { withTip } from "../common/tooltip.js";
-import { count, duration, plural, shorten } from "../common/words.js";
+import { count, plural, shorten } from "../common/words.js";
 import { callsText, functionLook, shareOf } from "./cells.js";
 import { layeredLayout, NODE_HEIGHT, NODE_LETTERS } from "./layout.js";
 
@@ -15,9 +15,9 @@ import { layeredLayout, NODE_HEIGHT, NODE_LETTERS } from "./layout.js";
  * @param {import("./layout.js").PlacedNode} node
  */
 function drawNode(profile, { func, x, y, width }) {
-    const { tone, heat } = functionLook(func, func.own / profile.byOwnTime[0].own);
+    const { tone, heat } = functionLook(func, func.own / profile.costliest.own);
     const [total, own] = [shareOf(profile, func, "total").text, shareOf(profile, func, "own").text];
-    const shares = func.isLeaf ? `total ${total}` : `total ${total} · own ${own}`;
+    const shares = func.folded ? `total ${total}` : `total ${total} · own ${own}`;
     const click = () => select(func.key);
     /** @param {KeyboardEvent} event */
     function keydown(event) {
@@ -34,7 +34,7 @@ function drawNode(profile, { func, x, y, width }) {
     );
     return withTip(node, () => [
         html("strong", {}, func.name),
-        html("div", {}, profile.place(func)),
+        html("div", {}, func.place),
         callsText(func) && html("div", {}, `Calls: ${callsText(func)}`),
     ]);
 }
@@ -63,7 +63,7 @@ function drawArc(profile, { arc, curve, label }) {
         html(
             "div",
             {},
-            `${arc.calls ? plural(arc.calls, "call") : "Calls not counted"}, ${duration(arc.total)}`,
+            `${arc.calls ? plural(arc.calls, "call") : "Calls not counted"}, ${profile.format(arc.total)}`,
         ),
     ]);
 }
@@ -126,7 +126,7 @@ export function graphCard(profile, sketch) {
     watch(["select", "graph"], () => {
         const selected = profile.selected() ?? functions[0];
         if (isAround() || layout !== overview) draw(isAround() ? neighbourhood(selected) : overview);
-        const isAll = functions.length === profile.functions.length;
+        const isAll = functions.length === profile.functions.filter(({ folded }) => !folded).length;
         const part = isAll ? "" : `The ${functions.length} functions with the largest totals. `;
         scope.textContent = isAround() ? `Around ${shorten(selected.name, 40)}. ` : part;
     });
@@ -144,7 +144,7 @@ export function graphCard(profile, sketch) {
     const guide = span(
         "",
         scope,
-        "Arrows lead from caller to callee: thicker for more time, dashed if not counted.",
+        `Arrows lead from caller to callee: thicker for more ${profile.metric.title}, dashed if not counted.`,
     );
     const tools = switches("graph", ["Overview", "Neighbours"], () =>
         isAround() ? "Neighbours" : "Overview",

@@ -2,8 +2,8 @@
 import { bar, button, fill, html, span } from "../common/dom.js";
 import { figure, figures, nameCell, namePieces, selectionPanel, selector } from "../common/page.js";
 import { term } from "../common/terms.js";
-import { count, duration } from "../common/words.js";
-import { callsText, shareOf, timePerCall, totalFormat } from "./cells.js";
+import { count } from "../common/words.js";
+import { callsText, shareOf, costPerCall, totalFormat } from "./cells.js";
 import { TERMS } from "./glossary.js";
 import { sourceView } from "./source.js";
 
@@ -34,8 +34,9 @@ function neighbours(profile, func, end) {
      * @param {boolean} isOnScreen
      */
     function row(arc, isOnScreen) {
-        const time = arc.total ? totalFormat(profile)(arc.total) : "";
-        const note = arc.caller === arc.callee ? "itself" : arc[end].isLeaf && "library";
+        const amount = arc.total ? totalFormat(profile)(arc.total) : "";
+        const library = arc[end].folded ? "library" : arc.indirect ? "through a library" : "";
+        const note = arc.caller === arc.callee ? "itself" : library;
         return html(
             "tr",
             { class: isOnScreen ? "" : "on-paper" },
@@ -45,7 +46,7 @@ function neighbours(profile, func, end) {
                 "td",
                 {},
                 bar(func.total && arc.total / func.total, 0, arc[end].library ? "cool" : ""),
-                span("amount", time),
+                span("amount", amount),
             ),
         );
     }
@@ -56,7 +57,7 @@ function neighbours(profile, func, end) {
             {},
             html("th", { class: "text" }, term(TERMS[end])),
             html("th", {}, arcs.some(({ calls }) => calls !== null) && term(TERMS.calls)),
-            html("th", {}, term(TERMS.arcTime)),
+            html("th", {}, term(TERMS.arcCost, profile.metric.title)),
         );
         const rest = arcs.length - limit;
         const more = button(`${count(rest)} more`, () => {
@@ -86,15 +87,15 @@ function functionFigures(profile, func) {
     function shareFigure(which) {
         const { text, interval } = shareOf(profile, func, which);
         return figure(
-            TERMS[which],
+            [`${TERMS[which][0]} ${profile.metric.title}`, TERMS[which][1]],
             text,
             html("small", {}, ` ${interval}`),
-            html("small", { class: "under" }, duration(func[which])),
+            html("small", { class: "under" }, profile.format(func[which])),
         );
     }
-    const perCall = timePerCall(func);
+    const perCall = costPerCall(func);
     return figures(
-        !func.isLeaf && shareFigure("own"),
+        !func.folded && shareFigure("own"),
         shareFigure("total"),
         callsText(func) && figure(TERMS.calls, callsText(func)),
         perCall !== null && figure(TERMS.perCall, totalFormat(profile)(perCall)),
@@ -108,7 +109,7 @@ export function inspector(profile) {
         if (!func) return [html("p", { class: "faint" }, "There is no function to select.")];
         const title = html("h2", {}, ...namePieces(func.name));
         return [
-            html("header", {}, title, html("p", { class: "guide" }, profile.place(func))),
+            html("header", {}, title, html("p", { class: "guide" }, func.place)),
             functionFigures(profile, func),
             html("table", {}, ...neighbours(profile, func, "caller"), ...neighbours(profile, func, "callee")),
             sourceView(profile, func),

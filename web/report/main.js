@@ -1,36 +1,71 @@
-// The page of one profile.
+// The page of one profile. It holds a whole view for each metric, and draws the chosen one.
+import { choice, choose } from "../common/address.js";
 import { pageData } from "../common/data.js";
-import { html } from "../common/dom.js";
+import { html, span } from "../common/dom.js";
+import { keptZoom } from "../common/flame.js";
 import { showPage } from "../common/page.js";
-import { eventsCard } from "./events.js";
+import { resultCard, resultHeading, resultSentences } from "../common/result.js";
+import { amountFormat } from "../common/words.js";
 import { flatCard, linesCard } from "./flat.js";
 import { graphCard } from "./graph.js";
 import { inspector } from "./inspector.js";
 import { readProfile } from "./model.js";
 import { flameCard } from "./stacks.js";
-import { summary } from "./summary.js";
-import { taskCards } from "./tasks.js";
+import { waitsCard } from "./waits.js";
+
+/**
+ * Each metric's sum, on a button that chooses it.
+ * @param {import("./model.js").Metric[]} metrics
+ * @param {import("./model.js").Metric} chosen
+ */
+function metricButtons(metrics, chosen) {
+    const buttons = metrics.map((metric) => {
+        const { name, title, whole } = metric;
+        const click = () => choose({ measure: name, ...keptZoom() });
+        const state = { "aria-pressed": name === chosen.name, disabled: metrics.length < 2 || undefined };
+        return html(
+            "button",
+            { type: "button", id: `metric-${name}`, ...state, click },
+            html("small", {}, title),
+            span("", amountFormat(metric)(whole)),
+        );
+    });
+    return html("div", { class: "metrics", role: "group", "aria-label": "Metric" }, ...buttons);
+}
 
 export function main() {
     const data = pageData();
-    const profile = readProfile(data);
-    const tables = [flatCard(profile), eventsCard(profile)];
-    if (profile.events.some(({ ranks }) => ranks)) tables.reverse();
-    showPage(
-        { version: data.version, search: { label: "Find a function", items: () => profile.owners } },
-        ...summary(profile),
-        html(
-            "div",
-            { class: "views" },
-            html("div", { class: "stack" }, flameCard(profile), ...tables),
+    /** @type {import("./model.js").Metric[]} */
+    const metrics = data.views.map((/** @type {any} */ view) => view.metric);
+    showPage(data.version, "Find a function", () => {
+        const view = data.views[metrics.findIndex(({ name }) => name === choice("measure"))] ?? data.views[0];
+        const profile = readProfile(view, data.files);
+        const { result, functions } = profile;
+        const selected = () => profile.selected()?.key ?? "";
+        const waits = result.tables.find(({ id }) => id === "waits");
+        const tables = result.tables
+            .filter(({ id }) => !["flat", "lines", "waits"].includes(id))
+            .map((source) => resultCard(source, functions, { selected }));
+        /** @type {import("../common/dom.js").Child[]} */
+        const first = [
+            waits && waitsCard(waits, functions),
+            flameCard(profile, data.inverted),
+            flatCard(profile),
+        ];
+        /** @type {import("../common/dom.js").Child[]} */
+        const rest = [linesCard(profile), graphCard(profile, view.sketch), ...tables];
+        const views = [
+            html("div", { class: "stack" }, ...first),
             inspector(profile),
-            html(
-                "div",
-                { class: "stack" },
-                linesCard(profile),
-                graphCard(profile, data.sketch),
-                ...taskCards(profile, data),
-            ),
-        ),
-    );
+            html("div", { class: "stack" }, ...rest),
+        ];
+        return {
+            items: functions,
+            children: [
+                resultHeading(data, result, metricButtons(metrics, profile.metric)),
+                ...resultSentences(result, functions),
+                html("div", { class: "views" }, ...views),
+            ],
+        };
+    });
 }

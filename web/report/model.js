@@ -1,14 +1,15 @@
-// The profile, as analyzer/report/html/report.c writes it, joined up. Times are in nanoseconds.
+// The profile by one metric, as analyzer/report/html/report.c writes it, joined up. Amounts are in its unit.
 import { choice } from "../common/address.js";
-import { assignKeys, largest, records } from "../common/data.js";
+import { assignKeys, records } from "../common/data.js";
 import { readTree } from "../common/tree.js";
-import { baseName } from "../common/words.js";
+import { amountFormat, baseName } from "../common/words.js";
 
 /**
  * @typedef {object} Func
  * @property {number} index
  * @property {string} name
  * @property {string} key
+ * @property {string} place
  * @property {number} file In `files`, or -1.
  * @property {number} line
  * @property {number | null} calls
@@ -17,27 +18,23 @@ import { baseName } from "../common/words.js";
  * @property {number} self
  * @property {number} own
  * @property {number} total
- * @property {number} ownMargin In hundredths of a point, as is the next; 0 for none.
+ * @property {number} ownMargin In points, as is the next; 0 for none.
  * @property {number} totalMargin
- * @property {boolean} isLeaf A library function that was folded into its callers, and so has no row.
+ * @property {number} folded 1 for a library function whose cost is part of its callers' own.
  * @property {Arc[]} callers
  * @property {Arc[]} callees
  * @property {Line[]} lines By rising number.
  */
 
+/** @typedef {import("../common/words.js").Metric & {name: string, whole: number, estimated: boolean}} Metric */
 /**
- * Something that was sampled besides CPU time.
- * @typedef {object} SampledEvent
- * @property {string} name
+ * @typedef {object} Arc
+ * @property {Func} caller
+ * @property {Func} callee
+ * @property {number | null} calls
  * @property {number} total
- * @property {boolean} isTime
- * @property {boolean} ranks Whether the report was asked to rank by it.
- * @property {"waiting" | "cycles" | "instructions" | ""} role
- * @property {number[]} own For each function.
- * @property {import("../common/tree.js").Frame<Func>[]} frames
+ * @property {number} indirect 1 if a folded library function stands between the two.
  */
-
-/** @typedef {{caller: Func, callee: Func, calls: number | null, total: number}} Arc */
 /** @typedef {{first: number, text: string}} Excerpt */
 /**
  * @typedef {object} SourceFile
@@ -96,82 +93,47 @@ function readArcs(data, functions) {
     const arcs = records(data.arcs);
     arcs.forEach((arc, i) => {
         (arc.caller = functions[data.arcs.caller[i]]).callees.push(arc);
-        (arc.callee = functions[data.arcs.callee[i]]).callers.push(arc);
+        arc.callee = functions[data.arcs.callee[i]];
+        // A callback has an indirect arc for this already, from the function that called the library.
+        if (!arc.caller.folded) arc.callee.callers.push(arc);
     });
     return arcs;
 }
 
 /**
- * A folded library function gets its time and its callers from the stacks.
- * @param {import("../common/tree.js").Frame<Func>[]} frames
+ * @param {any} data
+ * @param {any} fileData The source files, which all metrics share.
  */
-function measureLeaves(frames) {
-    /** @type {Map<string, Arc>} */
-    const arcs = new Map();
-    for (const { owner: callee, parent, total } of frames) {
-        const caller = parent?.owner;
-        if (!callee?.isLeaf || !caller) continue;
-        callee.total += total;
-        const ends = `${caller.index} ${callee.index}`;
-        const arc = arcs.get(ends) ?? { caller, callee, calls: null, total: 0 };
-        arcs.set(ends, arc);
-        arc.total += total;
-    }
-    for (const arc of arcs.values()) {
-        arc.caller.callees.push(arc);
-        arc.callee.callers.push(arc);
-    }
-}
-
-/** @param {any} data */
-export function readProfile(data) {
+export function readProfile(data, fileData) {
     /** @type {Func[]} */
-    const functions = records(data.functions);
-    const blank = { file: -1, line: 0, calls: null, library: 1, isLeaf: true, self: 0, own: 0, total: 0 };
-    /** @type {Func[]} */
-    const leaves = records(data.leaves).map((leaf) => ({
-        ...blank,
-        ...leaf,
-        index: functions.length + leaf.index,
+    const functions = records(data.functions).map((func) => ({
+        ...func,
+        callers: [],
+        callees: [],
+        lines: [],
     }));
-    const owners = functions.concat(leaves);
-    for (const owner of owners) Object.assign(owner, { callers: [], callees: [], lines: [] });
-    const byKey = assignKeys(owners);
+    const byKey = assignKeys(functions);
     /** @type {SourceFile[]} */
-    const files = records(data.files).map(readFile);
-    const arcs = readArcs(data, functions);
-    const frames = readTree(data.tree, owners);
-    measureLeaves(frames);
-    /** @type {import("../common/run.js").Run} */
-    const run = data.run;
-    /** @type {SampledEvent[]} */
-    const events = records(data.run.events).map((event) => ({
-        ...event,
-        own: data.functions[event.field],
-        frames: readTree({ ...data.tree, self: data.tree[event.field] }, owners),
-    }));
-    const byOwnTime = [...functions].sort((a, b) => b.own - a.own);
-    const ranking = events.find(({ ranks }) => ranks)?.own;
-    const costliest = ranking ? functions[ranking.indexOf(largest(ranking, Number))] : byOwnTime[0];
+    const files = records(fileData).map(readFile);
+    /** @type {{metric: Metric, result: import("../common/result.js").Result}} */
+    const { metric, result } = data;
+    const costliest = functions.reduce((most, func) => (func.own > most.own ? func : most), functions[0]);
     return {
-        run,
-        events,
-        byOwnTime,
+        metric,
+        result,
         costliest,
         functions,
-        owners,
-        arcs,
         files,
-        frames,
-        lines: readLines(data, owners, files),
+        arcs: readArcs(data, functions),
+        frames: readTree(data.tree, functions),
+        lines: readLines(data, functions, files),
         /** @type {number[]} Of each frame; 0 where other stacks may have made some of its caller's calls. */
         frameCalls: data.tree.calls,
         /** @returns {Func | undefined} The costliest, until the reader chooses. */
         selected: () => byKey.get(choice("select")) ?? costliest,
         /** @param {number} amount */
-        share: (amount) => (run.whole ? amount / run.whole : 0),
-        /** @param {Func} func */
-        place: ({ file, line }) => (file < 0 ? "" : baseName(files[file].path) + (line ? `:${line}` : "")),
+        share: (amount) => (metric.whole ? amount / metric.whole : 0),
+        format: amountFormat(metric),
     };
 }
 

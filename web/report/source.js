@@ -1,10 +1,10 @@
-// The selected function's source, with each line's share of the time.
+// The selected function's source, with each line's share of the metric.
 import { choice, select } from "../common/address.js";
 import { largest } from "../common/data.js";
 import { html, span } from "../common/dom.js";
 import { notice } from "../common/page.js";
 import { withTip } from "../common/tooltip.js";
-import { duration, percent, plural, shorten } from "../common/words.js";
+import { percent, plural, shorten } from "../common/words.js";
 import { totalFormat } from "./cells.js";
 import { linePlace } from "./model.js";
 import { colourTokens, splitTokens } from "./syntax.js";
@@ -32,7 +32,7 @@ export function lineText({ file, line }) {
  */
 function closingLine({ text }, start, last) {
     const indent = (/** @type {number} */ number) => text.get(number)?.search(/\S/) ?? 0;
-    for (let number = last; number <= last + CONTEXT_LINES && text.has(number); number++) {
+    for (let number = last; text.has(number); number++) {
         const line = text.get(number)?.trim() ?? "";
         if (!line || line.startsWith("#") || indent(number) > indent(start)) continue;
         if (/^(}|end\b)/i.test(line)) return number;
@@ -45,16 +45,15 @@ function closingLine({ text }, start, last) {
  * @param {Profile} profile
  * @param {Line} line
  */
-function lineTip({ share }, { owner, line, own, total, calls }) {
+function lineTip({ share, format, metric }, { owner, line, own, total, calls }) {
     const details = calls.map((call) => {
         const lead = call.calls ? `${plural(call.calls, "call")} to` : "In";
-        return html("div", {}, `${lead} ${call.callee.name}${call.total ? `: ${duration(call.total)}` : ""}`);
+        return html("div", {}, `${lead} ${call.callee.name}${call.total ? `: ${format(call.total)}` : ""}`);
     });
     return [
         html("strong", {}, `${owner.name}, line ${line}`),
-        html("div", {}, `Own time: ${duration(own)}, ${percent(share(own))} of the run`),
-        total > own &&
-            html("div", {}, `With all that it called: ${duration(total)}, ${percent(share(total))}`),
+        html("div", {}, `Own ${metric.title}: ${format(own)}, ${percent(share(own))} of the run`),
+        total > own && html("div", {}, `With all that it called: ${format(total)}, ${percent(share(total))}`),
         ...details,
     ];
 }
@@ -69,7 +68,7 @@ function lineTip({ share }, { owner, line, own, total, calls }) {
  */
 function sourceRow(profile, func, number, code, line, hottest) {
     const { share } = profile;
-    const amount = (/** @type {number} */ ns) => (share(ns) >= 0.0005 ? percent(share(ns)) : "");
+    const amount = (/** @type {number} */ cost) => (share(cost) >= 0.0005 ? percent(share(cost)) : "");
     const [call] = line?.calls ?? [];
     const isNotable = line?.owner === func && call && call.total >= Math.max(func.total / 10, 1);
     const aside = isNotable && `${totalFormat(profile)(call.total)} in ${shorten(call.callee.name, 40)}`;
@@ -104,9 +103,7 @@ function sourceRow(profile, func, number, code, line, hottest) {
  * @returns {Map<number, HTMLElement>}
  */
 function sourceRows(profile, func, file, anchors) {
-    // A template's instances share their lines, and the selected one's figures win.
-    const lines = [...file.lines, ...func.lines.filter((line) => line.file === file)];
-    const byNumber = new Map(lines.map((line) => [line.line, line]));
+    const byNumber = new Map(file.lines.map((line) => [line.line, line]));
     const hottest = largest(profile.lines, ({ own }) => own);
     const [start, end] = [anchors[0], closingLine(file, anchors[0], anchors[anchors.length - 1])];
     // Of a long function, paper gets the first line and the surroundings of the costliest.
@@ -160,7 +157,7 @@ export function sourceView(profile, func) {
         span("", "Own"),
         span("", "Total"),
         span(""),
-        span(""),
+        span("metric", profile.metric.title),
     );
     const box = html(
         "div",

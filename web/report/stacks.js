@@ -1,30 +1,17 @@
 // The report's flame graph: its colours, its notes and its inversion.
 import { choice, choose, watch } from "../common/address.js";
-import { largest } from "../common/data.js";
 import { button, fill, html, span } from "../common/dom.js";
 import { flameGraph, keptZoom, swatch } from "../common/flame.js";
-import { card, switches } from "../common/page.js";
+import { card } from "../common/page.js";
 import { explained, term } from "../common/terms.js";
 import { invertTree } from "../common/tree.js";
-import { duration, percent, plural } from "../common/words.js";
+import { percent, plural } from "../common/words.js";
 import { callsText, functionLook } from "./cells.js";
-import { eventFormat } from "./events.js";
 import { TERMS } from "./glossary.js";
 
 /** @typedef {import("./model.js").Func} Func */
 /** @typedef {import("./model.js").Profile} Profile */
 /** @typedef {import("../common/tree.js").Frame<Func>} StackFrame */
-
-/**
- * What the widths can stand for: time, or an event.
- * @typedef {object} Measure
- * @property {string} name
- * @property {(amount: number) => string} format
- * @property {number[]} own For each function.
- * @property {number} most The largest of those.
- * @property {StackFrame[]} frames
- * @property {StackFrame} inverted
- */
 
 /** @param {StackFrame} frame */
 function arcInto({ owner, parent, index }) {
@@ -55,15 +42,15 @@ function callsNote(profile, frame) {
 
 /**
  * @param {Profile} profile
- * @param {Measure} measure
  * @param {StackFrame} frame
  */
-function frameTip(profile, { format, frames }, frame) {
+function frameTip(profile, frame) {
+    const { format, frames } = profile;
     const { owner, total, self } = frame;
     const arc = arcInto(frame);
     const isExact = Boolean(callsOfFrame(profile, frame));
     const lines = [
-        owner && (owner.isLeaf ? "System library code" : profile.place(owner)),
+        owner && (owner.folded ? "System library code" : owner.place),
         `${format(total)}, ${percent(total / frames[0].total)} of the run`,
         self > 0 && self < total && `${format(self)} of that in its own code`,
         arc?.calls &&
@@ -79,56 +66,33 @@ function frameTip(profile, { format, frames }, frame) {
 
 /**
  * @param {Profile} profile
- * @returns {Measure[]} Those that have anything to show, the preferred one first.
+ * @param {boolean} opensInverted
  */
-function flameMeasures({ frames, events, functions }) {
-    const time = {
-        name: "time",
-        format: duration,
-        frames,
-        own: functions.map(({ own }) => own),
-        ranks: false,
-    };
-    return [time, ...events.map((event) => ({ ...event, format: eventFormat(event) }))]
-        .filter((measure) => measure.frames[0].total > 0)
-        .sort((a, b) => Number(b.ranks) - Number(a.ranks))
-        .map((measure) => ({
-            ...measure,
-            most: largest(measure.own, Number),
-            inverted: invertTree(measure.frames),
-        }));
-}
-
-/** @param {Profile} profile */
-export function flameCard(profile) {
-    const measures = flameMeasures(profile);
-    if (!measures.length) return false;
-    const measure = () => measures.find(({ name }) => name === choice("measure")) ?? measures[0];
-    const names = measures.length > 1 ? measures.map(({ name }) => name) : [];
-    const invert = button("Invert", () => choose({ invert: choice("invert") ? "" : "1", ...keptZoom() }));
+export function flameCard(profile, opensInverted) {
+    const { frames, format, metric, costliest } = profile;
+    if (!frames[0].total) return false;
+    const inverted = invertTree(frames);
+    const isInverted = () => (choice("invert") ? choice("invert") === "1" : opensInverted);
+    const invert = button("Invert", () => choose({ invert: isInverted() ? "0" : "1", ...keptZoom() }));
     const guide = span("");
-    watch(["invert", "measure"], () => {
-        invert.setAttribute("aria-pressed", String(Boolean(choice("invert"))));
-        const below = choice("invert") ? "its callers" : "those that it called";
-        const lead = `Width is ${measure().name}. Under each function on the `;
+    watch(["invert"], () => {
+        invert.setAttribute("aria-pressed", String(isInverted()));
+        const below = isInverted() ? "its callers" : "those that it called";
+        const lead = `Width is ${metric.title}. Under each function on the `;
         fill(guide, lead, term(TERMS.stack, "stack"), ` are ${below}. `, span("on-screen", "Click to zoom."));
     });
     const graph = flameGraph({
-        keys: ["invert", "measure"],
-        frames: () => measure().frames,
-        root: () => (choice("invert") ? measure().inverted : measure().frames[0]),
+        keys: ["invert"],
+        frames: () => frames,
+        root: () => (isInverted() ? inverted : frames[0]),
         selected: () => profile.selected()?.key ?? "",
         look(frame) {
-            const { format, frames, own, most } = measure();
-            const share = (profile.run.estimated ? "~" : "") + percent(frame.total / frames[0].total);
+            const share = (metric.estimated ? "~" : "") + percent(frame.total / frames[0].total);
             const notes = [frame.parent ? share : format(frame.total), ...callsNote(profile, frame)];
-            return { ...functionLook(frame.owner, own[frame.owner?.index ?? -1] / most), notes };
+            return { ...functionLook(frame.owner, (frame.owner?.own ?? 0) / costliest.own), notes };
         },
-        tip: (frame) => frameTip(profile, measure(), frame),
-        tools: [
-            ...switches("measure", names, () => measure().name, keptZoom),
-            explained(invert, TERMS.invert),
-        ],
+        tip: (frame) => frameTip(profile, frame),
+        tools: [explained(invert, TERMS.invert)],
         legend: [
             swatch("warm", 0.05, "your code"),
             swatch("warm", 1, span("", "with a large ", term(TERMS.own, "own share"))),

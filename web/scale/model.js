@@ -1,17 +1,13 @@
-// Growth over input sizes, as analyzer/report/html/scale.c writes it. Times are nanoseconds per run.
+// Growth over input sizes, as analyzer/report/html/scale.c writes it. Amounts are per run.
 import { choice } from "../common/address.js";
 import { assignKeys, records } from "../common/data.js";
 
 /**
  * @typedef {object} Series
  * @property {{value: (number | null)[], error: (number | null)[]}} points One for each size, with its standard error.
- * @property {string | null} model
- * @property {string[]} rivals Models that the data cannot tell from it.
- * @property {boolean} isPoor
- * @property {import("../common/words.js").Interval | null} exponent
- * @property {number | null} base Of an exponential model.
- * @property {(number | null)[]} curve The fit, at each of `curveSizes`.
- * @property {number | null} predicted
+ * @property {string} modelText
+ * @property {boolean} grows Whether it has a model, other than a constant.
+ * @property {(number | null)[]} [curve] The fit, at each of `curveSizes`; missing without a model.
  */
 
 /**
@@ -19,55 +15,30 @@ import { assignKeys, records } from "../common/data.js";
  * @property {number} index
  * @property {string} name
  * @property {string} key
- * @property {string | null} place
- * @property {Series} calls
- * @property {Series} own
- * @property {Series} total
- * @property {"dominant" | "contender" | ""} role At the predicted size.
+ * @property {Series | null} calls Null for the functions that a page has no room to plot, as are the next two.
+ * @property {Series | null} own
+ * @property {Series | null} total
+ * @property {number | null} predicted Its own amount at `predictSize`.
+ * @property {string} predictedText
  */
-
-/** @typedef {ReturnType<typeof readScale>} Scale */
-
-/** @param {any} data */
-export function readScale(data) {
-    /** @type {Growing[]} */
-    const functions = records(data.functions);
-    const byKey = assignKeys(functions);
-    /** @type {{run: import("../common/run.js").Run, sizes: number[], curveSizes: number[], predictSize: number, whole: Series, functionCount: number}} */
-    const { run, sizes, curveSizes, predictSize, whole, functionCount } = data;
-    return {
-        run,
-        sizes,
-        curveSizes,
-        predictSize,
-        whole,
-        functionCount,
-        functions,
-        selected: () => byKey.get(choice("select")),
-    };
-}
-
-/** @param {Series} series */
-export function lastValue({ points }) {
-    return points.value[points.value.length - 1];
-}
-
-/** @param {string} model */
-function typeset(model) {
-    return { 1: "constant", "n^2": "n²", "n^3": "n³", "2^n": "2ⁿ" }[model] ?? model;
-}
 
 /**
- * @param {Series} series
- * @returns {string} Such as "n log n or n"; empty if too little was measured.
+ * @typedef {object} Scale
+ * @property {import("../common/result.js").Result} result
+ * @property {import("../common/words.js").Metric} metric
+ * @property {number[]} sizes
+ * @property {number[]} curveSizes
+ * @property {number} predictSize 0 for no prediction.
+ * @property {Growing[]} functions
+ * @property {() => Growing | undefined} selected
  */
-export function modelText({ model, rivals, isPoor, base }) {
-    if (!model) return "";
-    const names = [base ? `${base.toFixed(2)}ⁿ` : typeset(model), ...rivals.map(typeset)];
-    return (isPoor ? "roughly " : "") + names.join(" or ");
-}
 
-/** @param {Series} series */
-export function grows({ model }) {
-    return Boolean(model) && model !== "1";
+/**
+ * @param {any} data
+ * @returns {Scale}
+ */
+export function readScale(data) {
+    const functions = records(data.functions);
+    const byKey = assignKeys(functions);
+    return { ...data, functions, selected: () => byKey.get(choice("select")) };
 }

@@ -1,9 +1,9 @@
 // A log-log plot of measurements and their fitted curves.
 import { select } from "../common/address.js";
 import { html, svg } from "../common/dom.js";
-import { briefCount, briefDuration, gridLines, logAxis, plotWidth, spacedTicks } from "../common/plot.js";
+import { briefCount, gridLines, logAxis, plotWidth, spacedTicks, tickFormat } from "../common/plot.js";
 import { withTip } from "../common/tooltip.js";
-import { count } from "../common/words.js";
+import { amountFormat, count } from "../common/words.js";
 
 /** @typedef {{func: import("./model.js").Growing, series: import("./model.js").Series, style: number}} Trace */
 
@@ -39,7 +39,9 @@ export function markerIcon(style) {
  * @param {(value: number) => string} format
  */
 function drawTrace({ sizes, curveSizes, selected }, { func, series, style }, x, y, format) {
-    const curve = series.curve.flatMap((value, i) => (value ? [`${x(curveSizes[i])},${y(value)}`] : []));
+    const curve = (series.curve ?? []).flatMap((value, i) =>
+        value ? [`${x(curveSizes[i])},${y(value)}`] : [],
+    );
     const marks = sizes.flatMap((size, i) => {
         const [value, margin] = [series.points.value[i], 1.96 * (series.points.error[i] ?? 0)];
         if (!value) return [];
@@ -68,20 +70,18 @@ function drawTrace({ sizes, curveSizes, selected }, { func, series, style }, x, 
 /**
  * @param {import("./model.js").Scale} scale
  * @param {Trace[]} traces
- * @param {{label: string, tick: (value: number) => string, format: (value: number) => string}} measure
+ * @param {import("../common/words.js").Metric} metric
  */
-export function growthPlot(scale, traces, { label, tick, format }) {
+export function growthPlot(scale, traces, metric) {
     const { sizes, predictSize } = scale;
     const width = plotWidth();
     const [right, bottom] = [width - PLOT.right, PLOT.height - PLOT.bottom];
     const measured = traces.flatMap(({ series }) => series.points.value.map(Number));
     // A prediction may be astronomical, and must not flatten what was measured.
     const ceiling = Math.max(...measured) * 1e6;
-    const reach = traces.map(({ series }) =>
-        Math.min(Number(series.curve[series.curve.length - 1]), ceiling),
-    );
+    const reach = traces.map(({ series }) => Math.min(Number(series.curve?.at(-1)), ceiling));
     const xAxis = logAxis([...sizes, predictSize], PLOT.left, right);
-    const yAxis = logAxis([...measured, ...reach], bottom, PLOT.top, tick === briefDuration);
+    const yAxis = logAxis([...measured, ...reach], bottom, PLOT.top, metric.unit === "ns");
     const xTicks = spacedTicks(
         [sizes[sizes.length - 1], ...sizes],
         xAxis.at,
@@ -94,9 +94,9 @@ export function growthPlot(scale, traces, { label, tick, format }) {
             class: "plot",
             viewBox: `0 0 ${width} ${PLOT.height}`,
             role: "img",
-            "aria-label": `${label} against n; the table has the figures`,
+            "aria-label": `${metric.title} against n; the table has the figures`,
         },
-        ...gridLines(yAxis, PLOT.left, right, tick),
+        ...gridLines(yAxis, PLOT.left, right, tickFormat(metric)),
         ...xTicks.flatMap((size) => [
             svg("path", { class: "grid", d: `M${xAxis.at(size)} ${PLOT.top}V${bottom}` }),
             svg("text", { x: xAxis.at(size), y: bottom + 15, "text-anchor": "middle" }, sizeLabel(size)),
@@ -114,6 +114,10 @@ export function growthPlot(scale, traces, { label, tick, format }) {
                 { x: xAxis.at(predictSize), y: PLOT.top - 6, "text-anchor": "end" },
                 `predicted at ${count(predictSize)}`,
             ),
-        svg("svg", inside, ...traces.map((trace) => drawTrace(scale, trace, xAxis.at, yAxis.at, format))),
+        svg(
+            "svg",
+            inside,
+            ...traces.map((trace) => drawTrace(scale, trace, xAxis.at, yAxis.at, amountFormat(metric))),
+        ),
     );
 }

@@ -1,11 +1,9 @@
 // The panel on the selected submission.
 import { bar, html, span } from "../common/dom.js";
-import { figure, figures, notice, selectionPanel } from "../common/page.js";
+import { figure, figures, namePieces, notice, selectionPanel } from "../common/page.js";
 import { term } from "../common/terms.js";
-import { count, duration, percent, plural, range, times } from "../common/words.js";
-import { CLASS_TERMS, OUTCOMES, pointsText } from "./model.js";
-
-/** @typedef {import("./model.js").Submission} Submission */
+import { amountFormat, percent } from "../common/words.js";
+import { CLASS_TERMS, outcomeBadge } from "./model.js";
 
 /**
  * @param {import("../common/terms.js").Term} heading
@@ -13,58 +11,47 @@ import { CLASS_TERMS, OUTCOMES, pointsText } from "./model.js";
  */
 function detailTable(heading, rows) {
     const lines = rows.map((cells) =>
-        html("tr", {}, ...cells.map((cell, i) => html("td", { class: i ? "" : "text wrapped" }, cell))),
+        html("tr", {}, ...cells.map((cell, i) => html("td", { class: i ? "" : "text wide" }, cell))),
     );
     const head = html("tr", {}, html("th", { class: "text", colspan: 3 }, term(heading)));
     return rows.length > 0 && html("table", {}, html("tbody", {}, head, ...lines));
 }
 
 /**
- * @param {import("../common/terms.js").Term} heading
- * @param {import("../common/words.js").Interval | null} interval
- * @param {(value: number) => string} format
- */
-function intervalFigure(heading, interval, format) {
-    return interval?.value
-        ? figure(heading, format(interval.value), html("small", { class: "under" }, range(interval, format)))
-        : null;
-}
-
-/**
  * @param {import("./model.js").Class} group
- * @param {Submission} row
+ * @param {import("./model.js").Submission} row
  */
-function describeSubmission({ expectations }, row) {
-    const about = [row.compiler, row.runs && plural(row.runs, "run")].filter(Boolean).join(", ");
-    const checks = row.checks.map(({ verdict, text, problem }, i) => [
+function describeSubmission({ expectations, metric, result }, row) {
+    const [{ columns, rows }] = result.tables;
+    const { texts, numbers } = rows[row.index] ?? { texts: [], numbers: [] };
+    const sizes = columns.heading.map(
+        (heading, i) => typeof numbers[i] === "number" && figure([heading, columns.meaning[i]], texts[i]),
+    );
+    const checks = row.checks.map(({ verdict, description }, i) => [
         span(
             "",
-            expectations[i].title ?? html("code", {}, expectations[i].text),
-            problem && html("small", { class: "under" }, problem),
+            expectations[i].title,
+            html("code", { class: "under" }, expectations[i].text),
+            html("small", { class: "under" }, description),
         ),
-        text,
-        span(`badge ${OUTCOMES[verdict].tone}`, `${OUTCOMES[verdict].mark} ${verdict}`),
+        outcomeBadge(verdict),
     ]);
-    const functions = row.top.map(({ name, share, time }) => [
-        html("code", {}, name),
-        duration(time),
+    const functions = row.top.map(({ name, share, amount }) => [
+        html("code", {}, ...namePieces(name)),
+        amountFormat(metric)(amount),
         span("", bar(share), span("amount", percent(share))),
     ]);
     return [
-        html("header", {}, html("h2", {}, row.name), html("p", { class: "guide" }, about)),
-        row.problem && notice(`${row.state[0].toUpperCase()}${row.state.slice(1)}:`, row.problem),
-        ...row.columns.map(({ problem }) => problem && notice("Note:", problem)),
-        figures(
-            expectations.length > 0 &&
-                figure(CLASS_TERMS.score, `${pointsText(row.score)} of ${pointsText(row.mostScore)}`),
-            row.runs > 1
-                ? intervalFigure(CLASS_TERMS.cpu, row.cpu, duration)
-                : row.cpu && figure(CLASS_TERMS.cpu, duration(row.cpu.value ?? 0)),
-            intervalFigure(CLASS_TERMS.speedup, row.speedup, times),
-            row.elapsed !== null && figure(CLASS_TERMS.elapsed, duration(row.elapsed)),
-            row.calls !== null && figure(CLASS_TERMS.calls, count(row.calls)),
+        html(
+            "header",
+            {},
+            html("h2", {}, ...namePieces(row.name)),
+            html("p", { class: "guide" }, row.compiler),
         ),
-        row.runs > 0 && detailTable(CLASS_TERMS.expectation, checks),
+        row.problem && notice(`${row.state}:`, row.problem),
+        ...row.notes.map((note) => notice("Note:", note)),
+        figures(...sizes),
+        row.checks.some(({ description }) => description) && detailTable(CLASS_TERMS.expectation, checks),
         detailTable(CLASS_TERMS.top, functions),
     ];
 }

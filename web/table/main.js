@@ -1,142 +1,137 @@
 // The page of `hprof table`.
+import { choice, choose, watch } from "../common/address.js";
 import { pageData } from "../common/data.js";
-import { html, span } from "../common/dom.js";
-import { card, facts, figure, figures, nameCell, pageHeading, selector, showPage } from "../common/page.js";
+import { button, fill, html, span } from "../common/dom.js";
+import { card, nameCell, showPage } from "../common/page.js";
+import { largeFigures, resultCard, resultColumns, resultHeading, resultSentences } from "../common/result.js";
 import { numbers, table } from "../common/table.js";
-import { count, duration, percent, times } from "../common/words.js";
 import { detailsPanel } from "./details.js";
-import { CLASS_TERMS, OUTCOMES, pointsText, readClass } from "./model.js";
+import { CLASS_TERMS, isWanted, OUTCOMES, readClass, searchText } from "./model.js";
 import { rankingCard } from "./ranking.js";
+import { reasonsCard } from "./reasons.js";
 
 /** @typedef {import("./model.js").Class} Class */
-/** @typedef {import("./model.js").Submission} Submission */
+/** @typedef {import("./model.js").Outcome} Outcome */
 
-/** @param {(number | null | undefined)[]} values Unknown ones are left out. */
-function median(values) {
-    const known = values.flatMap((value) => value ?? []).sort((a, b) => a - b);
-    return known.length ? (known[known.length >> 1] + known[(known.length - 1) >> 1]) / 2 : null;
+/** @param {import("./model.js").Submission} row */
+function marksCell({ checks }) {
+    const marks = checks.map(({ verdict }, i) =>
+        html("i", { class: OUTCOMES[verdict].tone, title: `${i + 1}: ${verdict}` }, OUTCOMES[verdict].mark),
+    );
+    return span("marks", ...marks);
 }
 
 /** @param {Class} group */
-function classHeading({ submissions, baseline, expectations }) {
-    const cpu = median(submissions.map((row) => row.cpu?.value));
-    const speedup = median(submissions.map((row) => row.speedup?.value));
-    const score = submissions.reduce((sum, row) => sum + row.score, 0) / submissions.length;
-    const sizes = figures(
-        figure(CLASS_TERMS.count, count(submissions.length)),
-        figure(CLASS_TERMS.problems, count(submissions.filter(({ problem }) => problem).length)),
-        cpu !== null && figure(CLASS_TERMS.medianCpu, duration(cpu)),
-        speedup !== null && figure(CLASS_TERMS.medianSpeedup, times(speedup)),
-        expectations.length > 0 &&
-            figure(CLASS_TERMS.meanScore, `${pointsText(score)} of ${pointsText(submissions[0].mostScore)}`),
-    );
-    return pageHeading(
-        "Class overview",
-        [facts([[CLASS_TERMS.baseline, baseline && html("code", {}, baseline)]])],
-        sizes,
-    );
-}
-
-/** @param {Submission} row */
-function scoreCell({ checks, score, runs }) {
-    const marks = checks.map(({ verdict }) =>
-        html("i", { class: OUTCOMES[verdict].tone, title: verdict }, OUTCOMES[verdict].mark),
-    );
-    return span(
-        "",
-        runs > 0 && checks.length <= 8 && span("marks", ...marks),
-        span("amount", pointsText(score)),
-    );
-}
-
-/** @param {Submission} row */
-function topCell({ top: [func], problem, state }) {
-    if (problem) return span("badge warm", state);
-    return func && nameCell(html("code", {}, func.name), percent(func.share));
-}
-
-/** @param {Class} group */
-function submissionsCard({ submissions, expectations, baseline, formulas, selected }) {
-    /** @type {import("../common/table.js").Column<Submission>[]} */
-    const extra = formulas.map((formula, i) => ({
-        term: [formula, "A column that was asked for with --column; + marks a count that is incomplete."],
-        value: ({ columns }) => columns[i]?.value ?? null,
-        cell: ({ columns }) => columns[i]?.text,
-    }));
-    const grid = table({
-        id: "sort",
-        rows: submissions,
-        limit: 500,
-        text: (row) => `${row.name}\n${row.top[0]?.name ?? ""}\n${row.problem ? row.state : ""}`,
-        key: (row) => row.key,
-        selected: () => selected().key,
-        columns: [
-            { term: CLASS_TERMS.profile, kind: "text", value: (row) => row.name, cell: selector },
-            expectations.length > 0 && {
-                term: CLASS_TERMS.score,
-                value: (row) => row.score,
-                cell: scoreCell,
-            },
-            numbers(CLASS_TERMS.cpu, (row) => row.cpu?.value ?? null, duration),
-            baseline !== null && numbers(CLASS_TERMS.speedup, (row) => row.speedup?.value ?? null, times),
-            !formulas.length && numbers(CLASS_TERMS.calls, (row) => row.calls, count),
-            ...extra,
-            {
-                term: CLASS_TERMS.top,
-                kind: "text wide",
-                value: (row) => (row.problem ? row.state : (row.top[0]?.name ?? null)),
-                cell: topCell,
-            },
-        ],
-    });
-    return card("submissions", "Profiles", "Figures are per run.", grid);
-}
-
-/** @param {Class} group */
-function expectationsCard({ submissions, expectations }) {
-    /** @type {(index: number, verdict: string) => number} */
-    const tally = (index, verdict) =>
-        submissions.filter(({ checks }) => checks[index].verdict === verdict).length;
-    /** @param {import("./model.js").Expectation} expectation */
-    function outcomesCell({ index }) {
-        const parts = Object.entries(OUTCOMES).map(([verdict, { mark, tone }]) => {
-            const amount = tally(index, verdict);
-            return (
-                amount > 0 &&
-                html("i", { class: tone, style: `flex:${amount}`, title: verdict }, `${mark} ${amount}`)
-            );
+function submissionsCard({ result, submissions, expectations, selected }) {
+    const [source] = result.tables;
+    const columns = resultColumns(source, submissions);
+    columns[0].kind = "text profile";
+    columns[columns.length - 1].kind = "text wide";
+    if (expectations.length)
+        columns.splice(1, 0, {
+            term: CLASS_TERMS.outcomes,
+            kind: "text",
+            value: ({ ref }) => submissions[ref].checks.filter(({ verdict }) => verdict === "passed").length,
+            cell: ({ ref }) => marksCell(submissions[ref]),
         });
-        return span("outcomes", ...parts);
-    }
+    return resultCard({ ...source, title: "Profiles, per run" }, submissions, {
+        columns,
+        limit: 500,
+        printed: Infinity,
+        keeps: ({ ref }) => isWanted(submissions[ref]),
+        text: ({ ref }) => searchText(submissions[ref]),
+        selected: () => selected().key,
+    });
+}
+
+/**
+ * A bar of the outcomes. Pressing one keeps only the profiles that had it.
+ * @param {import("./model.js").Expectation} expectation
+ */
+function outcomesCell(expectation) {
+    const parts = Object.entries(OUTCOMES).map(([verdict, { mark, tone }]) => {
+        const amount = expectation[/** @type {Outcome} */ (verdict)];
+        const only = `${expectation.index + 1}-${verdict}`;
+        const click = () => choose({ only: choice("only") === only ? "" : only });
+        const label = `${amount} ${verdict}: ${expectation.text}`;
+        const attributes = {
+            type: "button",
+            class: tone,
+            style: `flex:${amount}`,
+            "aria-label": label,
+            click,
+        };
+        const part = html("button", attributes, `${mark} ${amount}`);
+        watch(["only"], () => part.setAttribute("aria-pressed", String(choice("only") === only)));
+        return amount > 0 && part;
+    });
+    return span("outcomes", ...parts);
+}
+
+/**
+ * Says which filter is on, and ends it.
+ * @param {Class} group
+ */
+function filterNote({ expectations }) {
+    const note = html("p", { class: "notice filter" });
+    watch(["only"], () => {
+        const [number, outcome] = choice("only").split("-");
+        const expectation = expectations[Number(number) - 1];
+        note.hidden = !expectation;
+        fill(
+            note,
+            `Only the outcome "${outcome}" of `,
+            html("code", {}, expectation?.text),
+            " ",
+            button("Show all", () => choose({ only: "" })),
+        );
+    });
+    return note;
+}
+
+/** @param {Class} group */
+function expectationsCard({ expectations }) {
     const grid = table({
         id: "expectations",
         rows: expectations,
         limit: 100,
+        printed: Infinity,
         columns: [
+            numbers(["No.", ""], ({ index }) => index + 1, String),
             {
                 term: CLASS_TERMS.expectation,
                 kind: "text wide",
                 value: ({ title, text }) => title ?? text,
                 cell: ({ title, text }) => (title ? nameCell(span("", title), text) : html("code", {}, text)),
             },
-            { term: CLASS_TERMS.outcomes, value: ({ index }) => tally(index, "passed"), cell: outcomesCell },
+            { term: CLASS_TERMS.outcomes, value: ({ passed }) => passed, cell: outcomesCell },
         ],
     });
-    return expectations.length > 0 && card("expectations", "Expectations", "", grid);
+    const guide = span("on-screen", "Press an outcome to list only the profiles that had it.");
+    return expectations.length > 0 && card("expectations", "Expectations", guide, grid);
 }
 
 export function main() {
     const data = pageData();
     const group = readClass(data);
-    showPage(
-        { version: data.version, search: { label: "Find a profile", items: () => group.submissions } },
-        classHeading(group),
-        html(
-            "div",
-            { class: "views" },
-            html("div", { class: "stack" }, rankingCard(group), expectationsCard(group)),
-            detailsPanel(group),
-            html("div", { class: "stack" }, submissionsCard(group)),
-        ),
-    );
+    showPage(data.version, "Find a profile", () => ({
+        items: group.submissions,
+        children: [
+            resultHeading(data, group.result, largeFigures(data.figures)),
+            ...resultSentences(group.result, group.submissions),
+            html(
+                "div",
+                { class: "views" },
+                html("div", { class: "stack" }, rankingCard(group), expectationsCard(group)),
+                detailsPanel(group),
+                html(
+                    "div",
+                    { class: "stack" },
+                    filterNote(group),
+                    submissionsCard(group),
+                    reasonsCard(group),
+                ),
+            ),
+        ],
+    }));
 }

@@ -1,64 +1,51 @@
-// A class's submissions, as analyzer/report/html/class.c writes them. Times are nanoseconds per run.
+// A class's submissions, as analyzer/report/html/class.c writes them. Amounts are per run.
 import { choice } from "../common/address.js";
 import { assignKeys, records } from "../common/data.js";
+import { span } from "../common/dom.js";
 
-/** @typedef {import("../common/words.js").Interval} Interval */
 /** @typedef {"passed" | "noisy" | "failed" | "error"} Outcome */
-/** @typedef {{value: number | null, text: string, problem: string | null}} Reading */
 
 /**
  * @typedef {object} Submission
+ * @property {number} index
  * @property {string} name
  * @property {string} key
+ * @property {string | null} compiler
  * @property {string} state
  * @property {string | null} problem
- * @property {string | null} compiler
- * @property {number} runs 0 if it has no figures.
- * @property {Interval | null} cpu
- * @property {Interval | null} speedup
- * @property {number | null} elapsed
- * @property {number | null} calls
- * @property {number} score
- * @property {number} mostScore
- * @property {{name: string, share: number, time: number}[]} top
- * @property {Reading[]} columns
- * @property {(Reading & {verdict: Outcome})[]} checks
+ * @property {string[]} notes
+ * @property {{value: number, low?: number | null, high?: number | null} | null} amount
+ * @property {{name: string, share: number, amount: number}[]} top
+ * @property {{verdict: Outcome, description: string | null}[]} checks
  */
 
-/** @typedef {{index: number, text: string, title: string | null}} Expectation */
-/** @typedef {ReturnType<typeof readClass>} Class */
+/** @typedef {{index: number, text: string, title: string | null} & Record<Outcome, number>} Expectation */
+
+/**
+ * @typedef {object} Class
+ * @property {import("../common/result.js").Result} result
+ * @property {import("../common/words.js").Metric} metric
+ * @property {number} [baselineAmount]
+ * @property {Submission[]} submissions
+ * @property {Expectation[]} expectations
+ * @property {() => Submission} selected
+ */
 
 /** @satisfies {Record<string, import("../common/terms.js").Term>} */
 export const CLASS_TERMS = {
-    count: ["Profiles", "How many profiles were given."],
-    problems: ["With problems", "Profiles that are damaged or unreadable, or whose run did not end well."],
-    medianCpu: ["Median CPU time", "Half of the usable profiles took less CPU time per run than this."],
-    medianSpeedup: [
-        "Median speedup",
-        "Half of the usable profiles were at least this many times as fast as the baseline.",
-    ],
-    meanScore: ["Mean score", "The average of all scores, with unusable profiles counted as zero."],
-    baseline: ["Baseline", "The profile against which speedups are measured."],
-    profile: ["Profile", "The file that was handed in."],
-    score: ["Score", "The points of the expectations that passed."],
-    cpu: ["CPU time", "How long processors worked on one run, less the profiler's own time."],
-    elapsed: ["Elapsed", "Time on the clock from the start of one run to its end, waiting included."],
-    speedup: [
-        "Speedup",
-        "The baseline's CPU time over this one's, with the range that very likely (95%) holds the truth.",
-    ],
-    calls: ["Calls", "The counted calls of the program's own functions in one run."],
     top: [
-        "Costliest function",
-        "The function with most time in itself and in the system libraries that it called.",
+        "Costliest functions",
+        "Those with the largest own part: in themselves and in the system libraries that they called.",
     ],
     expectation: ["Expectation", "A condition that each profile was checked against."],
-    outcomes: [
-        "Outcomes",
-        "How many passed (✓), were too noisy to tell (?), failed (✗) or could not be judged (!).",
+    reasons: [
+        "Reasons",
+        "What is wrong with the file or the run, or what was measured, with its 95% interval.",
     ],
+    outcomes: ["Outcomes", "Passed (✓), too noisy to tell (?), failed (✗) or could not be judged (!)."],
 };
 
+/** @type {Record<Outcome, {mark: string, tone: string}>} */
 export const OUTCOMES = {
     passed: { mark: "✓", tone: "cool" },
     noisy: { mark: "?", tone: "plain" },
@@ -66,31 +53,40 @@ export const OUTCOMES = {
     error: { mark: "!", tone: "plain" },
 };
 
-/** @param {any} data */
+/**
+ * @param {any} data
+ * @returns {Class}
+ */
 export function readClass(data) {
-    /** @type {Submission[]} */
     const submissions = records(data.submissions).map((row) => ({
         ...row,
         top: records(row.top),
-        columns: records(row.columns),
         checks: records(row.checks),
     }));
     const byKey = assignKeys(submissions);
-    return {
-        submissions,
-        /** @type {string | null} */
-        baseline: data.baseline,
-        /** @type {number | null} */
-        baselineCpu: data.baselineCpu,
-        /** @type {string[]} */
-        formulas: data.columns.text ?? [],
-        /** @type {Expectation[]} */
-        expectations: records(data.expectations),
-        selected: () => byKey.get(choice("select")) ?? submissions[0],
-    };
+    const selected = () => byKey.get(choice("select")) ?? submissions[0];
+    return { ...data, submissions, expectations: records(data.expectations), selected };
 }
 
-/** @param {number} points */
-export function pointsText(points) {
-    return String(Number(points.toFixed(2)));
+/** @param {Outcome} verdict */
+export function outcomeBadge(verdict) {
+    return span(`badge ${OUTCOMES[verdict].tone}`, `${OUTCOMES[verdict].mark} ${verdict}`);
+}
+
+/**
+ * Whether it passes the address's filter, which is an expectation's number and an outcome: "3-failed".
+ * @param {Submission} row
+ */
+export function isWanted({ checks }) {
+    const [number, outcome] = choice("only").split("-");
+    const check = checks[Number(number) - 1];
+    return !check || check.verdict === outcome;
+}
+
+/**
+ * What a search looks in: "failed" finds all who failed anything.
+ * @param {Submission} row
+ */
+export function searchText({ name, state, problem, top, checks }) {
+    return [name, problem && state, top[0]?.name, ...checks.map(({ verdict }) => verdict)].join("\n");
 }

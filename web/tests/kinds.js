@@ -1,27 +1,80 @@
 // Reports on other kinds of profile, and on parts of one.
 import assert from "node:assert/strict";
 import { frame, pageTest, phoneTest } from "./browser.js";
+import { testSentences } from "./sentences.js";
 
-pageTest("waiting has a figure, a table and a flame graph", "waiting.html", async (page) => {
-    assert.match(await page.text(".summary"), /Waiting\s+[\d.]+\sm?s/);
-    assert.ok((await page.names("#events")).includes("main"));
-    await page.click("#flame button", "waiting");
-    await page.click(frame("nanosleep"));
-    assert.match(await page.text("#flame header"), /Width is waiting/);
+pageTest("each thread's waits are listed", "workers.html", async (page) => {
+    const waits = (await page.texts("#waits tbody tr")).filter((row) => row.includes("pthread_mutex_lock"));
+    assert.equal(waits.length, 1);
+    assert.match(
+        waits[0],
+        /started in worker.* \d\d\d ms waiting in pthread_mutex_lock, from wait_for_ledger \(workers.c:20\)/,
+    );
 });
 
-pageTest("--event leads with that event", "by-waiting.html", async (page) => {
-    assert.match(await page.text(".finding"), /has the most waiting/);
-    assert.equal(await page.text("#flame [aria-pressed=true]"), "waiting");
+for (const [metric, title, name, place, code] of [
+    ["waiting", "waiting", "wait_for_ledger", "workers.c:20", /pthread_mutex_lock/],
+    ["page-faults", "page-faults", "touch", "workers.c:28", /pages\[i/],
+])
+    pageTest(`every view follows ${metric}`, "workers.html", async (page) => {
+        assert.equal((await page.names())[0], "compute");
+        await page.click(`#metric-${metric}`);
+        for (const card of ["#flame", "#flat", "#lines", "#graph"])
+            assert.match(await page.text(`${card} header`), new RegExp(title));
+        assert.ok((await page.names()).slice(0, 3).includes(name));
+        assert.ok(!(await page.names("#lines")).includes("workers.c:15"));
+        const [, share] = (await page.row(place, "#lines")).split(" ");
+        await page.click("#lines .name", place);
+        assert.match(await page.text("#inspector"), new RegExp(`^${name} .*Own ${title}.* ${share} ±`));
+        assert.match(await page.text(".row[aria-current=true]"), code);
+        assert.equal(await page.text(".row[aria-current=true] .heat"), share);
+        await page.back();
+        await page.back();
+        assert.equal((await page.names())[0], "compute");
+    });
+
+pageTest("--event opens on that event, where a lock has its share", "by-waiting.html", async (page) => {
+    assert.equal(await page.count("#metric-waiting[aria-pressed=true]"), 1);
+    await page.click(frame("pthread_mutex_lock"));
+    const [, share] = (await page.first(frame("pthread_mutex_lock"), "", (box) => box.ariaLabel)).split(", ");
+    assert.ok(parseFloat(share) > 5);
+    assert.match(
+        await page.text("#inspector"),
+        new RegExp(`^pthread_mutex_lock .*Total waiting.* ${share} `),
+    );
+});
+
+pageTest("a program that only sleeps shows its sleep", "sleep.html", async (page) => {
+    assert.match(await page.text("#waits"), /waiting in usleep, from main \(sleep.c:2\)/);
+    assert.doesNotMatch(await page.text("main"), /too short/);
+    await page.click("#waits button.part");
+    assert.equal(await page.count(frame("usleep")), 1);
+    assert.match(await page.text("#inspector"), /^main .*Own waiting.* (99|100)%/);
+});
+
+pageTest(
+    "a build without -pg has the text's note, and --bottom-up inverts",
+    "uncounted.html",
+    async (page) => {
+        assert.match(await page.text("#flat"), /compile with -pg/);
+        assert.ok((await page.box(frame("price"))).y < (await page.box(frame("checkout"))).y);
+        await page.click("button", "Invert");
+        assert.ok((await page.box(frame("price"))).y > (await page.box(frame("checkout"))).y);
+    },
+);
+
+pageTest("--thread is announced", "thread.html", async (page) => {
+    assert.match(String(await page.texts(".sentence")), /sweep/);
+    assert.ok(!(await page.names()).includes("checkout"));
 });
 
 pageTest("--focus is announced", "focus.html", async (page) => {
-    assert.match(await page.text("main"), /Only part of the run is shown: stacks with restock/);
+    assert.match(await page.text("main"), /Only stacks with restock/);
     assert.ok(!(await page.names()).includes("checkout"));
 });
 
 pageTest("--group-by makes rows of files", "by-file.html", async (page) => {
-    assert.match(await page.text(".finding"), /shop\.c is the costliest file/);
+    assert.equal((await page.names())[0], "shop.c");
 });
 
 pageTest("ranks are compared", "ranks.html", async (page) => {
@@ -30,16 +83,16 @@ pageTest("ranks are compared", "ranks.html", async (page) => {
 });
 
 pageTest("a classic file's estimates are marked", "classic.html", async (page) => {
-    assert.match(await page.text("main"), /These are estimates/);
+    assert.match(await page.text("main"), /Totals \(~\) are estimated/);
     assert.match(await page.row("checkout"), /~\d+%/);
 });
 
 pageTest("a crash says where it struck", "crash.html", async (page) => {
-    assert.match(await page.text("main"), /did not end normally\. SIGABRT struck .* main \(empty\.c:1\)/);
+    assert.match(await page.text("main"), /SIGABRT struck .* main \(empty\.c:1\)/);
 });
 
 pageTest("a profile without samples says so", "empty.html", async (page) => {
-    assert.match(await page.text("main"), /No time was measured/);
+    assert.match(await page.text("main"), / 0 samples /);
 });
 
 for (const test of [pageTest, phoneTest])
@@ -63,7 +116,7 @@ pageTest("the focus moves to the rows that Show more adds", "registry.html", asy
 pageTest("paper has the callees that the screen keeps behind a button", "registry.html", async (page) => {
     await page.click(frame("main"));
     assert.equal(await page.count("#inspector .callees .name"), 3);
-    const [callees] = (await page.printed()).match(/Calls to Calls Time.*?int main/);
+    const [callees] = (await page.printed()).match(/Calls to Calls CPU time.*?int main/);
     for (const name of [
         "sort_marks",
         "grade",
@@ -74,3 +127,31 @@ pageTest("paper has the callees that the screen keeps behind a button", "registr
     ])
         assert.ok(callees.includes(name), name);
 });
+
+pageTest("a line that two functions share has one share", "registry.html", async (page) => {
+    const rows = await page.texts("#lines tbody tr", "registry.cc:42");
+    assert.equal(rows.length, 1);
+    const [, share] = rows[0].split(" ");
+    assert.ok(
+        (await page.tab.$eval("#plain", (plain) => plain.textContent)).match(
+            `${share} ±\\S+ +registry.cc:42`,
+        ),
+    );
+    for (const name of ["grade", "grade::{lambda}"]) {
+        await page.click("#flat .name", name);
+        assert.ok((await page.text(".source .row", "42")).startsWith(`${share} `));
+    }
+});
+
+pageTest("a library function's total includes what it calls back", "registry.html", async (page) => {
+    const total = async () =>
+        parseFloat((await page.text("#inspector .figures")).match(/Total CPU time (\S+)/)[1]);
+    await page.click("#flat .name", "compare_slowly");
+    const comparing = await total();
+    await page.click(frame("qsort"));
+    assert.ok(comparing > 10 && (await total()) >= comparing);
+    assert.match(await page.text("#inspector"), /Called by .*sort_marks.*Calls to .*compare_slowly/);
+    assert.ok((await page.box(frame("qsort"))).y < (await page.box(frame("compare_slowly"))).y);
+});
+
+testSentences();

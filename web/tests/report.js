@@ -1,6 +1,7 @@
 // The report on tests/programs/html/shop.c.
 import assert from "node:assert/strict";
 import { frame, frameTest, pageTest, phoneTest } from "./browser.js";
+import { testSentences } from "./sentences.js";
 
 const widthOf = async (page, name) => (await page.box(frame(name))).width;
 const labelsOf = (page, name) => page.all(frame(name), "", (element) => element.ariaLabel);
@@ -14,7 +15,10 @@ async function assertSelected(page, name) {
 }
 
 pageTest("it opens on the run, and on the costliest function and line", "report.html", async (page) => {
-    assert.match(await page.text(".summary"), /Command ?\.\/shop Build ?gcc .*-O0.*Machine.*Clock.*exit 0/);
+    assert.match(
+        await page.text(".summary"),
+        /^shop .*exit 0; built with gcc .*-O0.*Command ?\.\/shop.*Machine/,
+    );
     await assertSelected(page, "price");
     assert.match(String(await page.texts(".row.warm.inside")), /The costliest line/);
     assert.match(await page.row("weigh"), / 1,640 /);
@@ -175,3 +179,5 @@ frameTest("it works in a sandboxed frame", "report.html", "allow-scripts", async
 frameTest("a frame that runs no scripts shows the text report", "report.html", "", async (page) => {
     assert.match(await page.text("body"), /Flat profile.*price.*Call graph/);
 });
+
+testSentences();

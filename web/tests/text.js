@@ -26,8 +26,8 @@ pageTest("in the report", "report.html", async (page) => {
 });
 
 for (const [name, places] of Object.entries({
-    diff: [".sides", "#flat", "#flame"],
-    scale: [".facts", "#flat"],
+    diff: [".summary", "#changes", "#flame"],
+    scale: [".facts", "#calls"],
     table: ["#submissions", "#inspector"],
 }))
     pageTest(`in ${name}`, `${name}.html`, async (page) => {

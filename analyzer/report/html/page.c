@@ -31,12 +31,14 @@ json *page_brief(double value)
     return isfinite(value) ? json_object_new_double_s(value, digits) : NULL;
 }
 
-json *page_interval(struct interval interval)
+json *page_interval(struct interval interval, bool with_range)
 {
     if (isnan(interval.value))
         return NULL;
     json *object = json_object_new_object();
     json_add(object, "value", page_brief(interval.value));
+    if (!with_range)
+        return object;
     json_add(object, "low", page_brief(interval.low));
     json_add(object, "high", page_brief(interval.high));
     return object;
@@ -68,6 +70,7 @@ void page_write(const struct page_assets *assets, const char *title, json *data,
                 FILE *out)
 {
     fflush(plain->stream);
+    json_add(data, "title", json_text(title));
     json_add(data, "version", json_text(HPROF_VERSION));
     fputs("<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
           "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"

@@ -20,7 +20,8 @@ json *page_list(json *object, const char *key);
 // Appends to the array `field` of `list`, which it creates if need be. The field's name must outlive the
 // list.
 void page_push(json *list, const char *field, json *value);
-json *page_whole(double value);                            // Rounded, to save room; null unless it is finite.
-json *page_brief(double value);                            // The same, to five digits.
-json *page_interval(struct interval interval);             // Of three such numbers; null if it has no value.
+json *page_whole(double value); // Rounded, to save room; null unless it is finite.
+json *page_brief(double value); // The same, to five digits.
+// Such numbers: "value", and with its range "low" and "high". Null if it has no value.
+json *page_interval(struct interval interval, bool with_range);
 json *page_indexes(const uint32_t *indexes, size_t count); // UINT32_MAX becomes -1.

@@ -22,14 +22,24 @@ struct source {
 };
 
 struct sources {
-    const struct view *view;
+    const struct view *view; // Whose lines are being added.
+    bool with_text;
     ARRAY(struct source) files;
     struct pair_map numbers;
-    size_t kept_bytes;
+    size_t kept_bytes, most_bytes;
 };
 
-static uint32_t number_of(struct sources *sources, const char *path)
+struct sources *sources_create(bool with_text)
 {
+    struct sources *sources = xcalloc(1, sizeof *sources);
+    sources->with_text = with_text;
+    return sources;
+}
+
+int64_t sources_number(struct sources *sources, const char *path)
+{
+    if (!path)
+        return -1;
     uint32_t number = pair_map_intern(&sources->numbers, (uintptr_t)path, 0, sources->files.count);
     if (number == sources->files.count)
         ARRAY_PUSH(sources->files, (struct source){.path = path});
@@ -38,7 +48,7 @@ static uint32_t number_of(struct sources *sources, const char *path)
 
 static struct source *source_at(struct sources *sources, const char *path)
 {
-    uint32_t number = number_of(sources, path);
+    int64_t number = sources_number(sources, path);
     return &sources->files.items[number];
 }
 
@@ -65,7 +75,7 @@ static void keep(struct sources *sources, struct source *source, int64_t first, 
 static void keep_around(struct sources *sources, const struct profile_function *function, const char *path,
                         int64_t line, int64_t lines_before)
 {
-    if (!path || !line || function->is_library || sources->kept_bytes >= MOST_BYTES)
+    if (!path || !line || function->is_library || sources->kept_bytes >= sources->most_bytes)
         return;
     struct source *source = source_at(sources, path);
     read_once(sources->view, source, function->module);
@@ -84,7 +94,7 @@ static void choose_text(struct sources *sources, const struct view_listing *list
     const struct view *view = sources->view;
     ARRAY(const struct listing_line *) lines = {0};
     ARRAY_EACH (line, listing->lines)
-        if (costs_any(&listing->costs.total, line->id))
+        if (line->total.amount > 0)
             ARRAY_PUSH(lines, line);
     ARRAY_SORT(lines, by_falling_cost);
     ARRAY_EACH (line, lines) {
@@ -150,7 +160,7 @@ static void add_lines(struct sources *sources, struct owners *owners, const stru
         bool is_shown = line->file && has_text(source_at(sources, line->file), line->line);
         if (!is_shown && !(line->file && line->line && line->own.amount > 0))
             continue;
-        page_push(lines, "file", json_object_new_int64(number_of(sources, line->file)));
+        page_push(lines, "file", json_object_new_int64(sources_number(sources, line->file)));
         page_push(lines, "line", json_object_new_int64(line->line));
         page_push(lines, "row", json_object_new_int64(line->row));
         page_push(lines, "own", page_whole(line->own.amount));
@@ -168,27 +178,27 @@ static void add_lines(struct sources *sources, struct owners *owners, const stru
     }
 }
 
-void part_source(struct owners *owners, bool with_text, json *functions, json *data)
+void part_lines(struct sources *sources, struct owners *owners, double share, json *data)
 {
-    const struct view *view = owners->view;
-    struct sources sources = {.view = view};
-    struct view_listing listing = view_listing_create(view, true);
-    ARRAY_EACH (row, view->rows) {
-        const char *path = row->function->file;
-        page_push(functions, "file", json_object_new_int64(path ? (int64_t)number_of(&sources, path) : -1));
-    }
-    if (with_text)
-        choose_text(&sources, &listing);
-    add_lines(&sources, owners, &listing, data);
+    struct view_listing listing = view_listing_create(owners->view, LISTING_BY_LINE);
+    sources->view = owners->view;
+    sources->most_bytes = (size_t)(share * MOST_BYTES);
+    if (sources->with_text)
+        choose_text(sources, &listing);
+    add_lines(sources, owners, &listing, data);
+    view_listing_free(&listing);
+}
 
+void part_files(struct sources *sources, json *data)
+{
     json *files = page_list(data, "files");
-    ARRAY_EACH (source, sources.files) {
-        push_file(source, with_text, files);
+    ARRAY_EACH (source, sources->files) {
+        push_file(source, sources->with_text, files);
         text_file_free(&source->text);
         free(source->is_kept);
         free(source->absence);
     }
-    free(sources.files.items);
-    pair_map_free(&sources.numbers);
-    view_listing_free(&listing);
+    free(sources->files.items);
+    pair_map_free(&sources->numbers);
+    free(sources);
 }

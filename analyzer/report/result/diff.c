@@ -27,7 +27,7 @@ static struct word word_ratio(double ratio)
     return word_format(decimals > 5 || ratio >= 1e6 ? "%.*e" : "%.*f", decimals > 5 ? 0 : decimals, ratio);
 }
 
-char *diff_interval_text(struct interval ratio)
+static char *diff_interval_text(struct interval ratio)
 {
     if (isnan(ratio.value) || (ratio.low == 0 && isinf(ratio.high)))
         return xstrdup("few samples");
@@ -44,11 +44,6 @@ char *diff_verdict_text(const struct metric *metric, const struct diff_change *c
 {
     return xstrdup(change->verdict == DIFF_SAME ? "no measurable change"
                                                 : diff_verdict_name(metric, change->verdict));
-}
-
-const char *diff_reason(const struct diff_change *change)
-{
-    return footnotes[change->evidence].meaning;
 }
 
 // `row` is NULL for the whole program.
@@ -85,7 +80,7 @@ static struct word word_calls(const struct diff_row *row, int side)
     if (isnan(row->calls[side]))
         return row->inlined[side] ? (struct word){"inlined"} : (struct word){"?"};
     struct word word = word_mean_count(row->calls[side]);
-    if (row->rows[side] && !row->rows[side]->function->calls_exact)
+    if (row->inlined[side] || (row->rows[side] && !row->rows[side]->function->calls_exact))
         strncat(word.text, "+", sizeof word.text - strlen(word.text) - 1);
     return word;
 }

@@ -41,9 +41,6 @@ void result_free(struct result *result);
 struct table *result_add_table(struct result *result, const char *id, char *title, bool is_whole);
 
 // The words of single cells, which the pages also show outside their tables. The caller frees them.
-char *result_ending_text(const struct view *view); // "" after a normal ending.
 char *diff_verdict_text(const struct metric *metric, const struct diff_change *change);
-char *diff_interval_text(struct interval ratio);
-const char *diff_reason(const struct diff_change *change); // What else than the ratio it rests on, or NULL.
 char *scale_model_text(const struct growth_fit *fit);
 text_list class_row_notes(const struct class_request *request, const struct class_row *row);

@@ -171,15 +171,6 @@ static void add_sentence(text_list *list, const struct view *view,
     output_file_discard(&text);
 }
 
-char *result_ending_text(const struct view *view)
-{
-    text_list list = {0};
-    add_sentence(&list, view, describe_ending);
-    char *text = xstrdup(list.count ? list.items[0] : "");
-    text_list_free(&list);
-    return text;
-}
-
 static char *headline(const struct view *view, const struct view_row *top)
 {
     enum { MOST_FOR_NAME = 24, MOST_MARGIN = 20 };

@@ -1,0 +1,142 @@
+// A command's result: the sentences and tables of its text report, which hprof has worded already.
+import { records } from "./data.js";
+import { html, span } from "./dom.js";
+import { card, facts, figure, figures, nameCell, notice, selector, withCommands } from "./page.js";
+import { table } from "./table.js";
+
+/** @typedef {import("./dom.js").Child} Child */
+/** @typedef {import("./terms.js").Term} Term */
+/** @typedef {{name: string, key: string, place?: string}} Item A function or a profile. */
+
+/**
+ * @typedef {object} ResultRow
+ * @property {number} ref The item that it is about, or -1.
+ * @property {string} [caption] It introduces this row and those after it.
+ * @property {string[]} texts
+ * @property {(number | null)[]} numbers What the cells sort by.
+ * @property {string[]} tones Classes that colour them; mostly "".
+ */
+
+/**
+ * @typedef {object} ResultTable
+ * @property {string} id
+ * @property {string | null} title
+ * @property {string[]} legend
+ * @property {{heading: string[], meaning: string[], isText: boolean[]}} columns
+ * @property {ResultRow[]} rows
+ */
+
+/**
+ * @typedef {object} Result
+ * @property {string[]} facts
+ * @property {string[]} warnings
+ * @property {string[]} notes
+ * @property {string | null} headline
+ * @property {number} subject The item that the headline names, or -1.
+ * @property {string[]} advice
+ * @property {ResultTable[]} tables
+ */
+
+/** @typedef {[name: string, meaning: string, value: string, detail?: string]} Fact */
+
+/**
+ * @param {{title: string, about?: Fact[]}} page
+ * @param {Result} result
+ * @param {Child} sizes
+ */
+export function resultHeading({ title, about = [] }, result, sizes) {
+    const lines = result.facts.map((fact) => html("p", { class: "sentence" }, ...withCommands(fact)));
+    const more = facts(about.map(([name, meaning, value]) => [[name, meaning], value]));
+    return html("div", { class: "summary" }, html("div", {}, html("h1", {}, title), ...lines, more), sizes);
+}
+
+/** @param {Fact[]} list */
+export function largeFigures(list = []) {
+    return figures(
+        ...list.map(([name, meaning, value, detail]) =>
+            figure([name, meaning], value, html("small", { class: "under" }, detail)),
+        ),
+    );
+}
+
+/**
+ * @param {Result} result
+ * @param {Item[]} items
+ */
+export function resultSentences({ warnings, notes, headline, subject, advice }, items) {
+    const item = items[subject];
+    const at = item && headline ? headline.indexOf(item.name) : -1;
+    const parts =
+        headline && at >= 0
+            ? [headline.slice(0, at), selector(item), headline.slice(at + item.name.length)]
+            : [headline];
+    const paragraphs = [
+        headline && html("p", { class: "sentence headline" }, ...parts),
+        ...advice.map((text) => html("p", { class: "sentence guide" }, ...withCommands(text))),
+    ];
+    return [
+        ...warnings.map((text) => notice("Warning:", text)),
+        paragraphs.some(Boolean) && html("div", { class: "finding" }, ...paragraphs),
+        ...notes.map((text) => html("p", { class: "sentence notice" }, ...withCommands(text))),
+    ];
+}
+
+/**
+ * Whether the row's first cell is the name of its item.
+ * @param {ResultRow | undefined} row
+ * @param {Item[]} items
+ */
+function isNamed(row, items) {
+    return Boolean(row && items[row.ref] && row.texts[0].startsWith(items[row.ref].name));
+}
+
+/**
+ * @param {ResultTable} source
+ * @param {Item[]} items
+ * @returns {import("./table.js").Column<ResultRow>[]}
+ */
+export function resultColumns({ columns, rows }, items) {
+    const wide = isNamed(rows[0], items) ? 0 : columns.heading.length - 1;
+    return records(columns).map(({ heading, meaning, isText }, i) => {
+        const hasNumbers = rows.some(({ numbers }) => numbers[i] !== null);
+        return {
+            term: [heading, meaning],
+            kind: i === wide ? "text wide" : isText ? "text" : "",
+            value: ({ texts, numbers }) => (hasNumbers ? numbers[i] : texts[i] || null),
+            cell(row) {
+                if (!i && isNamed(row, items))
+                    return nameCell(selector(items[row.ref]), items[row.ref].place);
+                const text = row.texts[i].replace(" -> ", " → ").replace(/(\d) us\b/, "$1 µs");
+                return row.tones[i] ? span(`badge ${row.tones[i]}`, text) : text;
+            },
+        };
+    });
+}
+
+/** @param {string[]} legend */
+export function legendLines(legend) {
+    return legend.map((text) => html("p", { class: "sentence footnote" }, ...withCommands(text)));
+}
+
+/**
+ * @param {ResultTable} source
+ * @param {Item[]} items
+ * @param {Partial<import("./table.js").TableOptions<ResultRow>>} options
+ */
+export function resultCard(source, items, options = {}) {
+    const { id, title, rows, legend } = source;
+    // In a table of named items, a row without one is a sum.
+    const hasNames = isNamed(rows[0], items);
+    const grid = table({
+        id,
+        rows: rows.filter(({ ref }) => !hasNames || ref >= 0),
+        sums: rows.filter(({ ref }) => hasNames && ref < 0),
+        columns: resultColumns(source, items),
+        text: hasNames ? ({ ref }) => items[ref].name : undefined,
+        key: ({ ref }) => items[ref]?.key ?? "",
+        ...options,
+    });
+    const section = card(id, title ?? "", "", grid, ...legendLines(legend));
+    section.setAttribute("aria-label", id[0].toUpperCase() + id.slice(1)); // Titles are too long for the top bar.
+    return section;
+}
