@@ -78,7 +78,6 @@ bool decode_record(struct decoder *decoder, struct cursor *in);
 void decode_gnu(struct decoder *decoder, struct cursor *in);
 void decode_bsd(struct decoder *decoder, struct cursor *in);
 void decode_hprof(struct decoder *decoder, struct cursor *in);
-bool decode_knows_table(unsigned kind);
 // The inflated contents of a chunk of a known kind. A damaged table changes nothing.
 bool decode_table(struct decoder *decoder, enum gmon_chunk_kind kind, struct cursor in,
                   struct gmon_process *process);

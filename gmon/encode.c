@@ -2,6 +2,7 @@
 #include "base/run_options.h"
 #include "gmon/files.h"
 #include "gmon/read.h"
+#include "gmon/schema.h"
 #include "gmon/write.h"
 
 #include <stdlib.h>
@@ -37,41 +38,29 @@ static void end_table(struct encoder *encoder, enum gmon_chunk_kind kind)
     encoder->table.size = 0;
 }
 
-// `put_row` is a statement about row `i`.
-#define PUT_TABLE(encoder, kind, first, end, put_row)         \
-    do {                                                      \
-        size_t count = (end) > (first) ? (end) - (first) : 0; \
-        gmon_put_table(&(encoder)->table, kind, count);       \
-        for (size_t i = (first); i < (first) + count; i++)    \
-            put_row;                                          \
-        end_table(encoder, kind);                             \
-    } while (0)
-
-static void put_chunks(struct encoder *encoder, const struct gmon_process *p)
+static bool is_empty(const struct gmon_table *table, const struct gmon_process *process)
 {
-    struct buffer *table = &encoder->table;
-    PUT_TABLE(encoder, GMON_CHUNK_MODULES, 1, p->module_count, gmon_put_module(table, &p->modules[i]));
-    PUT_TABLE(encoder, GMON_CHUNK_PROCESS, 0, 1, gmon_put_process(table, p));
-    PUT_TABLE(encoder, GMON_CHUNK_THREADS, 0, p->thread_count, gmon_put_thread(table, &p->threads[i]));
-    PUT_TABLE(encoder, GMON_CHUNK_ARCS, 0, p->arc_count, gmon_put_arc(table, &p->arcs[i]));
-    if (p->region_count)
-        PUT_TABLE(encoder, GMON_CHUNK_REGIONS, 0, p->region_count, gmon_put_region(table, &p->regions[i]));
-    PUT_TABLE(encoder, GMON_CHUNK_NODES, 1, p->node_count, gmon_put_node(table, (uint32_t)i, &p->nodes[i]));
-    PUT_TABLE(encoder, GMON_CHUNK_SAMPLES, 0, p->sample_count, gmon_put_sample(table, &p->samples[i]));
-    PUT_TABLE(encoder, GMON_CHUNK_SYMBOLS, 0, p->symbol_count, gmon_put_symbol(table, &p->symbols[i]));
-    if (p->event_count)
-        PUT_TABLE(encoder, GMON_CHUNK_EVENTS, 0, p->event_count, gmon_put_event(table, &p->events[i]));
-    if (p->count_count)
-        PUT_TABLE(encoder, GMON_CHUNK_COUNTS, 0, p->count_count, gmon_put_count(table, &p->counts[i]));
-    if (p->moment_count)
-        PUT_TABLE(encoder, GMON_CHUNK_TIMELINE, 0, p->moment_count, gmon_put_moment(table, &p->moments[i]));
-    if (p->note_count)
-        PUT_TABLE(encoder, GMON_CHUNK_NOTES, 0, p->note_count, gmon_put_note(table, &p->notes[i]));
-    if (p->setting.run || p->setting.producer || p->setting.processor || p->setting.timeout_ms)
-        PUT_TABLE(encoder, GMON_CHUNK_SETTING, 0, 1, gmon_put_setting(table, &p->setting));
-    if (p->location_count)
-        PUT_TABLE(encoder, GMON_CHUNK_LOCATIONS, 0, p->location_count,
-                  gmon_put_location(table, &p->locations[i]));
+    if (table->row_size)
+        return gmon_row_count(table, process) <= table->blank_rows;
+    const void *row = gmon_row(table, process, 0);
+    for (const struct gmon_field *field = table->fields; field < table->fields + table->field_count; field++)
+        if (field->type == GMON_FIELD_STRING ? GMON_MEMBER(char *, row, field->offset) != NULL
+                                             : gmon_number(field, row) != 0)
+            return false;
+    return true;
+}
+
+static void put_chunks(struct encoder *encoder, const struct gmon_process *process)
+{
+    for (const struct gmon_table *table = gmon_tables; table < gmon_tables + gmon_table_count; table++) {
+        if (table->is_optional && is_empty(table, process))
+            continue;
+        size_t end = gmon_row_count(table, process), first = end ? table->blank_rows : 0;
+        gmon_put_table(&encoder->table, table->kind, end - first);
+        for (size_t i = first; i < end; i++)
+            gmon_put_row(&encoder->table, table->kind, (uint32_t)i, gmon_row(table, process, i));
+        end_table(encoder, table->kind);
+    }
 }
 
 // Classic records stay in their segment, which a process that is still running will replace whole.

@@ -1,5 +1,6 @@
 // read_segments.c: finds the segments and chunks of hprof's own files, and checks and inflates the chunks.
 #include "gmon/decoder.h"
+#include "gmon/schema.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -61,7 +62,7 @@ static bool read_stored(struct decoder *decoder, struct chunk_head head, const u
         return decoder_damage(decoder, "chunk fails its checksum");
     if (head.kind == 0 || head.version == 0)
         return decoder_damage(decoder, "chunk has no kind or no version");
-    if (!decode_knows_table(head.kind))
+    if (!gmon_table_of(head.kind))
         return decoder->file->has_newer_parts = true;
     if (head.version > GMON_CHUNK_VERSION || head.flags & ~(unsigned)GMON_CHUNK_DEFLATED)
         return decoder_refuse(decoder, "chunk is in a newer format; read it with the hprof that wrote it");

@@ -1,293 +1,115 @@
 // read_tables.c: the rows of each kind of chunk. A table is read twice: first to check all of it, keeping
 // nothing, and then to keep it. So a damaged table costs no memory and leaves nothing half done.
 #include "gmon/decoder.h"
+#include "gmon/schema.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 struct table {
+    const struct gmon_table *schema;
     struct cursor in;
     struct decoder *decoder;
     const struct gmon_process *process; // Holds the earlier tables.
     bool keeping;
-    uint64_t row_count, extra_fields;
-    size_t number; // Of the current row, from 1.
+    uint64_t row_count, field_count; // As the file has them.
+    size_t number;                   // Of the current row, from 1.
 };
-
-union row {
-    struct gmon_module module;
-    struct gmon_process process;
-    struct gmon_thread thread;
-    struct gmon_arc arc;
-    struct gmon_node node;
-    struct gmon_sample sample;
-    struct gmon_symbol symbol;
-    struct gmon_location location;
-    struct gmon_outcome outcome;
-    struct gmon_setting setting;
-    struct gmon_event event;
-    struct gmon_count count;
-    struct gmon_moment moment;
-    struct gmon_region region;
-    struct gmon_note note;
-};
-
-static uint64_t take_u64(struct table *table)
-{
-    return cursor_varint(&table->in);
-}
 
 static uint32_t take_below(struct table *table, uint64_t bound)
 {
-    uint64_t value = take_u64(table);
+    uint64_t value = cursor_varint(&table->in);
     table->in.failed |= value >= bound;
     return (uint32_t)value;
 }
 
-static uint32_t take_u32(struct table *table)
-{
-    return take_below(table, UINT64_C(1) << 32);
-}
-
 static void *take_bytes(struct table *table, size_t *size)
 {
-    *size = take_u64(table);
+    *size = cursor_varint(&table->in);
     const uint8_t *bytes = cursor_take(&table->in, *size);
     void *copy = bytes && table->keeping ? decoder_allocate(table->decoder, *size + 1, 1) : NULL;
     return copy ? memcpy(copy, bytes, *size) : NULL;
 }
 
-static char *take_string(struct table *table)
+// The least value that a field of 4 bytes cannot have.
+static uint64_t bound_of(const struct table *table, const struct gmon_field *field)
 {
+    if (field->count_offset)
+        return GMON_MEMBER(size_t, table->process, field->count_offset);
+    return field->limit ?: field->type == GMON_FIELD_OR_NONE ? INT32_MAX : UINT64_C(1) << 32;
+}
+
+static void take_field(struct table *table, const struct gmon_field *field, void *row)
+{
+    void *member = (char *)row + field->offset;
     size_t size;
-    return take_bytes(table, &size);
+    switch (field->type) {
+    case GMON_FIELD_NUMBER:
+        if (field->size == sizeof(uint64_t))
+            *(uint64_t *)member = cursor_varint(&table->in);
+        else
+            *(uint32_t *)member = take_below(table, bound_of(table, field));
+        break;
+    case GMON_FIELD_OR_NONE:
+        *(int32_t *)member = (int32_t)(take_below(table, bound_of(table, field) + 1) - 1);
+        break;
+    case GMON_FIELD_PARENT:
+        *(uint32_t *)member = (uint32_t)table->number - take_below(table, table->number + 1);
+        table->in.failed |= *(uint32_t *)member == table->number;
+        break;
+    case GMON_FIELD_ADDRESS:
+        ((struct gmon_address *)member)->module = take_below(table, table->process->module_count);
+        ((struct gmon_address *)member)->offset = cursor_varint(&table->in);
+        break;
+    case GMON_FIELD_STRING:
+        GMON_MEMBER(char *, member, 0) = take_bytes(table, &size);
+        break;
+    case GMON_FIELD_BYTES:
+        GMON_MEMBER(char *, member, 0) = take_bytes(table, &GMON_MEMBER(size_t, row, field->size_offset));
+        break;
+    }
 }
 
-static struct gmon_address take_address(struct table *table)
+// The rules that join two fields of a row.
+static bool is_consistent(const struct table *table, const void *row)
 {
-    uint32_t module = take_below(table, table->process->module_count);
-    return (struct gmon_address){module, take_u64(table)};
-}
-
-static void take_module(struct table *table, void *row)
-{
-    struct gmon_module *module = row;
-    module->path = take_string(table);
-    module->build_id = take_bytes(table, &module->build_id_size);
-    module->flags = take_u32(table);
-}
-
-static void take_process(struct table *table, void *row)
-{
-    struct gmon_process *process = row;
-    process->command = take_bytes(table, &process->command_size);
-    if (process->command && process->command_size && process->command[process->command_size - 1])
-        process->command_size++;
-    process->host = take_string(table);
-    process->pid = take_u32(table);
-    process->parent_key = take_u64(table);
-    process->rank = (int32_t)(take_below(table, UINT64_C(1) << 31) - 1);
-    process->start_ns = take_u64(table);
-    process->elapsed_ns = take_u64(table);
-    process->cpu_ns = take_u64(table);
-    process->helper_ns = take_u64(table);
-    process->frequency = take_u32(table);
-    process->flags = take_u32(table);
-    process->forks = take_u64(table);
-    process->ending = take_below(table, GMON_ENDED + 1);
-    process->ending_code = take_u32(table);
-    process->ending_node = take_u32(table);
-    process->lost_calls = take_u64(table);
-    process->lost_samples = take_u64(table);
-    process->memory_bytes = take_u64(table);
-}
-
-static void take_thread(struct table *table, void *row)
-{
-    struct gmon_thread *thread = row;
-    thread->name = take_string(table);
-    thread->start_routine = take_address(table);
-    thread->tid = take_u32(table);
-    thread->thread_count = take_u64(table);
-    thread->clock = take_below(table, GMON_CLOCK_TIMER + 1);
-    thread->start_ns = take_u64(table);
-    thread->elapsed_ns = take_u64(table);
-    thread->cpu_ns = take_u64(table);
-    thread->own_ns = take_u64(table);
-    thread->unsampled_ns = take_u64(table);
-}
-
-static void take_arc(struct table *table, void *row)
-{
-    struct gmon_arc *arc = row;
-    arc->thread = take_below(table, table->process->thread_count);
-    arc->site = take_address(table);
-    arc->hook = take_address(table);
-    arc->function = take_address(table);
-    arc->count = take_u64(table);
-}
-
-static void take_node(struct table *table, void *row)
-{
-    struct gmon_node *node = row;
-    uint32_t distance = take_below(table, table->number + 1);
-    table->in.failed |= distance == 0;
-    node->parent = (uint32_t)table->number - distance;
-    node->kind = take_below(table, GMON_NODE_REGION + 1);
-    node->address = take_address(table);
-    table->in.failed |= node->kind == GMON_NODE_REGION &&
-                        (node->address.module || node->address.offset >= table->process->region_count);
-}
-
-static void take_sample(struct table *table, void *row)
-{
-    struct gmon_sample *sample = row;
-    sample->thread = take_below(table, table->process->thread_count);
-    sample->node = take_below(table, table->process->node_count);
-    sample->count = take_u64(table);
-    sample->user_ns = take_u64(table);
-    sample->system_ns = take_u64(table);
-}
-
-static void take_symbol(struct table *table, void *row)
-{
-    struct gmon_symbol *symbol = row;
-    symbol->start = take_address(table);
-    symbol->size = take_u64(table);
-    table->in.failed |= symbol->size > UINT64_MAX - symbol->start.offset;
-    symbol->name = take_string(table);
-    symbol->flags = take_u32(table);
-}
-
-static void take_location(struct table *table, void *row)
-{
-    struct gmon_location *location = row;
-    location->address = take_address(table);
-    location->function = take_string(table);
-    location->file = take_string(table);
-    location->line = take_u32(table);
-    location->function_file = take_string(table);
-    location->function_line = take_u32(table);
-}
-
-static void take_outcome(struct table *table, void *row)
-{
-    struct gmon_outcome *outcome = row;
-    outcome->pid = take_u32(table);
-    outcome->ending = take_below(table, GMON_CLEANED_UP + 1);
-    outcome->ending_code = take_u32(table);
-    outcome->elapsed_ns = take_u64(table);
-    outcome->process_count = take_u64(table);
-}
-
-static void take_event(struct table *table, void *row)
-{
-    struct gmon_event *event = row;
-    event->name = take_string(table);
-    event->refusal = take_string(table);
-    event->flags = take_u32(table);
-    event->period = take_u64(table);
-    event->lost_samples = take_u64(table);
-    event->throttles = take_u64(table);
-    event->enabled_ns = take_u64(table);
-    event->running_ns = take_u64(table);
-}
-
-static void take_count(struct table *table, void *row)
-{
-    struct gmon_count *count = row;
-    count->thread = take_below(table, table->process->thread_count);
-    count->node = take_below(table, table->process->node_count);
-    count->event = take_below(table, table->process->event_count);
-    count->samples = take_u64(table);
-    count->count = take_u64(table);
-}
-
-static void take_moment(struct table *table, void *row)
-{
-    struct gmon_moment *moment = row;
-    moment->thread = take_below(table, table->process->thread_count);
-    moment->tid = take_u32(table);
-    moment->cpu = (int32_t)(take_below(table, UINT64_C(1) << 31) - 1);
-    moment->event = (int32_t)(take_below(table, table->process->event_count + 1) - 1);
-    moment->node = take_below(table, table->process->node_count);
-    moment->time_ns = take_u64(table);
-    moment->period = take_u64(table);
-}
-
-static void take_region(struct table *table, void *row)
-{
-    struct gmon_region *region = row;
-    region->name = take_string(table);
-    region->entries = take_u64(table);
-    region->elapsed_ns = take_u64(table);
-}
-
-static void take_note(struct table *table, void *row)
-{
-    struct gmon_note *note = row;
-    note->name = take_string(table);
-    note->text = take_string(table);
-}
-
-static void take_setting(struct table *table, void *row)
-{
-    struct gmon_setting *setting = row;
-    setting->run = take_u64(table);
-    setting->producer = take_string(table);
-    setting->inlined = take_string(table);
-    setting->processor = take_string(table);
-    setting->timeout_ms = take_u64(table);
-}
-
-static const struct table_kind {
-    const char *name;
-    unsigned fields;
-    size_t row_size; // 0 for a table of exactly one row.
-    void (*take_row)(struct table *table, void *row);
-} kinds[] = {
-    [GMON_CHUNK_MODULES] = {"modules", GMON_MODULE_FIELDS, sizeof(struct gmon_module), take_module},
-    [GMON_CHUNK_PROCESS] = {"process", GMON_PROCESS_FIELDS, 0, take_process},
-    [GMON_CHUNK_THREADS] = {"threads", GMON_THREAD_FIELDS, sizeof(struct gmon_thread), take_thread},
-    [GMON_CHUNK_ARCS] = {"arcs", GMON_ARC_FIELDS, sizeof(struct gmon_arc), take_arc},
-    [GMON_CHUNK_NODES] = {"nodes", GMON_NODE_FIELDS, sizeof(struct gmon_node), take_node},
-    [GMON_CHUNK_SAMPLES] = {"samples", GMON_SAMPLE_FIELDS, sizeof(struct gmon_sample), take_sample},
-    [GMON_CHUNK_SYMBOLS] = {"symbols", GMON_SYMBOL_FIELDS, sizeof(struct gmon_symbol), take_symbol},
-    [GMON_CHUNK_LOCATIONS] = {"locations", GMON_LOCATION_FIELDS, sizeof(struct gmon_location), take_location},
-    [GMON_CHUNK_OUTCOME] = {"outcome", GMON_OUTCOME_FIELDS, 0, take_outcome},
-    [GMON_CHUNK_EVENTS] = {"events", GMON_EVENT_FIELDS, sizeof(struct gmon_event), take_event},
-    [GMON_CHUNK_COUNTS] = {"counts", GMON_COUNT_FIELDS, sizeof(struct gmon_count), take_count},
-    [GMON_CHUNK_TIMELINE] = {"timeline", GMON_MOMENT_FIELDS, sizeof(struct gmon_moment), take_moment},
-    [GMON_CHUNK_REGIONS] = {"regions", GMON_REGION_FIELDS, sizeof(struct gmon_region), take_region},
-    [GMON_CHUNK_NOTES] = {"notes", GMON_NOTE_FIELDS, sizeof(struct gmon_note), take_note},
-    [GMON_CHUNK_SETTING] = {"setting", GMON_SETTING_FIELDS, 0, take_setting},
-};
-
-bool decode_knows_table(unsigned kind)
-{
-    return kind < sizeof kinds / sizeof *kinds && kinds[kind].name;
+    const struct gmon_node *node = row;
+    const struct gmon_symbol *symbol = row;
+    switch (table->schema->kind) {
+    case GMON_CHUNK_NODES:
+        return node->kind != GMON_NODE_REGION ||
+               (!node->address.module && node->address.offset < table->process->region_count);
+    case GMON_CHUNK_SYMBOLS:
+        return symbol->size <= UINT64_MAX - symbol->start.offset;
+    default:
+        return true;
+    }
 }
 
 // With a stride of 0 every row lands in the same place. Returns whether the rows fill the table exactly.
-static bool take_rows(struct table table, const struct table_kind *kind, void *rows, size_t stride)
+static bool take_rows(struct table table, void *rows, size_t stride)
 {
     for (table.number = 1; table.number <= table.row_count && !table.in.failed; table.number++) {
-        kind->take_row(&table, (char *)rows + (table.number - 1) * stride);
-        for (uint64_t i = 0; i < table.extra_fields && !table.in.failed; i++)
-            take_u64(&table);
+        void *row = (char *)rows + (table.number - 1) * stride;
+        for (uint64_t i = 0; i < table.field_count && !table.in.failed; i++)
+            if (i < table.schema->field_count)
+                take_field(&table, &table.schema->fields[i], row);
+            else
+                cursor_varint(&table.in);
+        table.in.failed |= !is_consistent(&table, row);
     }
     return !table.in.failed && cursor_left(&table.in) == 0;
 }
 
-// Puts `blank` zeroed rows first.
-static void *keep_rows(struct table table, const struct table_kind *kind, size_t blank, size_t *count)
+static bool is_sound(struct table table)
 {
-    char *rows = decoder_allocate(table.decoder, blank + table.row_count, kind->row_size);
-    if (rows) {
-        take_rows(table, kind, rows + blank * kind->row_size, kind->row_size);
-        *count = blank + table.row_count;
-    }
-    return rows;
+    const struct gmon_table *schema = table.schema;
+    if (table.field_count < schema->field_count && !schema->fields[table.field_count].is_later)
+        return false;
+    void *scratch = decoder_allocate(table.decoder, 1, schema->row_size ?: sizeof(struct gmon_process));
+    bool sound = scratch && (schema->row_size || table.row_count == 1) && take_rows(table, scratch, 0);
+    free(scratch);
+    return sound;
 }
 
 static void check_depth(struct decoder *decoder, const struct gmon_process *process)
@@ -301,112 +123,55 @@ static void check_depth(struct decoder *decoder, const struct gmon_process *proc
     free(depths);
 }
 
-static void keep_table(struct table table, enum gmon_chunk_kind number, struct gmon_process *process)
+static void keep_table(struct table table, struct gmon_process *process)
 {
-    const struct table_kind *kind = &kinds[number];
+    const struct gmon_table *schema = table.schema;
     table.keeping = true;
-    switch (number) {
-    case GMON_CHUNK_MODULES:
-        process->modules = keep_rows(table, kind, 1, &process->module_count);
-        break;
-    case GMON_CHUNK_PROCESS:
-        take_rows(table, kind, process, 0);
-        break;
-    case GMON_CHUNK_THREADS:
-        process->threads = keep_rows(table, kind, 0, &process->thread_count);
-        break;
-    case GMON_CHUNK_ARCS:
-        process->arcs = keep_rows(table, kind, 0, &process->arc_count);
-        break;
-    case GMON_CHUNK_NODES:
-        process->nodes = keep_rows(table, kind, 1, &process->node_count);
-        check_depth(table.decoder, process);
-        break;
-    case GMON_CHUNK_SAMPLES:
-        process->samples = keep_rows(table, kind, 0, &process->sample_count);
-        break;
-    case GMON_CHUNK_SYMBOLS:
-        process->symbols = keep_rows(table, kind, 0, &process->symbol_count);
-        break;
-    case GMON_CHUNK_LOCATIONS:
-        process->locations = keep_rows(table, kind, 0, &process->location_count);
-        break;
-    case GMON_CHUNK_EVENTS:
-        process->events = keep_rows(table, kind, 0, &process->event_count);
-        break;
-    case GMON_CHUNK_COUNTS:
-        process->counts = keep_rows(table, kind, 0, &process->count_count);
-        break;
-    case GMON_CHUNK_TIMELINE:
-        process->moments = keep_rows(table, kind, 0, &process->moment_count);
-        break;
-    case GMON_CHUNK_REGIONS:
-        process->regions = keep_rows(table, kind, 0, &process->region_count);
-        break;
-    case GMON_CHUNK_NOTES:
-        process->notes = keep_rows(table, kind, 0, &process->note_count);
-        break;
-    case GMON_CHUNK_SETTING:
-        take_rows(table, kind, &process->setting, 0);
-        break;
-    case GMON_CHUNK_OUTCOME:
-        take_rows(table, kind, &table.decoder->file->outcome, 0);
-        break;
+    if (schema->row_size) {
+        size_t count = schema->blank_rows + table.row_count;
+        char *rows = decoder_allocate(table.decoder, count, schema->row_size);
+        if (!rows)
+            return;
+        take_rows(table, rows + (size_t)schema->blank_rows * schema->row_size, schema->row_size);
+        GMON_MEMBER(char *, process, schema->offset) = rows;
+        GMON_MEMBER(size_t, process, schema->count_offset) = count;
+    } else if (schema->kind == GMON_CHUNK_OUTCOME) {
+        take_rows(table, &table.decoder->file->outcome, 0);
+    } else {
+        take_rows(table, gmon_row(schema, process, 0), 0);
     }
+    if (schema->kind == GMON_CHUNK_NODES)
+        check_depth(table.decoder, process);
+    // The copy has a NUL after its end, which closes a last word that lacks one.
+    if (schema->kind == GMON_CHUNK_PROCESS && process->command && process->command_size)
+        process->command_size += process->command[process->command_size - 1] != 0;
 }
 
 bool decode_table(struct decoder *decoder, enum gmon_chunk_kind kind, struct cursor in,
                   struct gmon_process *process)
 {
-    const struct table_kind *known = &kinds[kind];
-    struct table table = {.in = in, .decoder = decoder, .process = process};
-    table.row_count = take_u64(&table);
-    uint64_t fields = take_u64(&table);
-    table.extra_fields = fields - known->fields;
+    struct table table = {gmon_table_of(kind), in, decoder, .process = process};
+    table.row_count = cursor_varint(&table.in);
+    table.field_count = cursor_varint(&table.in);
     if (table.row_count > GMON_LIMIT_ROWS - decoder->row_count)
         return decoder_refuse(decoder, "the tables pass the limit of %d rows", GMON_LIMIT_ROWS);
-    union row scratch;
-    if (fields < known->fields || (!known->row_size && table.row_count != 1) ||
-        !take_rows(table, known, &scratch, 0))
-        return decoder_damage(decoder, "the %s table is malformed", known->name);
+    if (!is_sound(table))
+        return decoder_damage(decoder, "the %s table is malformed", table.schema->name);
     decoder->row_count += table.row_count;
-    decoder->file->has_newer_parts |= table.extra_fields > 0;
-    keep_table(table, kind, process);
+    decoder->file->has_newer_parts |= table.field_count > table.schema->field_count;
+    keep_table(table, process);
     return !decoder->refused;
 }
 
 void gmon_process_free(struct gmon_process *process)
 {
-    for (size_t i = 1; i < process->module_count; i++) {
-        free(process->modules[i].path);
-        free(process->modules[i].build_id);
+    for (const struct gmon_table *table = gmon_tables; table < gmon_tables + gmon_table_count; table++) {
+        for (const struct gmon_field *field = table->fields; field < table->fields + table->field_count;
+             field++)
+            if (field->type == GMON_FIELD_STRING || field->type == GMON_FIELD_BYTES)
+                for (size_t i = table->blank_rows; i < gmon_row_count(table, process); i++)
+                    free(GMON_MEMBER(char *, gmon_row(table, process, i), field->offset));
+        if (table->row_size)
+            free(GMON_MEMBER(char *, process, table->offset));
     }
-    for (size_t i = 0; i < process->thread_count; i++)
-        free(process->threads[i].name);
-    for (size_t i = 0; i < process->symbol_count; i++)
-        free(process->symbols[i].name);
-    for (size_t i = 0; i < process->location_count; i++) {
-        free(process->locations[i].function);
-        free(process->locations[i].file);
-        free(process->locations[i].function_file);
-    }
-    for (size_t i = 0; i < process->event_count; i++) {
-        free(process->events[i].name);
-        free(process->events[i].refusal);
-    }
-    for (size_t i = 0; i < process->region_count; i++)
-        free(process->regions[i].name);
-    for (size_t i = 0; i < process->note_count; i++) {
-        free(process->notes[i].name);
-        free(process->notes[i].text);
-    }
-    free(process->setting.producer);
-    free(process->setting.inlined);
-    free(process->setting.processor);
-    void *arrays[] = {process->command,   process->host,   process->modules, process->threads,
-                      process->arcs,      process->nodes,  process->samples, process->symbols,
-                      process->locations, process->events, process->counts,  process->moments,
-                      process->regions,   process->notes};
-    for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++)
-        free(arrays[i]);
 }

@@ -1,4 +1,5 @@
 #include "gmon/write.h"
+#include "gmon/schema.h"
 
 #include <string.h>
 
@@ -88,151 +89,51 @@ void gmon_put_varint(struct buffer *chunk, uint64_t value)
     put_fixed(chunk, value, 1);
 }
 
-#define PUT_VARINTS(chunk, ...)                                     \
-    do {                                                            \
-        const uint64_t values[] = {__VA_ARGS__};                    \
-        for (size_t i = 0; i < sizeof values / sizeof *values; i++) \
-            gmon_put_varint(chunk, values[i]);                      \
-    } while (0)
-
 static void put_bytes(struct buffer *chunk, const void *bytes, size_t size)
 {
     gmon_put_varint(chunk, size);
     buffer_append(chunk, bytes, size);
 }
 
-static void put_string(struct buffer *chunk, const char *text)
+static void put_field(struct buffer *chunk, const struct gmon_field *field, const void *row, uint32_t number)
 {
-    put_bytes(chunk, text, text ? strlen(text) : 0);
-}
-
-static void put_address(struct buffer *chunk, struct gmon_address address)
-{
-    PUT_VARINTS(chunk, address.module, address.offset);
+    switch (field->type) {
+    case GMON_FIELD_NUMBER:
+        gmon_put_varint(chunk, gmon_number(field, row));
+        break;
+    case GMON_FIELD_OR_NONE:
+        gmon_put_varint(chunk, (uint32_t)(gmon_number(field, row) + 1));
+        break;
+    case GMON_FIELD_PARENT:
+        gmon_put_varint(chunk, (uint32_t)(number - gmon_number(field, row)));
+        break;
+    case GMON_FIELD_ADDRESS:
+        gmon_put_varint(chunk, GMON_MEMBER(struct gmon_address, row, field->offset).module);
+        gmon_put_varint(chunk, GMON_MEMBER(struct gmon_address, row, field->offset).offset);
+        break;
+    case GMON_FIELD_STRING: {
+        const char *text = GMON_MEMBER(char *, row, field->offset);
+        put_bytes(chunk, text, text ? strlen(text) : 0);
+        break;
+    }
+    case GMON_FIELD_BYTES:
+        put_bytes(chunk, GMON_MEMBER(char *, row, field->offset),
+                  GMON_MEMBER(size_t, row, field->size_offset));
+        break;
+    }
 }
 
 void gmon_put_table(struct buffer *chunk, enum gmon_chunk_kind kind, size_t rows)
 {
-    static const uint8_t fields[] = {
-        [GMON_CHUNK_MODULES] = GMON_MODULE_FIELDS,  [GMON_CHUNK_PROCESS] = GMON_PROCESS_FIELDS,
-        [GMON_CHUNK_THREADS] = GMON_THREAD_FIELDS,  [GMON_CHUNK_ARCS] = GMON_ARC_FIELDS,
-        [GMON_CHUNK_NODES] = GMON_NODE_FIELDS,      [GMON_CHUNK_SAMPLES] = GMON_SAMPLE_FIELDS,
-        [GMON_CHUNK_SYMBOLS] = GMON_SYMBOL_FIELDS,  [GMON_CHUNK_LOCATIONS] = GMON_LOCATION_FIELDS,
-        [GMON_CHUNK_OUTCOME] = GMON_OUTCOME_FIELDS, [GMON_CHUNK_SETTING] = GMON_SETTING_FIELDS,
-        [GMON_CHUNK_EVENTS] = GMON_EVENT_FIELDS,    [GMON_CHUNK_COUNTS] = GMON_COUNT_FIELDS,
-        [GMON_CHUNK_TIMELINE] = GMON_MOMENT_FIELDS, [GMON_CHUNK_REGIONS] = GMON_REGION_FIELDS,
-        [GMON_CHUNK_NOTES] = GMON_NOTE_FIELDS,
-    };
-    PUT_VARINTS(chunk, rows, fields[kind]);
+    gmon_put_varint(chunk, rows);
+    gmon_put_varint(chunk, gmon_table_of(kind)->field_count);
 }
 
-void gmon_put_module(struct buffer *chunk, const struct gmon_module *module)
+void gmon_put_row(struct buffer *chunk, enum gmon_chunk_kind kind, uint32_t number, const void *row)
 {
-    put_string(chunk, module->path);
-    put_bytes(chunk, module->build_id, module->build_id_size);
-    gmon_put_varint(chunk, module->flags);
-}
-
-void gmon_put_process(struct buffer *chunk, const struct gmon_process *process)
-{
-    put_bytes(chunk, process->command, process->command_size);
-    put_string(chunk, process->host);
-    PUT_VARINTS(chunk, process->pid, process->parent_key, (uint64_t)((int64_t)process->rank + 1),
-                process->start_ns, process->elapsed_ns, process->cpu_ns, process->helper_ns,
-                process->frequency, process->flags, process->forks, process->ending, process->ending_code,
-                process->ending_node, process->lost_calls, process->lost_samples, process->memory_bytes);
-}
-
-void gmon_put_thread(struct buffer *chunk, const struct gmon_thread *thread)
-{
-    put_string(chunk, thread->name);
-    put_address(chunk, thread->start_routine);
-    PUT_VARINTS(chunk, thread->tid, thread->thread_count, thread->clock, thread->start_ns, thread->elapsed_ns,
-                thread->cpu_ns, thread->own_ns, thread->unsampled_ns);
-}
-
-void gmon_put_arc(struct buffer *chunk, const struct gmon_arc *arc)
-{
-    gmon_put_varint(chunk, arc->thread);
-    put_address(chunk, arc->site);
-    put_address(chunk, arc->hook);
-    put_address(chunk, arc->function);
-    gmon_put_varint(chunk, arc->count);
-}
-
-void gmon_put_node(struct buffer *chunk, uint32_t number, const struct gmon_node *node)
-{
-    PUT_VARINTS(chunk, number - node->parent, node->kind);
-    put_address(chunk, node->address);
-}
-
-void gmon_put_sample(struct buffer *chunk, const struct gmon_sample *sample)
-{
-    PUT_VARINTS(chunk, sample->thread, sample->node, sample->count, sample->user_ns, sample->system_ns);
-}
-
-void gmon_put_symbol(struct buffer *chunk, const struct gmon_symbol *symbol)
-{
-    put_address(chunk, symbol->start);
-    gmon_put_varint(chunk, symbol->size);
-    put_string(chunk, symbol->name);
-    gmon_put_varint(chunk, symbol->flags);
-}
-
-void gmon_put_location(struct buffer *chunk, const struct gmon_location *location)
-{
-    put_address(chunk, location->address);
-    put_string(chunk, location->function);
-    put_string(chunk, location->file);
-    gmon_put_varint(chunk, location->line);
-    put_string(chunk, location->function_file);
-    gmon_put_varint(chunk, location->function_line);
-}
-
-void gmon_put_event(struct buffer *chunk, const struct gmon_event *event)
-{
-    put_string(chunk, event->name);
-    put_string(chunk, event->refusal);
-    PUT_VARINTS(chunk, event->flags, event->period, event->lost_samples, event->throttles, event->enabled_ns,
-                event->running_ns);
-}
-
-void gmon_put_count(struct buffer *chunk, const struct gmon_count *count)
-{
-    PUT_VARINTS(chunk, count->thread, count->node, count->event, count->samples, count->count);
-}
-
-void gmon_put_moment(struct buffer *chunk, const struct gmon_moment *moment)
-{
-    PUT_VARINTS(chunk, moment->thread, moment->tid, (uint32_t)moment->cpu + 1, (uint32_t)moment->event + 1,
-                moment->node, moment->time_ns, moment->period);
-}
-
-void gmon_put_region(struct buffer *chunk, const struct gmon_region *region)
-{
-    put_string(chunk, region->name);
-    PUT_VARINTS(chunk, region->entries, region->elapsed_ns);
-}
-
-void gmon_put_note(struct buffer *chunk, const struct gmon_note *note)
-{
-    put_string(chunk, note->name);
-    put_string(chunk, note->text);
-}
-
-void gmon_put_setting(struct buffer *chunk, const struct gmon_setting *setting)
-{
-    gmon_put_varint(chunk, setting->run);
-    put_string(chunk, setting->producer);
-    put_string(chunk, setting->inlined);
-    put_string(chunk, setting->processor);
-    gmon_put_varint(chunk, setting->timeout_ms);
-}
-
-void gmon_put_outcome(struct buffer *chunk, const struct gmon_outcome *outcome)
-{
-    PUT_VARINTS(chunk, outcome->pid, outcome->ending, outcome->ending_code, outcome->elapsed_ns,
-                outcome->process_count);
+    const struct gmon_table *table = gmon_table_of(kind);
+    for (size_t i = 0; i < table->field_count; i++)
+        put_field(chunk, &table->fields[i], row, number);
 }
 
 #define CRC_BIT(c) ((c) >> 1 ^ ((c)&1 ? 0xedb88320u : 0))

@@ -1,4 +1,4 @@
-// write.h: encodes a profile file into memory. Signal-safe: it calls nothing but base/buffer.h.
+// write.h: encodes a profile file into memory. Signal-safe: it calls nothing but base/buffer.h and schema.h.
 // Running out of memory sets the buffer's `failed`, which the caller checks once at the end.
 #pragma once
 #include "base/buffer.h"
@@ -18,21 +18,33 @@ void gmon_put_chunk(struct buffer *out, enum gmon_chunk_kind kind, unsigned flag
 // The contents of a chunk: gmon_put_table, then that many rows.
 void gmon_put_varint(struct buffer *chunk, uint64_t value);
 void gmon_put_table(struct buffer *chunk, enum gmon_chunk_kind kind, size_t rows);
-void gmon_put_module(struct buffer *chunk, const struct gmon_module *module);
-void gmon_put_process(struct buffer *chunk, const struct gmon_process *process);
-void gmon_put_thread(struct buffer *chunk, const struct gmon_thread *thread);
-void gmon_put_arc(struct buffer *chunk, const struct gmon_arc *arc);
-void gmon_put_node(struct buffer *chunk, uint32_t number, const struct gmon_node *node);
-void gmon_put_sample(struct buffer *chunk, const struct gmon_sample *sample);
-void gmon_put_symbol(struct buffer *chunk, const struct gmon_symbol *symbol);
-void gmon_put_location(struct buffer *chunk, const struct gmon_location *location);
-void gmon_put_event(struct buffer *chunk, const struct gmon_event *event);
-void gmon_put_count(struct buffer *chunk, const struct gmon_count *count);
-void gmon_put_moment(struct buffer *chunk, const struct gmon_moment *moment);
-void gmon_put_region(struct buffer *chunk, const struct gmon_region *region);
-void gmon_put_note(struct buffer *chunk, const struct gmon_note *note);
-void gmon_put_setting(struct buffer *chunk, const struct gmon_setting *setting);
-void gmon_put_outcome(struct buffer *chunk, const struct gmon_outcome *outcome);
+// `row` points to the struct of that kind. Only a node needs its `number`.
+void gmon_put_row(struct buffer *chunk, enum gmon_chunk_kind kind, uint32_t number, const void *row);
+
+// The same with the row's type checked, as in gmon_put_arc(chunk, &arc).
+#define GMON_TYPED_PUT(type, kind)                                                          \
+    static inline void gmon_put_##type(struct buffer *chunk, const struct gmon_##type *row) \
+    {                                                                                       \
+        gmon_put_row(chunk, kind, 0, row);                                                  \
+    }
+GMON_TYPED_PUT(module, GMON_CHUNK_MODULES)
+GMON_TYPED_PUT(process, GMON_CHUNK_PROCESS)
+GMON_TYPED_PUT(thread, GMON_CHUNK_THREADS)
+GMON_TYPED_PUT(arc, GMON_CHUNK_ARCS)
+GMON_TYPED_PUT(region, GMON_CHUNK_REGIONS)
+GMON_TYPED_PUT(sample, GMON_CHUNK_SAMPLES)
+GMON_TYPED_PUT(symbol, GMON_CHUNK_SYMBOLS)
+GMON_TYPED_PUT(event, GMON_CHUNK_EVENTS)
+GMON_TYPED_PUT(count, GMON_CHUNK_COUNTS)
+GMON_TYPED_PUT(moment, GMON_CHUNK_TIMELINE)
+GMON_TYPED_PUT(note, GMON_CHUNK_NOTES)
+GMON_TYPED_PUT(setting, GMON_CHUNK_SETTING)
+GMON_TYPED_PUT(outcome, GMON_CHUNK_OUTCOME)
+
+static inline void gmon_put_node(struct buffer *chunk, uint32_t number, const struct gmon_node *node)
+{
+    gmon_put_row(chunk, GMON_CHUNK_NODES, number, node);
+}
 
 // As zlib's crc32, which a profiled program may have replaced with its own.
 uint32_t gmon_crc32(uint32_t crc, const void *data, size_t size);

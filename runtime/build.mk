@@ -17,7 +17,8 @@ runtime_objects = $(patsubst %,$R/%.o,$(basename $(call sources,$1)))
 RUNTIME_FOLDERS = compiler_rt $(addprefix runtime/,core unwind store sources/clock sources/events sources/rewrite \
     sources/wall save control entry entry/signals entry/interpose)
 COMMON_OBJECTS = $(filter-out %/cancel.o %/daemon.o,$(call runtime_objects,base/buffer.c base/event.c base/event_open.c \
-    base/pages.c base/run_options.c gmon/write.c $(RUNTIME_FOLDERS:%=%/*.c) $(RUNTIME_FOLDERS:%=%/$(CPU)/*.[cS])))
+    base/pages.c base/run_options.c gmon/schema.c gmon/write.c \
+    $(RUNTIME_FOLDERS:%=%/*.c) $(RUNTIME_FOLDERS:%=%/$(CPU)/*.[cS])))
 
 HEADERS = $(addprefix $(B)/,include/hprof.h include/hprof.f90 lib/hprof/include/hprof.h)
 RUNTIME_FILES = $(HEADERS) $(B)/lib/pkgconfig/hprof.pc $(B)/lib/hprof/libhprof-preload.so \
