@@ -1,6 +1,7 @@
 #include "analyzer/cli/viewing.h"
 #include "analyzer/cli/operands.h"
 #include "analyzer/util/text.h"
+#include "gmon/files.h"
 
 #define ORDERS "self total calls per-call name"
 #define GROUPS "module file function line thread cpu"
@@ -13,6 +14,7 @@ const struct option_spec selection_options[] = {
     {0, "thread", "WHICH", .help = "report only on threads with this id, name or start routine"},
     {0, "process", "WHICH", .help = "report only on processes with this id or program name"},
     {0, "event", "NAME", .help = "report by this recorded event; wall is CPU and waiting time together"},
+    {0, "source-dir", "DIR", .help = "look for source files here first", .kind = VALUE_FOLDER},
     {0}};
 
 const struct option_spec arrangement_options[] = {
@@ -58,6 +60,8 @@ void viewing_read_selection(const struct arguments *arguments, struct viewing *v
     viewing->request.thread = option_value(arguments, "thread");
     viewing->request.process = option_value(arguments, "process");
     viewing->event = option_value(arguments, "event");
+    read_patterns(arguments, "source-dir", &viewing->source_folders);
+    viewing->request.source_folders = viewing->source_folders.items;
     read_patterns(arguments, "focus", &viewing->narrowing.focus);
     read_patterns(arguments, "ignore", &viewing->narrowing.ignore);
 }
@@ -143,6 +147,10 @@ static bool check_narrowing(const struct viewing *viewing, const struct profile 
 bool viewing_load(struct viewing *viewing, const char *output, struct profile **out, struct error *err)
 {
     const struct profile_request *request = &viewing->request;
+    for (size_t i = 0; i < viewing->source_folders.count; i++)
+        if (file_kind_of(viewing->source_folders.items[i]) != FILE_FOLDER)
+            return error_set(err, "%s: no such folder\nGive --source-dir the folder that holds the sources.",
+                             viewing->source_folders.items[i]);
     if ((output &&
          !operands_check_output(output, request->program, request->paths, request->path_count, err)) ||
         !profile_load(request, out, err))
@@ -156,6 +164,7 @@ bool viewing_load(struct viewing *viewing, const char *output, struct profile **
 
 void viewing_free(struct viewing *viewing)
 {
+    free(viewing->source_folders.items);
     free(viewing->narrowing.focus.items);
     free(viewing->narrowing.ignore.items);
 }

@@ -3,7 +3,7 @@
 #include "analyzer/cli/options.h"
 #include "analyzer/view/view.h"
 
-// --expand, --no-inlines, --thread, --process, --focus, --ignore and --event.
+// --expand, --no-inlines, --thread, --process, --focus, --ignore, --event and --source-dir.
 extern const struct option_spec selection_options[];
 // --sort and --group-by.
 extern const struct option_spec arrangement_options[];
@@ -12,6 +12,7 @@ extern const struct option_spec arrangement_options[];
 struct viewing {
     struct profile_request request;
     struct view_narrowing narrowing;
+    struct view_patterns source_folders;
     const char *event;           // As --event gives it, or NULL.
     const struct metric *metric; // What that stands for, once the profile is loaded.
 };

@@ -177,7 +177,7 @@ static void note_inlining(struct diff *diff, int side)
     ARRAY_EACH (row, diff->rows) {
         any_vanished |= !row->rows[side] && row->own.verdict != DIFF_SAME;
         if (row->inlined[side] && count++ < MOST_NAMED)
-            names = reconcat(names, names, *names ? ", " : "", row->function->name, NULL);
+            names = reconcat(names, names, *names ? ", " : "", profile_label(row->function), NULL);
     }
     AUTO_FREE char *more = count > MOST_NAMED ? xasprintf(" and %zu more", count - MOST_NAMED) : xstrdup("");
     if (count)

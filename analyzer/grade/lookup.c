@@ -33,7 +33,7 @@ static bool equal_but_for_spaces(const char *a, const char *b)
 
 static bool has_name(const struct profile_function *function, const char *typed)
 {
-    if (equal_but_for_spaces(typed, function->name))
+    if (equal_but_for_spaces(typed, function->name) || equal_but_for_spaces(typed, profile_label(function)))
         return true;
     if (!function->symbol || !strchr(typed, '('))
         return function->symbol && strcmp(typed, function->symbol) == 0;

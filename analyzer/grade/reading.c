@@ -194,6 +194,12 @@ static struct reading read_cost(const struct submission *submission, const struc
         result.missing = xasprintf("the stacks skip callers, so %s may have %s; see the warning",
                                    function->name, metric->unit == METRIC_NS ? "taken longer" : "had more");
     }
+    if (needs_stacks && function->is_cut_short && !result.missing) {
+        result.high = measure->as_share ? 1 : per_run_whole(profile, metric).high;
+        result.missing = xasprintf("%s ends in a tail call, which may hide part of its cost; compile with "
+                                   "-fno-optimize-sibling-calls",
+                                   function->name);
+    }
     return result;
 }
 

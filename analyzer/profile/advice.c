@@ -22,7 +22,7 @@ static void advise_on_modules(struct builder *builder)
     for (size_t i = 0; i < builder->images.count; i++) {
         const struct image *image = &builder->images.items[i];
         const struct profile_module *module = &builder->profile->modules.items[i];
-        if (!image->is_used || image->is_kernels)
+        if (!image->is_used || image->is_kernels || image->is_generated)
             continue;
         if (module->state != PROFILE_MODULE_FOUND)
             advise_on_lost_module(builder, module);

@@ -1,5 +1,6 @@
 #include "analyzer/profile/alike.h"
 #include "analyzer/profile/namesakes.h"
+#include "analyzer/symbols/perf_map.h"
 
 // Each is read once, since it may be a pipe.
 static bool read_files(const struct profile_request *request, struct gmon_file **files, struct error *err)
@@ -13,6 +14,7 @@ static bool read_files(const struct profile_request *request, struct gmon_file *
                              "%s is a classic gprof file, which has no function names of its own\n"
                              "Record both sides with: hprof run -o FILE ./PROGRAM",
                              request->paths[i]);
+        perf_map_name_frames(files[i]);
     }
     return true;
 }

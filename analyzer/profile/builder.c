@@ -58,6 +58,8 @@ void builder_free(struct builder *builder)
     free(builder->frames.items);
     free(builder->places.items);
     free(builder->tail_calls.items);
+    free(builder->blind_calls.items);
+    pair_map_free(&builder->blind_sites);
     pair_map_free(&builder->positions);
     pair_map_free(&builder->processes_read);
     pair_map_free(&builder->jumps_by_symbol);
@@ -85,6 +87,7 @@ void profile_free(struct profile *profile)
     free(profile->threads.items);
     free(profile->runs.items);
     free(profile->inlined.items);
+    free(profile->source_folders.items);
     free(profile->warnings.items);
     free(profile->refusals.items);
     free(profile->regions.items);

@@ -28,11 +28,19 @@ struct image {
     struct module *code; // NULL while a missing or rebuilt module has no recording.
     struct pair_map place_of_address, function_of_source, tail_call_at, symbols_seen;
     bool is_used, is_kernels;
+    bool is_generated; // It never was a file, and its names are in the profile.
 };
 
 // The calls from one site to the symbols of one function.
 struct layered_calls {
     uint64_t by_layer[LAYER_COUNT], counted;
+};
+
+// A function that ran, or may have run, under a call whose path to it the code does not show.
+struct blind_call {
+    uint32_t site; // A number for the call.
+    uint32_t function, module;
+    uint64_t start; // Of its symbol, or 0.
 };
 
 struct lifetime {
@@ -62,6 +70,8 @@ struct builder {
     ARRAY(struct place) places;
     ARRAY(struct code_branch) jumps;
     ARRAY(struct span) tail_calls, jump_spans;
+    ARRAY(struct blind_call) blind_calls;
+    struct pair_map blind_sites;
     ARRAY(struct lifetime) lifetimes;
     ARRAY(struct layered_calls) layered_calls;
     struct pair_map layered_calls_by_site;

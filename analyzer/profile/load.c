@@ -1,6 +1,7 @@
 #include "analyzer/profile/advice.h"
 #include "analyzer/profile/classic.h"
 #include "analyzer/profile/columns.h"
+#include "analyzer/profile/cut_short.h"
 #include "analyzer/profile/events.h"
 #include "analyzer/profile/load_address.h"
 #include "analyzer/profile/modules.h"
@@ -10,6 +11,7 @@
 #include "analyzer/profile/settings.h"
 #include "analyzer/profile/timeline.h"
 #include "analyzer/profile/unseen.h"
+#include "analyzer/symbols/perf_map.h"
 
 #include <errno.h>
 #include <glob.h>
@@ -129,6 +131,7 @@ static bool add_gmon_bytes(struct builder *builder, struct file_bytes bytes, con
         return error_prefix(err, path);
     if (builder->named_program != PROFILE_NONE)
         load_address_undo(file, builder->images.items[builder->named_program].code);
+    perf_map_name_frames(file);
     bool ok = add_file(builder, file, path, err);
     gmon_file_free(file);
     return ok;
@@ -205,9 +208,12 @@ struct profile *builder_finish(struct builder *builder)
     timeline_finish(profile);
     choose_program(builder);
     settings_finish(builder);
+    for (const char *const *folder = builder->request->source_folders; folder && *folder; folder++)
+        ARRAY_PUSH(profile->source_folders, builder_text(builder, *folder));
     advice_add(builder);
     if (builder->request->list_unseen)
         unseen_add_functions(builder);
+    cut_short_mark(builder);
     namesakes_label(&profile, 1);
     builder_free(builder);
     return profile;

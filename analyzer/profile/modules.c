@@ -5,6 +5,8 @@
 
 static uint32_t add_module(struct builder *builder, struct profile_module module, struct module *code)
 {
+    AUTO_FREE char *found_at = code ? lrealpath(module_info(code)->path) : NULL;
+    module.found_at = builder_text(builder, found_at);
     uint32_t number = builder_module(builder, module);
     builder->images.items[number].code = code;
     return number;
@@ -131,6 +133,12 @@ static uint32_t find_module(struct builder *builder, const struct gmon_module *r
     if (is_named_program(builder, recorded))
         return builder->named_program;
 
+    if (recorded->flags & GMON_MODULE_GENERATED) {
+        uint32_t number = add_module(builder, (struct profile_module){.path = recorded->path}, NULL);
+        builder->images.items[number].is_generated = true;
+        return number;
+    }
+
     bool saw_other_build = false;
     struct module *code = open_build(recorded->path, recorded, &saw_other_build);
     code = code ? code : open_beside(builder->request->program, recorded);
@@ -173,9 +181,10 @@ void modules_prepare(struct builder *builder, const struct gmon_file *file, cons
             uint32_t *number = module_slot(builder, &process->modules[i]);
             if (*number == PROFILE_NONE)
                 *number = find_module(builder, &process->modules[i], path);
-            if (builder->profile->modules.items[*number].state == PROFILE_MODULE_FOUND)
-                continue;
             struct image *image = &builder->images.items[*number];
+            if (builder->profile->modules.items[*number].state == PROFILE_MODULE_FOUND &&
+                !image->is_generated)
+                continue;
             if (!image->code) {
                 image->code = module_from_recording(&process->modules[i]);
                 ARRAY_PUSH(builder->recordings, *number);

@@ -5,6 +5,7 @@
 #include "analyzer/profile/places.h"
 #include "analyzer/profile/ranks.h"
 #include "analyzer/profile/regions.h"
+#include "analyzer/profile/routines.h"
 #include "analyzer/profile/runs.h"
 #include "analyzer/profile/settings.h"
 #include "analyzer/profile/slices.h"
@@ -44,7 +45,8 @@ static const char *command_of(struct builder *builder, const struct gmon_process
     return builder_text(builder, line + skipped);
 }
 
-static struct profile_thread describe_thread(struct builder *builder, const struct gmon_thread *thread)
+static struct profile_thread describe_thread(struct builder *builder, const struct gmon_thread *thread,
+                                             uint32_t routine)
 {
     struct profile_thread entry = {.process = builder->profile->processes.count,
                                    .tid = thread->tid,
@@ -53,12 +55,10 @@ static struct profile_thread describe_thread(struct builder *builder, const stru
                                    .name = builder_text(builder, thread->name),
                                    .cpu_ns = (double)thread->cpu_ns,
                                    .elapsed_ns = (double)thread->elapsed_ns};
-    if (thread->start_routine.module) {
-        uint32_t routine = place_function(builder, place_of(builder, thread->start_routine, 0));
+    if (routine != PROFILE_NONE)
         entry.start_routine = builder->profile->functions.items[routine].name;
-    } else if (thread->tid == builder->process->pid) {
+    else if (thread->tid == builder->process->pid)
         entry.start_routine = "main";
-    }
     return entry;
 }
 
@@ -85,9 +85,10 @@ static struct thread_totals add_threads(struct builder *builder)
 {
     size_t first = builder->profile->threads.count;
     struct thread_totals totals = {.any = !builder->request->thread};
+    AUTO_FREE uint32_t *routines = routines_of_process(builder);
     for (size_t i = 0; i < builder->process->thread_count; i++) {
         const struct gmon_thread *thread = &builder->process->threads[i];
-        struct profile_thread entry = describe_thread(builder, thread);
+        struct profile_thread entry = describe_thread(builder, thread, routines[i]);
         builder->wanted_threads[i] = is_wanted_thread(builder->request->thread, &entry);
         if (!builder->wanted_threads[i])
             continue;

@@ -18,6 +18,7 @@ enum profile_module_state {
 struct profile_module {
     const char *path;
     const char *compiler; // Such as "gcc 12.2 -O2", or NULL.
+    const char *found_at; // Where its file was opened, which after a move is not `path`; or NULL.
     const char *flags;    // All that the compiler recorded, or NULL.
     enum profile_module_state state;
     bool is_executable, is_system;
@@ -65,6 +66,7 @@ struct profile_function {
     bool was_inlined;    // Somewhere, whether or not that copy ran.
     bool counted_inline; // Its inlined copies are counted too, by -finstrument-functions.
     bool has_hook;       // Every copy that is not inlined counts its calls. Only with `list_unseen`.
+    bool is_cut_short;   // Its total may lack what ran after a tail call that left no trace of it.
     bool is_library;     // From a system library or a system header.
 };
 
@@ -182,8 +184,9 @@ struct profile {
     ARRAY(struct profile_process) processes;
     ARRAY(struct profile_thread) threads;
     ARRAY(struct profile_run) runs; // At least one.
-    ARRAY(const char *) inlined;  // Names of the program's inlined functions, run or not; see `list_inlined`.
-    ARRAY(const char *) warnings; // Each gives a cause and, where there is one, a remedy.
+    ARRAY(const char *) inlined; // Names of the program's inlined functions, run or not; see `list_inlined`.
+    ARRAY(const char *) source_folders; // The request's.
+    ARRAY(const char *) warnings;       // Each gives a cause and, where there is one, a remedy.
 
     uint32_t program;      // The module that the report is about, or PROFILE_NONE.
     uint32_t main_process; // The one whose ending is the run's, or PROFILE_NONE.
@@ -228,9 +231,10 @@ struct profile_request {
     bool list_unseen; // Add the user's functions that left no trace; with `list_inlined`, inlined ones too.
     // An id or a name, or NULL for all. Applied while reading, so that samples need not be kept by thread.
     const char *thread, *process;
-    bool by_address;        // Keep the instructions of a line apart, in nodes and arcs.
-    bool by_thread, by_cpu; // Fill the profile's `slices`.
-    bool timeline;          // Fill its `moments` and `addresses`.
+    const char *const *source_folders; // NULL, or where to look for sources first; ends with NULL.
+    bool by_address;                   // Keep the instructions of a line apart, in nodes and arcs.
+    bool by_thread, by_cpu;            // Fill the profile's `slices`.
+    bool timeline;                     // Fill its `moments` and `addresses`.
 };
 
 // On success the caller owns *out. On failure `err` gives the file, the cause and the remedy.
@@ -252,6 +256,12 @@ struct profile_spreads profile_spreads_of(const struct profile *profile, uint32_
 #define PROFILE_EACH_EVENT(event, profile)                                           \
     for (const struct metric *event = (profile)->metrics.items + METRIC_FIRST_EVENT; \
          event < (profile)->metrics.items + (profile)->metrics.count; event++)
+
+// What people are shown, in every format. `name` is for matching, and for the fields that promise it.
+static inline const char *profile_label(const struct profile_function *function)
+{
+    return function->label ? function->label : function->name;
+}
 
 static inline const struct metric *profile_cpu(const struct profile *profile)
 {

@@ -39,7 +39,7 @@ static bool is_named(struct builder *builder, struct place place, const char *na
 }
 
 // Each symbol is disassembled once, however many calls lead to it.
-static struct span jumps_of(struct builder *builder, uint32_t module, const struct symbol *symbol)
+struct span tail_calls_of(struct builder *builder, uint32_t module, const struct symbol *symbol)
 {
     uint32_t index =
         pair_map_intern(&builder->jumps_by_symbol, module, symbol->start, builder->jump_spans.count);
@@ -59,7 +59,7 @@ static void follow_jumps(struct builder *builder, struct search *search, const s
                          struct place callee)
 {
     uint32_t from = place_function(builder, place_at(builder, search->module, symbol->start));
-    struct span jumps = jumps_of(builder, search->module, symbol);
+    struct span jumps = tail_calls_of(builder, search->module, symbol);
     const struct code_branch *branches = builder->jumps.items;
     for (size_t i = jumps.first; i < jumps.first + jumps.count && !search->gave_up; i++) {
         struct code_target target = branches[i].target;
@@ -112,7 +112,37 @@ static const struct jump *only_way_into(const struct search *search, uint32_t fu
     return found;
 }
 
-static struct span restore(struct builder *builder, struct place target, struct place callee)
+// The return address of a call, in a module.
+struct site {
+    uint32_t module;
+    uint64_t address;
+};
+
+static void note_blind_call(struct builder *builder, struct site site, struct place callee)
+{
+    uint32_t number =
+        pair_map_intern(&builder->blind_sites, site.module, site.address, builder->blind_sites.count);
+    ARRAY_PUSH(builder->blind_calls,
+               (struct blind_call){number, place_function(builder, callee), callee.module,
+                                   callee.symbol ? callee.symbol->start : 0});
+}
+
+// Of the functions that the jumps may have passed through, those that are not among the restored `steps`.
+static void note_possible_steps(struct builder *builder, struct site site, const struct search *search,
+                                const struct place *steps, size_t count)
+{
+    for (size_t i = 1; i < search->symbol_count; i++) {
+        bool is_restored = false;
+        for (size_t step = 0; step < count; step++)
+            is_restored |= steps[step].symbol == search->symbols[i];
+        struct place place = place_at(builder, search->module, search->symbols[i]->start);
+        if (!is_restored && !place.is_part)
+            note_blind_call(builder, site, place);
+    }
+}
+
+static struct span restore(struct builder *builder, struct site site, struct place target,
+                           struct place callee)
 {
     struct search search = {.module = target.module};
     uint32_t first = place_function(builder, target);
@@ -126,6 +156,11 @@ static struct span restore(struct builder *builder, struct place target, struct 
          function != first && count < MAX_SYMBOLS && (jump = only_way_into(&search, function));) {
         steps[count++] = place_at(builder, target.module, jump->address);
         function = jump->from;
+    }
+
+    if (function != first) {
+        note_blind_call(builder, site, callee);
+        note_possible_steps(builder, site, &search, steps, count);
     }
 
     struct span span = {.first = builder->frames.count};
@@ -166,6 +201,9 @@ static struct span find_tail_calls(struct builder *builder, uint32_t module, uin
 {
     struct span none = {0};
     struct code_target call = code_call_before(builder->images.items[module].code, return_address);
+    struct site site = {module, return_address};
+    if (call.kind == CODE_TARGET_UNKNOWN && !module_info(builder->images.items[module].code)->is_recorded)
+        note_blind_call(builder, site, callee);
     if (call.kind == CODE_TARGET_UNKNOWN || !call.name || is_named(builder, callee, call.name))
         return none;
     if (callee.symbol && callee.symbol->is_plt && callee.module == module &&
@@ -180,7 +218,7 @@ static struct span find_tail_calls(struct builder *builder, uint32_t module, uin
     if (!target.symbol || target.symbol->is_plt ||
         place_function(builder, target) == place_function(builder, callee))
         return none;
-    return restore(builder, target, callee);
+    return restore(builder, site, target, callee);
 }
 
 struct span tail_calls_between(struct builder *builder, uint32_t module, uint64_t return_address,

@@ -10,3 +10,5 @@ struct span tail_calls_between(struct builder *builder, uint32_t module, uint64_
 // Whether direct jumps lead from a symbol of the module to the callee.
 bool tail_calls_lead_to(struct builder *builder, uint32_t module, const struct symbol *from,
                         struct place callee);
+// The symbol's direct jumps to other symbols, among the builder's `jumps`.
+struct span tail_calls_of(struct builder *builder, uint32_t module, const struct symbol *symbol);

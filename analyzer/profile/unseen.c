@@ -68,7 +68,8 @@ void unseen_add_functions(struct builder *builder)
     for (uint32_t i = 0; i < builder->images.count; i++) {
         struct profile_module *module = &builder->profile->modules.items[i];
         // A program that the user named is unused if the profile is of another build.
-        if (!builder->images.items[i].is_used || module->is_system || module->state != PROFILE_MODULE_FOUND)
+        if (!builder->images.items[i].is_used || module->is_system || module->state != PROFILE_MODULE_FOUND ||
+            builder->images.items[i].is_generated)
             continue;
         module->has_lines = module_info(builder->images.items[i].code)->has_debug_info;
         add_symbols(builder, i);

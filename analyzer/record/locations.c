@@ -1,5 +1,6 @@
 #include "analyzer/record/locations.h"
 #include "analyzer/symbols/module.h"
+#include "analyzer/symbols/perf_map.h"
 #include "analyzer/util/memory.h"
 #include "analyzer/util/pair_map.h"
 #include "gmon/files.h"
@@ -129,6 +130,7 @@ static void list_process(struct locator *locator, struct pair_map *listed, struc
 void locator_add_locations(struct locator *locator, struct gmon_file *file)
 {
     struct pair_map listed = {0};
+    perf_map_name_frames(file);
     for (size_t i = 0; i < file->process_count; i++)
         if (file->processes[i].location_count == 0)
             list_process(locator, &listed, &file->processes[i]);

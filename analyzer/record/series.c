@@ -1,6 +1,7 @@
 #include "analyzer/record/series.h"
 #include "analyzer/record/finish.h"
 #include "analyzer/record/preload.h"
+#include "analyzer/symbols/perf_map.h"
 #include "analyzer/util/text.h"
 #include "base/sys.h"
 #include "gmon/encode.h"
@@ -99,8 +100,10 @@ static void gather(struct series *series, const struct run_identity *identity, s
     }
     run_files_free(&files);
     empty_folder(series->folder);
-    if (run->file)
+    if (run->file) {
         label(run->file, series, &run->end);
+        perf_map_name_frames(run->file);
+    }
 }
 
 bool series_run(struct series *series, char **command, struct series_run *out, struct error *err)

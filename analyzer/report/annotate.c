@@ -51,7 +51,7 @@ static void put_call(const struct printer *printer, const struct annotation_call
                call->through_library ? ", through a library" : "", NULL);
     fprintf(printer->out, "%*s%s-> ", printer->margin + indent, "",
             terminal_style(printer->terminal, STYLE_CYAN));
-    words_put_name(printer->out, callee->name, printer->room - indent - 3 - words_width(facts));
+    words_put_name(printer->out, profile_label(callee), printer->room - indent - 3 - words_width(facts));
     fprintf(printer->out, "%s%s\n", facts, terminal_style(printer->terminal, STYLE_PLAIN));
 }
 
@@ -111,10 +111,9 @@ static void put_title(const struct view *view, const struct view_row *row, FILE 
     AUTO_FREE char *calls = concat(", ", word_plural(function->calls, "call").text,
                                    function->calls_exact ? NULL : " besides inlined ones", NULL);
     AUTO_FREE char *title =
-        xasprintf("%s%s%s%s: %s%s%s%s (%s) with its callees%s", function->name, *place ? " (" : "", place,
-                  *place ? ")" : "", view_is_estimated(view) ? "~" : "",
-                  word_amount(view->metric, row->total.amount).text, is_event ? " " : "",
-                  is_event ? word_metric(view->metric).text : "",
+        xasprintf("%s%s%s%s: %s%s%s%s (%s) with its callees%s", profile_label(function), *place ? " (" : "",
+                  place, *place ? ")" : "", view_is_estimated(view) ? "~" : "", word_total(view, row).text,
+                  is_event ? " " : "", is_event ? word_metric(view->metric).text : "",
                   word_percent(view_share(view, &row->total)).text, function->counted ? calls : "");
     words_put_title(out, title);
 }
@@ -157,6 +156,7 @@ static json *call_as_json(const struct annotation_call *call)
 {
     json *object = json_object_new_object();
     json_add(object, "callee", json_text(call->callee->name));
+    json_add(object, "callee_label", json_text(profile_label(call->callee)));
     json_add(object, "calls", json_count_if(call->counted, call->calls));
     json_add(object, "seconds", json_seconds(call->ns));
     json_add(object, "amount", json_amount(call->amount));
@@ -188,6 +188,7 @@ static json *annotation_as_json(const struct view *view, const struct annotation
     json *object = json_object_new_object(), *lines = json_object_new_array();
     json_add(object, "id", json_count_if(true, annotation->row->id));
     json_add(object, "name", json_text(annotation->row->function->name));
+    json_add(object, "label", json_text(profile_label(annotation->row->function)));
     json_add(object, "stale", json_object_new_boolean(annotation->is_stale));
     json_add(object, "warnings", JSON_TEXTS(annotation->notes));
     ARRAY_EACH (entry, annotation->entries)

@@ -1,4 +1,5 @@
 // The top-down and bottom-up trees of the text report.
+#include "analyzer/report/shorten.h"
 #include "analyzer/report/text.h"
 #include "analyzer/view/tree.h"
 
@@ -50,11 +51,12 @@ static void put_node(const struct printer *printer, const struct view_node *node
     column +=
         fprintf(out, " %*s  ", printer->calls_width, node->calls_known ? word_count(node->calls).text : "");
     column = put_branches(printer, node->depth, column);
+    int room = printer->all ? INT_MAX : printer->room - column;
     AUTO_FREE char *name = node->row == PROFILE_NONE
-                               ? xstrdup(node->function->name)
-                               : words_distinct_name(view, &view->rows.items[node->row]);
+                               ? shorten_among(profile_label(node->function), NULL, 0, room)
+                               : shorten_row_name(view, &view->rows.items[node->row], room);
     fputs(terminal_style(printer->terminal, node->function->is_library ? STYLE_CYAN : STYLE_PLAIN), out);
-    words_put_name(out, name, printer->all ? INT_MAX : printer->room - column);
+    fputs(name, out);
     fprintf(out, "%s\n", terminal_style(printer->terminal, STYLE_PLAIN));
 }
 

@@ -28,6 +28,8 @@ static json *row_object(const struct metric *metric, const struct diff_row *row)
 {
     json *object = json_object_new_object();
     json_add(object, "name", json_text(row->function->name));
+    json_add(object, "label", json_text(profile_label(row->function)));
+    json_add(object, "folded_with", json_text(row->function->folded_with));
     json_add(object, "symbol", json_text(row->function->symbol));
     json_add(object, "file", json_text(row->function->file));
     json_add(object, "line", json_count_if(row->function->line, row->function->line));
@@ -81,6 +83,7 @@ void report_diff_csv(const struct diff *diff, FILE *out)
     csv_layout_add_keys(&layout, "", "", change);
     csv_layout_add_keys(&layout, "", "", "evidence,inlined");
     csv_layout_add_keys(&layout, "total_", "/total", change);
+    csv_layout_add_keys(&layout, "", "", "label,folded_with");
     csv_put_headings(&layout, out);
     ARRAY_EACH (row, diff->rows)
         csv_put_row(&layout, row_object(diff_metric(diff), row), out);

@@ -1,5 +1,6 @@
 // The call graph, in the notation of gprof, which textbooks teach and gprof2dot parses. That parser needs a
 // count on every line, cycles to be marked, and the form feed at the end.
+#include "analyzer/report/shorten.h"
 #include "analyzer/report/text.h"
 
 #include <inttypes.h>
@@ -19,13 +20,13 @@ struct graph {
 
 static void put_name(const struct graph *graph, const struct view_row *row, int column)
 {
-    AUTO_FREE char *name = words_distinct_name(graph->view, row);
     char tail[48];
     int length = row->cycle ? snprintf(tail, sizeof tail, " <cycle %" PRIu32 ">", row->cycle) : 0;
     length += snprintf(tail + length, sizeof tail - length, row->hidden ? " (%" PRIu32 ")" : " [%" PRIu32 "]",
                        row->graph_index);
-    words_put_name(graph->out, name, graph->all ? INT_MAX : graph->room - column - length);
-    fprintf(graph->out, "%s\n", tail);
+    AUTO_FREE char *name =
+        shorten_row_name(graph->view, row, graph->all ? INT_MAX : graph->room - column - length);
+    fprintf(graph->out, "%s%s\n", name, tail);
 }
 
 static int put_amounts(const struct graph *graph, double own, double total)

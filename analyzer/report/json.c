@@ -101,7 +101,7 @@ static json *function_at(const struct view *view, size_t index)
     json_add(object, "id", json_count_if(true, row->id));
     json_add(object, "symbol", json_text(function->symbol));
     json_add(object, "name", json_text(function->name));
-    json_add(object, "label", json_text(function->label ? function->label : function->name));
+    json_add(object, "label", json_text(profile_label(function)));
     json_add(object, "folded_with", json_text(function->folded_with));
     json_add(object, "module",
              function->module == PROFILE_NONE ? NULL
@@ -111,6 +111,7 @@ static json *function_at(const struct view *view, size_t index)
     json_add(object, "library", json_object_new_boolean(function->is_library));
     json_add(object, "calls", json_count_if(function->counted, function->calls));
     json_add(object, "calls_exact", json_object_new_boolean(function->calls_exact));
+    json_add(object, "total_cut_short", json_object_new_boolean(function->is_cut_short));
     add_function_times(view, row, object);
     if (metric_is_event(view->metric))
         add_function_amounts(view, row, object);
@@ -312,6 +313,7 @@ static void put_tree(const struct view *view, const char *key, bool inverted, FI
         json_add(object, "parent", json_count_if(node->parent, node->parent - 1));
         json_add(object, "function_id", json_count_if(true, view->rows.items[node->row].id));
         json_add(object, "name", json_text(node->function->name));
+        json_add(object, "label", json_text(profile_label(node->function)));
         json_add(object, "calls", json_count_if(node->calls_known, node->calls));
         json_add(object, "self_seconds", seconds_of(view, &tree.own, node->id));
         json_add(object, "total_seconds", seconds_of(view, &tree.total, node->id));
@@ -394,6 +396,7 @@ void report_csv(const struct view *view, FILE *out)
         csv_layout_add(&layout, concat("self_", event->name, NULL), xasprintf("/cells/%zu", cell++));
         csv_layout_add(&layout, concat("total_", event->name, NULL), xasprintf("/cells/%zu", cell++));
     }
+    csv_layout_add_keys(&layout, "", "", "label,folded_with,total_cut_short");
     csv_put_headings(&layout, out);
     for (size_t i = 0; i < view->rows.count; i++)
         csv_put_row(&layout, with_event_cells(view, i), out);

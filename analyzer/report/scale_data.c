@@ -36,6 +36,8 @@ static json *row_object(const struct scale *scale, const struct scale_row *row)
 {
     json *object = json_object_new_object();
     json_add(object, "name", json_text(row->function->name));
+    json_add(object, "label", json_text(profile_label(row->function)));
+    json_add(object, "folded_with", json_text(row->function->folded_with));
     json_add(object, "file", json_text(row->function->file));
     json_add(object, "line", json_count_if(row->function->line, row->function->line));
     json_add(object, "calls_model", json_text(growth_name(row->calls.fit.model)));
@@ -112,6 +114,7 @@ void report_scale_csv(const struct scale *scale, FILE *out)
         add_fit_columns(&layout, scale, "time_", "seconds");
     else
         add_fit_columns(&layout, scale, "amount_", "amounts");
+    csv_layout_add_keys(&layout, "", "", "label,folded_with");
     csv_put_headings(&layout, out);
     ARRAY_EACH (row, scale->rows)
         csv_put_row(&layout, row_object(scale, row), out);

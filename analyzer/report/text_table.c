@@ -1,4 +1,5 @@
 // A table as aligned text.
+#include "analyzer/report/shorten.h"
 #include "analyzer/report/text.h"
 
 #include <limits.h>
@@ -76,13 +77,27 @@ static int put_text(struct printer *printer, const char *text, int room, bool ke
     return width;
 }
 
+// A name is shortened with regard to the others in its column.
+static int put_cell_text(struct printer *printer, size_t column, const struct cell *cell, int room)
+{
+    if (cell->kind <= CELL_TEXT || words_width(cell->text) <= room)
+        return put_text(printer, cell->text, room, false, cell->style);
+    ARRAY(const char *) names = {0};
+    ARRAY_EACH (row, printer->table->rows)
+        if (column < row->cell_count)
+            ARRAY_PUSH(names, table_cell(printer->table, row, column)->text);
+    AUTO_FREE char *name = shorten_among(cell->text, names.items, names.count, room);
+    free(names.items);
+    return put_text(printer, name, INT_MAX, false, cell->style);
+}
+
 static void end_line(struct printer *printer)
 {
     fputc('\n', printer->out);
     printer->blanks = 0;
 }
 
-static void put_last_cell(struct printer *printer, const struct cell *cell)
+static void put_last_cell(struct printer *printer, size_t column, const struct cell *cell)
 {
     enum { INDENT = 12 }; // Of a name so long that it gets a line to itself.
     enum { LEAST_IN_ROW = 12 };
@@ -97,7 +112,7 @@ static void put_last_cell(struct printer *printer, const struct cell *cell)
         fprintf(printer->out, "%*s\n", printer->blanks, "");
         printer->blanks = printer->room - room;
     }
-    room -= put_text(printer, cell->text, room - detail_width, cell->kind != CELL_TEXT, cell->style);
+    room -= put_cell_text(printer, column, cell, room - detail_width);
     printer->blanks += DETAIL_GAP;
     if (detail_width)
         put_text(printer, cell->detail, cell->kind == CELL_FUNCTION ? room - DETAIL_GAP : INT_MAX, true,
@@ -112,9 +127,8 @@ static void put_cell(struct printer *printer, size_t column, const struct cell *
         return;
     }
     printer->blanks += cell->kind == CELL_NUMBER ? padding : 0;
-    put_text(printer, cell->text, cell->kind <= CELL_WORD ? INT_MAX : width, cell->kind != CELL_TEXT,
-             cell->style);
-    printer->blanks += cell->kind == CELL_NUMBER ? 0 : padding;
+    int written = put_cell_text(printer, column, cell, cell->kind <= CELL_WORD ? INT_MAX : width);
+    printer->blanks += cell->kind == CELL_NUMBER ? 0 : MAX(width - written, 0);
 }
 
 static void put_cells(struct printer *printer, const struct cell *cells, size_t count)
@@ -127,7 +141,7 @@ static void put_cells(struct printer *printer, const struct cell *cells, size_t 
         if (i + 1 < count)
             put_cell(printer, i, &cells[i]);
         else
-            put_last_cell(printer, &cells[i]);
+            put_last_cell(printer, i, &cells[i]);
     }
     end_line(printer);
 }

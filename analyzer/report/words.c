@@ -152,6 +152,12 @@ struct word word_share(const struct view *view, const struct cost *part, bool is
     return word_format("%4s ±%-3.*f", percent.text, margin < 0.95, margin);
 }
 
+struct word word_total(const struct view *view, const struct view_row *row)
+{
+    return word_format("%s%s", row->function->is_cut_short ? ">" : "",
+                       word_amount(view->metric, row->total.amount).text);
+}
+
 struct word word_signal(uint32_t number)
 {
     const char *name = number < INT_MAX ? strsigno((int)number) : NULL;
@@ -319,14 +325,14 @@ char *words_row_place(const struct view *view, const struct view_row *row)
 char *words_distinct_name(const struct view *view, const struct view_row *row)
 {
     AUTO_FREE char *place = row->has_namesake ? words_row_place(view, row) : xstrdup("");
-    return concat(row->function->name, *place ? " (" : NULL, place, ")", NULL);
+    return concat(profile_label(row->function), *place ? " (" : NULL, place, ")", NULL);
 }
 
 char *words_label(const struct profile_function *function, bool has_namesake)
 {
     if (!has_namesake || !function->file)
-        return xstrdup(function->name);
-    return xasprintf("%s (%s:%u)", function->name, lbasename(function->file), function->line);
+        return xstrdup(profile_label(function));
+    return xasprintf("%s (%s:%u)", profile_label(function), lbasename(function->file), function->line);
 }
 
 char *words_per_run_title(const struct metric *metric)

@@ -131,6 +131,20 @@ struct code_branch *code_branches(struct module *module, const struct symbol *sy
     return branches.items;
 }
 
+uint64_t code_pointer_tail_call(struct module *module, const struct symbol *symbol)
+{
+    struct walk walk = walk_symbol(module, symbol);
+    while (walk_step(&walk)) {
+        const struct instruction *instruction = &walk.instruction;
+        bool reads_variable = instruction->kind == INSTRUCTION_JUMP && instruction->through_slot &&
+                              !table_slot_name(module, instruction->target);
+        if ((instruction->is_pointer_jump || reads_variable) &&
+            !extent_has_frame_at(module, symbol->start, walk.address))
+            return walk.address;
+    }
+    return 0;
+}
+
 bool code_jumps_before(struct module *module, const struct symbol *symbol, uint64_t address)
 {
     struct walk walk = walk_symbol(module, symbol);

@@ -27,6 +27,10 @@ struct code_branch {
 // A symbol's direct calls and jumps to the start of a symbol, by address. The caller frees the result.
 struct code_branch *code_branches(struct module *module, const struct symbol *symbol, size_t *count);
 
+// The first tail call in the symbol that goes through a pointer, or 0. A switch in a function without a stack
+// frame looks the same.
+uint64_t code_pointer_tail_call(struct module *module, const struct symbol *symbol);
+
 enum code_answer { CODE_NO, CODE_YES, CODE_CANNOT_TELL };
 // Whether a call of mcount, __fentry__ or a relative returns to this address.
 enum code_answer code_follows_hook(struct module *module, uint64_t address);

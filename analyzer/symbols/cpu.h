@@ -15,7 +15,8 @@ struct instruction {
     unsigned size; // Never 0, even for bytes that are no instruction.
     enum instruction_kind kind;
     uint64_t target;
-    bool through_slot; // `target` is where the destination is stored.
+    bool through_slot;    // `target` is where the destination is stored.
+    bool is_pointer_jump; // To a place that the instruction does not tell. Only on x86 and AArch64.
 };
 
 // Carries from one instruction to the next what is known of the registers. Start with the rest zeroed.

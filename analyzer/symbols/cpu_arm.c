@@ -3,7 +3,7 @@
 
 static struct instruction branch(unsigned size, bool is_call, uint64_t target)
 {
-    return (struct instruction){size, is_call ? INSTRUCTION_CALL : INSTRUCTION_JUMP, target, false};
+    return (struct instruction){size, is_call ? INSTRUCTION_CALL : INSTRUCTION_JUMP, .target = target};
 }
 
 static void set_register(struct decoder *decoder, unsigned number, uint64_t value, bool loaded)
@@ -26,7 +26,7 @@ static struct instruction follow_aarch64_address(struct decoder *decoder, uint32
     } else if ((word & 0xffc00000) == 0xf9400000 && from_known) {
         set_register(decoder, to, decoder->values[from] + 8 * immediate, true);
     } else if ((word & 0xffc00000) == 0x91000000 && from_known) {
-        return (struct instruction){4, INSTRUCTION_ADDRESS, decoder->values[from] + immediate, false};
+        return (struct instruction){4, INSTRUCTION_ADDRESS, .target = decoder->values[from] + immediate};
     } else if ((word & 0xffdffc1f) == 0xd61f0000 && (decoder->loaded >> from & 1)) { // BR, BLR
         struct instruction result = branch(4, word >> 21 & 1, decoder->values[from]);
         result.through_slot = true;
@@ -37,7 +37,7 @@ static struct instruction follow_aarch64_address(struct decoder *decoder, uint32
         decoder->known &= ~(UINT32_C(1) << to);
         decoder->loaded &= ~(UINT32_C(1) << to);
     }
-    return (struct instruction){.size = 4};
+    return (struct instruction){.size = 4, .is_pointer_jump = (word & 0xfffffc1f) == 0xd61f0000}; // BR
 }
 
 struct instruction decode_aarch64(struct decoder *decoder, const uint8_t *bytes, size_t size,
@@ -79,7 +79,7 @@ struct instruction decode_arm(struct decoder *decoder, const uint8_t *bytes, siz
         decoder->values[IP] += rotated_immediate(word);
     else if ((word & 0xfffff000) == 0xe5bcf000)
         return (struct instruction){4, INSTRUCTION_JUMP, (uint32_t)(decoder->values[IP] + (word & 0xfff)),
-                                    true};
+                                    true, false};
     return (struct instruction){.size = 4};
 }
 

@@ -132,6 +132,8 @@ static struct instruction classify(const struct parse *parse, uint64_t got, uint
                fixed_operand(parse, got, next, &result.target)) {
         result.kind = extension == 2 ? INSTRUCTION_CALL : INSTRUCTION_JUMP;
         result.through_slot = true;
+    } else if (opcode == 0xff && extension == 4) {
+        result.is_pointer_jump = true;
     } else if (opcode == 0x8d && fixed_operand(parse, got, next, &result.target)) {
         result.kind = INSTRUCTION_ADDRESS;
     }

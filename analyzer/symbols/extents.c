@@ -33,6 +33,29 @@ const struct extent *extent_at(struct module *module, uint64_t address)
     return extent && address - extent->start < extent->size ? extent : NULL;
 }
 
+// The rule for the canonical frame address, as a register and an offset; zeroed if there is none.
+static Dwarf_Op frame_address_rule(Dwarf_CFI *tables, uint64_t address)
+{
+    AUTO_FREE Dwarf_Frame *frame = NULL;
+    Dwarf_Op *rule;
+    size_t length;
+    return dwarf_cfi_addrframe(tables, address, &frame) == 0 && dwarf_frame_cfa(frame, &rule, &length) == 0 &&
+                   length
+               ? *rule
+               : (Dwarf_Op){0};
+}
+
+bool extent_has_frame_at(struct module *module, uint64_t start, uint64_t address)
+{
+    if (!module->unwind_tables && module->elf)
+        module->unwind_tables = dwarf_getcfi_elf(module->elf);
+    if (!module->unwind_tables)
+        return false;
+    Dwarf_Op on_entry = frame_address_rule(module->unwind_tables, start);
+    Dwarf_Op here = frame_address_rule(module->unwind_tables, address);
+    return here.atom != on_entry.atom || here.number != on_entry.number || here.number2 != on_entry.number2;
+}
+
 uint64_t module_unnamed_start(struct module *module, uint64_t address)
 {
     const struct extent *extent = extent_at(module, address);

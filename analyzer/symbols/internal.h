@@ -10,6 +10,7 @@
 
 #define PACKAGE "hprof" // bfd.h insists on one.
 #include <bfd.h>
+#include <elfutils/libdw.h>
 #include <gelf.h>
 
 struct code_section {
@@ -85,6 +86,7 @@ struct module {
     bfd *file;                  // NULL if it was made from a recording.
     bfd *debug_file;            // NULL unless there is a separate one.
     Elf *elf, *debug_elf;       // The same files, if they are ELF.
+    Dwarf_CFI *unwind_tables;   // NULL until they are needed.
     struct listing listing;     // The file's own full symbol table.
     ARRAY(struct code_section) sections;
     ARRAY(struct extent) extents;
@@ -132,6 +134,8 @@ void stubs_add_variants(struct module *module);
 
 // extents.c
 const struct extent *extent_at(struct module *module, uint64_t address);
+// Whether the function that begins at `start` has a stack frame when it reaches the address.
+bool extent_has_frame_at(struct module *module, uint64_t start, uint64_t address);
 
 // table.c
 void table_add(struct module *module, struct candidate candidate); // Copies the strings.

@@ -321,6 +321,7 @@ void module_free(struct module *module)
         free(section->bytes);
     free(module->sections.items);
     free(module->extents.items);
+    dwarf_cfi_end(module->unwind_tables);
     free(module->variants);
     elf_end(module->elf);
     elf_end(module->debug_elf);

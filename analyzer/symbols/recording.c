@@ -21,6 +21,8 @@ struct module *module_from_recording(const struct gmon_module *recorded)
                                      path_is_system_library(recorded->path)),
         .is_stripped = true,
     };
+    if (recorded->flags & GMON_MODULE_GENERATED)
+        module->language = NAME_VERBATIM;
     ARRAY_PUSH(module->recording.frames, (struct recorded_frame){0}); // So that 0 can end a chain.
     return module;
 }

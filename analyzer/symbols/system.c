@@ -29,6 +29,7 @@ bool name_is_reserved(const char *name)
         "atexit",
         "at_quick_exit",
         "pthread_atfork",
+        "execute_native_thread_routine",
     };
     if (starts_with(name, "__"))
         return !starts_with(name, "__static_initialization") && !starts_with(name, "__cxx_global_");

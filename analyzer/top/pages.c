@@ -26,7 +26,7 @@ static struct word share(double percent)
 static char *label(const struct view *view, const struct view_row *row)
 {
     AUTO_FREE char *place = words_row_place(view, row);
-    return xasprintf("%s%s%s", row->function->name, *place ? "  " : "", place);
+    return xasprintf("%s%s%s", profile_label(row->function), *place ? "  " : "", place);
 }
 
 static char *describe_span(const struct board *board)

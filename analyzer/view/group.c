@@ -14,7 +14,7 @@ struct grouping {
 
 static uint32_t add_group(struct grouping *grouping, struct profile_function group, char *name)
 {
-    group.name = pool_take(&grouping->derived->names, name);
+    group.label = group.name = pool_take(&grouping->derived->names, name);
     ARRAY_PUSH(grouping->profile->functions, group);
     return grouping->profile->functions.count - 1;
 }
@@ -99,9 +99,9 @@ static uint32_t group_of(struct grouping *grouping, uint32_t task, const struct 
         group.file = node->file;
         group.line = node->line;
     }
-    AUTO_FREE char *name = unit == VIEW_LINE
-                               ? xasprintf("%s:%" PRIu32 " (%s)", lbasename(path), node->line, function.name)
-                               : xstrdup(is_wide ? lbasename(path) : function.name);
+    AUTO_FREE char *name = unit == VIEW_LINE ? xasprintf("%s:%" PRIu32 " (%s)", lbasename(path), node->line,
+                                                         profile_label(&function))
+                                             : xstrdup(is_wide ? lbasename(path) : profile_label(&function));
     const char *task_name = task ? profile->functions.items[profile->nodes.items[task].function].name : NULL;
     return add_group(grouping, group, concat(name, task ? ", " : NULL, task_name, NULL));
 }

@@ -12,7 +12,7 @@ static bool is_named(const struct profile *profile, const struct profile_functio
                      const char *pattern)
 {
     (void)profile;
-    return strcmp(function->name, pattern) == 0 ||
+    return strcmp(function->name, pattern) == 0 || strcmp(profile_label(function), pattern) == 0 ||
            (function->symbol && strcmp(function->symbol, pattern) == 0);
 }
 
@@ -51,7 +51,8 @@ bool view_match(const struct profile *profile, const char *pattern, bool *matche
     }
     bool any = false;
     for (size_t i = 0; i < profile->functions.count; i++)
-        if (regexec(&regex, profile->functions.items[i].name, 0, NULL, 0) == 0)
+        if (regexec(&regex, profile->functions.items[i].name, 0, NULL, 0) == 0 ||
+            regexec(&regex, profile_label(&profile->functions.items[i]), 0, NULL, 0) == 0)
             any = matches[i] = true;
     regfree(&regex);
     return any ||

@@ -183,7 +183,7 @@ static void mark_rows(struct view *view)
         row->hidden = !is_filler && !is_busiest && view_share(view, &row->total) < view->options.min_percent;
         // Regions have a table of their own.
         row->hidden |= row->function->kind == PROFILE_REGION && view->options.min_percent > 0;
-        uint32_t namesake = pair_map_intern(&row_by_name, (uintptr_t)row->function->name, 0, i);
+        uint32_t namesake = pair_map_intern(&row_by_name, (uintptr_t)profile_label(row->function), 0, i);
         if (namesake != i)
             row->has_namesake = view->rows.items[namesake].has_namesake = true;
     }

@@ -46,7 +46,7 @@ struct view_row {
     struct view_range callees; // In the view's `arcs`.
     struct view_range callers; // In the view's `arcs_by_callee`.
     bool hidden;
-    bool has_namesake; // Another row has the same name.
+    bool has_namesake; // Another row has the same label.
 };
 
 struct view_arc {

@@ -22,7 +22,7 @@ void labels_free(struct labels *labels)
 
 const char *label_of_node(const struct labels *labels, const struct view_node *node)
 {
-    return node->row == PROFILE_NONE ? node->function->name : labels->of_row[node->row];
+    return node->row == PROFILE_NONE ? profile_label(node->function) : labels->of_row[node->row];
 }
 
 struct exported exported_metrics(const struct view *view)

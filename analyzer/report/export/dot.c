@@ -1,5 +1,6 @@
 // The call graph for Graphviz.
 #include "analyzer/report/export/common.h"
+#include "analyzer/report/shorten.h"
 #include "analyzer/view/sketch.h"
 
 #include <inttypes.h>
@@ -27,16 +28,16 @@ static void put_calls(uint64_t calls, bool is_exact, FILE *out)
             calls == 1 && is_exact ? "" : "s");
 }
 
-static void put_node(const struct view *view, uint32_t index, const char *name, int width, FILE *out)
+static void put_node(const struct view *view, uint32_t index, const char *name, FILE *out)
 {
     const struct view_row *row = &view->rows.items[index];
     const struct profile_function *function = row->function;
     bool estimated = view_is_estimated(view);
     fprintf(out, "    n%" PRIu32 " [label=\"", row->id);
-    put_label(name, width, out);
+    put_label(name, MOST_WIDTH, out);
     bool has_library = row->own.amount > row->self.amount;
-    fprintf(out, "\\ntotal %s\\n%s %s", export_share(view, &row->total, estimated).text,
-            has_library ? "self + libraries" : "self",
+    fprintf(out, "\\ntotal %s%s\\n%s %s", function->is_cut_short ? ">" : "",
+            export_share(view, &row->total, estimated).text, has_library ? "self + libraries" : "self",
             export_share(view, &row->own, estimated && has_library).text);
     if (function->counted) {
         fputs("\\n", out);
@@ -78,8 +79,11 @@ void export_dot(const struct view *view, bool all, FILE *out)
           "    node [fontname=Helvetica, shape=box, style=\"rounded,filled\", color=\"#777777\"];\n"
           "    edge [fontname=Helvetica, fontsize=10, color=\"#555555\", arrowsize=0.7];\n",
           out);
-    ARRAY_EACH (row, sketch.rows)
-        put_node(view, *row, labels.of_row[*row], all ? MOST_WIDTH : NAME_WIDTH, out);
+    ARRAY_EACH (row, sketch.rows) {
+        AUTO_FREE char *name = shorten_among(labels.of_row[*row], (const char **)labels.of_row,
+                                             view->rows.count, all ? MOST_WIDTH : NAME_WIDTH);
+        put_node(view, *row, name, out);
+    }
     ARRAY_EACH (arc, sketch.arcs)
         put_edge(view, &view->arcs.items[*arc], out);
     fputs("}\n", out);

@@ -35,7 +35,7 @@ static void add_flat_row(struct table *table, const struct view *view, const str
     table_add_share(table, view, &row->own, estimated && has_library);
     table_add_amount(table, view->metric, row->self.amount);
     table_add_amount(table, view->metric, has_library ? row->own.amount - row->self.amount : NAN);
-    table_add_amount(table, view->metric, row->total.amount);
+    table_add_cell(table, row->total.amount, word_total(view, row).text);
     table_add_share(table, view, &row->total, estimated)->style = STYLE_PLAIN;
     if (function->counted)
         table_add_cell(
@@ -45,7 +45,9 @@ static void add_flat_row(struct table *table, const struct view *view, const str
         table_add_text(table, function->was_inlined ? "inlined " : "");
     // The cost per call would be too high where some calls are missing from the count.
     table_add_amount(table, view->metric,
-                     function->calls_exact && row->total.amount > 0 ? row->total.amount / calls : NAN);
+                     function->calls_exact && !function->is_cut_short && row->total.amount > 0
+                         ? row->total.amount / calls
+                         : NAN);
     table_add_function(table, view, row);
 }
 
@@ -88,6 +90,15 @@ static void explain_flat(struct table *table, const struct view *view)
                                 : "");
 }
 
+static void explain_cut_totals(struct table *table, const struct view *view)
+{
+    bool any = false;
+    ARRAY_EACH (row, table->rows)
+        any |= view->rows.items[row->subject].function->is_cut_short;
+    if (any)
+        text_list_add(&table->legend, "%s", CUT_SHORT_LEGEND);
+}
+
 void section_flat(struct result *result, const struct view *view, struct table_limits limits,
                   bool is_explained)
 {
@@ -99,6 +110,7 @@ void section_flat(struct result *result, const struct view *view, struct table_l
             add_flat_row(table, view, row);
     if (is_explained)
         explain_flat(table, view);
+    explain_cut_totals(table, view);
 }
 
 static void add_line(struct table *table, const struct view *view, const struct view_line *line)
@@ -109,10 +121,10 @@ static void add_line(struct table *table, const struct view *view, const struct 
     table_add_row(table, line->row);
     table_add_share(table, view, &line->own, view_is_estimated(view) && line->library);
     table_add_text(table, place);
-    struct cell *code = table_add_text(table, line->text ?: function->name);
+    struct cell *code = table_add_text(table, line->text ?: profile_label(function));
     code->kind = line->text ? CELL_TEXT : CELL_NAME;
     if (line->library && line->library_amount >= line->own.amount / 3) {
-        AUTO_FREE char *library = words_shorten(line->library->name, MOST_FOR_LIBRARY, true);
+        AUTO_FREE char *library = words_shorten(profile_label(line->library), MOST_FOR_LIBRARY, true);
         code->detail = concat("in ", library, NULL);
         code->needs_detail = true;
     }

@@ -149,7 +149,7 @@ static bool add_section(struct result *result, const struct scale *scale, const 
         if (!metric && !(*row)->function->calls_exact)
             text_list_add(&table->legend,
                           "%s has inlined copies, whose calls are missing: build with -fno-inline.",
-                          (*row)->function->name);
+                          profile_label((*row)->function));
     }
     free(section.rows.items);
     return is_unsure;
@@ -169,7 +169,7 @@ static char *prediction(const struct scale *scale)
     if (scale->contender == PROFILE_NONE)
         return text;
     return reconcat(text, text, " The data cannot rule out ",
-                    scale->rows.items[scale->contender].function->name, ".", NULL);
+                    profile_label(scale->rows.items[scale->contender].function), ".", NULL);
 }
 
 struct result result_of_scale(const struct scale *scale, bool all)

@@ -175,7 +175,7 @@ static char *headline(const struct view *view, const struct view_row *top)
 {
     enum { MOST_FOR_NAME = 24, MOST_MARGIN = 20 };
     const struct metric *metric = view->metric;
-    AUTO_FREE char *name = words_cut_name(top->function->name, MOST_FOR_NAME);
+    AUTO_FREE char *name = words_cut_name(profile_label(top->function), MOST_FOR_NAME);
     double percent = view_share(view, &top->own);
     if (metric_is_event(metric))
         return xasprintf("%s has the most %s: %s of %s.", name, word_metric(metric).text,

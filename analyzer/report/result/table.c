@@ -76,7 +76,7 @@ struct cell *table_add_share(struct table *table, const struct view *view, const
 
 struct cell *table_add_function(struct table *table, const struct view *view, const struct view_row *row)
 {
-    struct cell *cell = table_add_text(table, row->function->name);
+    struct cell *cell = table_add_text(table, profile_label(row->function));
     cell->detail = words_row_place(view, row);
     cell->needs_detail = row->has_namesake;
     cell->style = row->function->is_library ? STYLE_CYAN : STYLE_BOLD;

@@ -24,7 +24,7 @@ static char *describe(const struct view *view, const struct view_wait *wait, int
             continue;
         AUTO_FREE char *place = words_place(view, function, node->file, node->line);
         AUTO_FREE char *frame =
-            concat(shown ? " < " : "", function->name, *place ? " (" : NULL, place, ")", NULL);
+            concat(shown ? " < " : "", profile_label(function), *place ? " (" : NULL, place, ")", NULL);
         if (shown++ && words_width(text) + words_width(frame) + (int)strlen(" < ...") > room)
             return reconcat(text, text, " < ...", NULL);
         text = reconcat(text, text, frame, NULL);
