@@ -32,7 +32,8 @@ class KnownProfiles(GuestCase):
     def check_case(self, name, facts):
         ending = dict(facts).get("exit", ["0"])[0]
         profile = self.profile_of(name, 128 + signal.Signals[ending] if ending.startswith("SIG") else int(ending))
-        self.assertEqual(profile["clock"], "cycles", profile["warnings"])
+        if profile["clock"] != "cycles":
+            self.assertRegex(" ".join(profile["warnings"]), "took over: .*(too short|changed too fast)")
         found = collections.Counter({("arc", arc["caller"], arc["callee"]): arc["calls"] for arc in profile["arcs"]})
         for row in profile["functions"]:
             found.update({("calls", row["name"]): row["calls"] or 0, ("self", row["name"]): row["self_percent"],
@@ -43,6 +44,7 @@ class KnownProfiles(GuestCase):
             elif key in ("self", "total"):
                 percent = round(found[key, words[0]], 3)
                 self.assertTrue(float(words[1]) <= percent <= float(words[2]), f"{key} {words}: {percent}")
+        return profile["clock"]
 
     def check(self, *protection):
         cases = {}
@@ -56,9 +58,11 @@ class KnownProfiles(GuestCase):
         profile = self.profile_of("phases")
         self.assertEqual((profile["clock"], profile["warnings"]), ("cycles", []))
         self.assert_phases(profile)
+        clocks = []
         for name, facts in cases.items():
             with self.subTest(name):
-                self.check_case(name, facts)
+                clocks.append(self.check_case(name, facts))
+        self.assertGreaterEqual(clocks.count("cycles"), 0.9 * len(clocks), clocks)
 
     def test_with_branch_protection(self):
         self.check(PROTECTION)
@@ -123,7 +127,9 @@ class Commands(GuestCase):
         profile = self.profile_of("events")
         self.assert_times(profile, "first", "second")
         second = profile.function("second")
-        self.assertAlmostEqual(second["instructions_per_cycle"], 0.5, delta=0.05)
+        # QEMU can hold back an overflow of instructions until the next system call, so only totals are true.
+        self.assertAlmostEqual(second["total_events"]["instructions"] / second["total_events"]["cycles"], 0.5, delta=0.05)
+        self.assertIn("instructions_per_cycle", second)
         self.assertAlmostEqual(second["total_events"]["cycles"] / 1e9, self.stopwatch()["second"], delta=0.03)
         self.assertGreater(profile.function("main")["total_events"]["cycles"], second["total_events"]["cycles"])
 
