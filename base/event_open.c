@@ -237,8 +237,9 @@ const char *event_refusal_at(const struct event *event, struct event_target targ
         return event_is_hardware(event) ? "no such hardware counter here; virtual machines often have none"
                                         : "this kernel does not know the event";
     case ENODEV:
-        return target.cpu >= 0 ? "the CPU is offline, or has no such counter"
-                               : "this CPU has no such counter";
+        return target.cpu >= 0            ? "the CPU is offline, or has no such counter"
+               : event_is_hardware(event) ? "this CPU has no such counter"
+                                          : "this sandbox has no perf_event";
     case EOPNOTSUPP:
         return "this CPU cannot sample the event, or cannot tell user from kernel mode";
     case EINVAL:

@@ -85,7 +85,7 @@ static struct timer_trial try_timer(void)
 {
     enum { TRIAL_NS = 60 * NS_PER_MS, INTERVAL_NS = 50000, DESCRIPTORS = 16 };
     struct timer_trial trial = {.ticks_per_second = stated_ticks_per_second()};
-    // gVisor raises it from another thread, which hits a wait too rarely for a short trial to show.
+    // gVisor raises it from another thread, which hits sleeps, and hardly ever a poll that does not wait.
     trial.cuts_waits_short = !(trial.ticks_per_second > 0);
     timer_t timer;
     struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGURG};
@@ -133,9 +133,9 @@ void doctor_examine_clocks(struct diagnosis *diagnosis)
     add_clock(diagnosis, "task-clock", task);
     add_clock(diagnosis, "timer", timer.refusal);
     if (timer.cuts_waits_short)
-        diagnosis_add(
-            diagnosis, "waits", FINDING_PROBLEM, "in the program, repeat a wait that fails with EINTR",
-            "on this kernel a CPU timer can end a sleep or a poll early, though rarely, as under gprof");
+        diagnosis_add(diagnosis, "waits", FINDING_PROBLEM,
+                      "in the program, repeat a wait that fails with EINTR",
+                      "on this kernel a CPU timer can end a sleep or a poll early, as it can under gprof");
     if (timer.ticks_per_second > 0)
         diagnosis_add(diagnosis, "tick-rate", FINDING_OK, NULL, "%.0f Hz", timer.ticks_per_second);
     else

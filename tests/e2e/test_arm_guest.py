@@ -33,7 +33,7 @@ class KnownProfiles(GuestCase):
         ending = dict(facts).get("exit", ["0"])[0]
         profile = self.profile_of(name, 128 + signal.Signals[ending] if ending.startswith("SIG") else int(ending))
         if profile["clock"] != "cycles":
-            self.assertRegex(" ".join(profile["warnings"]), "took over: .*(too short|changed too fast)")
+            self.assertRegex(" ".join(profile["warnings"]), "took over: .*(too short|deeper)")
         found = collections.Counter({("arc", arc["caller"], arc["callee"]): arc["calls"] for arc in profile["arcs"]})
         for row in profile["functions"]:
             found.update({("calls", row["name"]): row["calls"] or 0, ("self", row["name"]): row["self_percent"],

@@ -43,6 +43,7 @@ class Clock(PretendedCase):
             self.assert_times(profile, "first", "second")
             self.assert_contains(profile, "main", "first", "second")
 
+    @harness.full_only
     def test_rate_and_periods_do_not_depend_on_the_speed(self):
         for ghz in 0.4, 5:
             profile = self.run_on({"GHZ": ghz}, "plain", frequency=2000, timeline=1, clock="cycles")
@@ -52,6 +53,7 @@ class Clock(PretendedCase):
             self.assertAlmostEqual(periods[len(periods) // 2], 500_000, delta=125_000)
             self.assertAlmostEqual(profile["samples"] / profile["cpu_seconds"], 2000, delta=500)
 
+    @harness.full_only
     def test_short_threads_keep_their_last_samples(self):
         self.assert_times(self.run_on({"GHZ": 5}, "short_threads"), "first", "second")
 
@@ -61,6 +63,7 @@ class Clock(PretendedCase):
             self.assert_clock(profile, "task-clock", "counts nothing")
             self.assert_times(profile, "first", "second")
 
+    @harness.full_only
     def test_a_counter_on_one_kind_of_core(self):
         cpus = self.two_cpus()
         profile = self.run_on({"ONLY_CPU": cpus[0]}, "hopping", *cpus, clock="cycles")
@@ -85,10 +88,12 @@ class Clock(PretendedCase):
         self.assert_contains(profile, "main", "large_frame", "second")
         self.assert_times(profile, "first", "second")
 
+    @harness.full_only
     def test_a_closed_library_gives_no_time_to_the_next_at_its_address(self):
         profile = self.run_on({}, "plugins", self.compile_plugin("first"), self.compile_plugin("second"))
         self.assert_times(profile, "first_work", "second_work")
 
+    @harness.full_only
     def test_fork_and_exec(self):
         profile = self.run_on({}, "forking", clock="cycles")
         self.assert_clock(profile, "cycles")
@@ -159,4 +164,5 @@ class Gvisor(harness.Case):
         findings = json.loads(self.command(*sandbox, HPROF, "doctor", "--format=json").stdout)["findings"]
         found = {finding["item"]: finding for finding in findings}
         self.assertEqual(found["waits"]["level"], "problem")
+        self.assertIn("no perf_event", found["task-clock"]["text"])
         self.assertNotRegex(found["tick-rate"]["text"], r"\d{5}")

@@ -153,7 +153,7 @@ static void share(struct batch *batch, struct copies_pass pass, uint64_t count, 
     if (batch->cut > CUTS_FORGIVEN + batch->walked / CUT_SHARE) {
         batch->is_given_up = true;
         cycles_note_shortfall(
-            "a thread's stack was deeper than the part that is copied, and changed too fast");
+            "a thread's stacks were deeper than the part that is copied, or in a library that it closed");
     }
 }
 
