@@ -92,12 +92,12 @@ static bool deliver(const struct profile *profile, const struct arguments *argum
     }
     free(rows.items);
     view_free(view);
+    const char *advice = profile_has_counts(profile) ? NULL : profile->counting_advice;
     if (!rows.count)
-        return error_set(
-            err,
-            "%s has no samples and no counted calls%s\nGive the program more work, or compile it with -pg.",
-            patterns.count ? patterns.items[0] : "the program's code",
-            view_filters(&viewing->narrowing) ? " in the stacks selected" : "");
+        return error_set(err, "%s has no samples and no counted calls%s\nGive the program more work%s%s.",
+                         patterns.count ? patterns.items[0] : "the program's code",
+                         view_filters(&viewing->narrowing) ? " in the stacks selected" : "",
+                         advice ? ", or " : "", advice ?: "");
     return destination_close(destination, err);
 }
 

@@ -78,9 +78,11 @@ static void note_settings(struct diff *diff)
     note_difference(diff, "clocks differ", profile_clock_name(before), profile_clock_name(after));
     if (!note_difference(diff, "machines differ", before->processor, after->processor) && first && second)
         note_difference(diff, "machines differ", first->host, second->host);
+    const char *advice = (before->arcs.count ? after : before)->counting_advice;
     if (!before->arcs.count != !after->arcs.count)
-        note(diff, "Calls were counted only %s. Counting itself takes time: build both with -pg, or neither.",
-             side_names[!before->arcs.count]);
+        note(diff, "Calls were counted only %s, and counting itself takes time.%s%s%s",
+             side_names[!before->arcs.count], advice ? " On the other side, " : "", advice ?: "",
+             advice ? " too." : "");
 }
 
 static bool has_mixed_arguments(const struct profile *profile)

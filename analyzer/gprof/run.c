@@ -56,13 +56,15 @@ static bool choose_reports(struct run *run, struct error *err)
     if (run->reports & ~possible & GPROF_FLAT)
         return error_set(err, "%s: is missing its histogram, so there is no flat profile; try -q or -C",
                          path);
+    const struct module_info *info = run->inputs.program ? module_info(run->inputs.program) : NULL;
+    const char *remedy =
+        info && info->calls_mcount
+            ? "the program counts its calls, but made none: add -fno-inline if they were all inlined"
+            : "compile with -pg as well as linking with it";
     if (run->reports & ~possible & GPROF_GRAPH)
-        return error_set(err,
-                         "%s: is missing call-graph data; compile with -pg as well as linking with it, "
-                         "and add -fno-inline if every call is inlined",
-                         path);
+        return error_set(err, "%s: is missing call-graph data; %s", path, remedy);
     if (!run->measures && !options->strict && !options->reports && !(possible & GPROF_GRAPH))
-        text_warn("%s: has no calls; compile with -pg as well as linking with it", path);
+        text_warn("%s: has no calls; %s", path, remedy);
     return true;
 }
 

@@ -59,12 +59,16 @@ static char *uncounted_calls(const struct submission *submission, uint32_t id)
     char *hidden = function->has_hook ? may_be_hidden(submission, id) : NULL;
     if (hidden)
         return hidden;
-    return xasprintf(function->is_library
-                         ? "calls of %s are not counted, as it is a library's; check its caller"
-                     : profile->estimated
-                         ? "the classic gprof file has no count for %s; record with hprof run"
-                         : "calls of %s were not counted; compile with -pg, and record without --no-counts",
-                     function->name);
+    if (function->is_library)
+        return xasprintf("calls of %s are not counted, as it is a library's; check its caller",
+                         function->name);
+    if (profile->estimated)
+        return xasprintf("the classic gprof file has no count for %s; record with hprof run", function->name);
+    if (profile_has_counts(profile))
+        return xasprintf("calls of %s were not counted, unlike others; compile its file with the same flags",
+                         function->name);
+    return xasprintf("calls of %s were not counted%s%s", function->name, profile->counting_advice ? "; " : "",
+                     profile->counting_advice ?: "");
 }
 
 // glibc and hprof see who makes a call, but not on whose behalf a library such as qsort makes it. The

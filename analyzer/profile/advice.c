@@ -1,5 +1,7 @@
 #include "analyzer/profile/advice.h"
 #include "analyzer/profile/namesakes.h"
+#include "analyzer/profile/ranks.h"
+#include "analyzer/util/text.h"
 
 #include <inttypes.h>
 
@@ -104,6 +106,25 @@ static void advise_on_losses(struct builder *builder)
     }
 }
 
+// The caller frees it.
+static char *remedy_for_few_samples(const struct builder *builder)
+{
+    const struct profile *profile = builder->profile;
+    const struct profile_process *main =
+        profile->main_process == PROFILE_NONE ? NULL : &profile->processes.items[profile->main_process];
+    if (builder->process_flags & GMON_PROCESS_ATTACHED)
+        return xstrdup("Stay attached for longer, or raise -F.");
+    if (profile->timeout_ns)
+        return xstrdup("Raise --timeout.");
+    if (main && main->ending == GMON_SIGNALLED)
+        return xstrdup("A signal cut the run short.");
+    if (main && main->ending == GMON_EXITED && main->ending_code)
+        return xasprintf("The program exited with status %" PRIu32 ": see that it did its work.",
+                         main->ending_code);
+    return xasprintf("Give the program a larger input, or add up runs with `hprof run --repeat %zu`.",
+                     MAX(profile->runs.count, 10) * 10);
+}
+
 static void advise_on_time(struct builder *builder)
 {
     enum { ENOUGH_SAMPLES = 100 }; // With fewer, a share can be off by more than 10 points.
@@ -116,14 +137,9 @@ static void advise_on_time(struct builder *builder)
             "The program mostly waited (for input, a timer, a disk or a free CPU): it computed for %.0f%% "
             "of the elapsed time. Only that part is shown; `hprof run --wall` shows where it waits.",
             100 * profile->cpu_ns / profile->elapsed_ns);
-    size_t repeats = MAX(profile->runs.count, 10) * 10;
     if (profile->waiting && profile->waiting->whole.amount > profile->cpu_ns)
         return;
-    AUTO_FREE char *remedy =
-        builder->process_flags & GMON_PROCESS_ATTACHED
-            ? xstrdup("Stay attached for longer, or raise -F.")
-            : xasprintf("Give the program a larger input, or add up runs with `hprof run --repeat %zu`.",
-                        repeats);
+    AUTO_FREE char *remedy = remedy_for_few_samples(builder);
     if (profile->samples == 0 && builder->process_flags & GMON_PROCESS_PAUSED)
         builder_warn(builder, "No samples were taken while profiling was on. See that the program calls "
                               "hprof_start, or outlasts --delay.");
@@ -162,6 +178,40 @@ static void advise_on_rate(struct builder *builder)
                            "sampled once per tick");
 }
 
+static bool had_counting_off(const struct profile *profile)
+{
+    ARRAY_EACH (note, profile->notes)
+        if (strcmp(note->name, "options") == 0 && strstr(note->text, "HPROF_NO_COUNTS=1"))
+            return true;
+    return false;
+}
+
+static bool compiler_has_hooks(const char *compiler)
+{
+    return !compiler || !(strstr(compiler, "rustc") || starts_with(compiler, "Go"));
+}
+
+static const char *counting_advice(const struct builder *builder)
+{
+    const struct profile *profile = builder->profile;
+    const struct profile_module *program = profile_program(profile);
+    if (program->is_system || !compiler_has_hooks(program->compiler))
+        return NULL;
+    if (had_counting_off(profile))
+        return "record without --no-counts";
+    // Another build says nothing of how this one was compiled.
+    if (!program->has_hooks && program->state != PROFILE_MODULE_FOUND && !builder->request->earlier)
+        return NULL;
+    if (builder->process_flags & GMON_PROCESS_ATTACHED)
+        return program->has_hooks ? "start the program with `hprof run`"
+                                  : "compile with -pg and start the program with `hprof run`";
+    if (!program->has_hooks)
+        return "compile with -pg";
+    return builder->process_flags & (GMON_PROCESS_PAUSED | GMON_PROCESS_RESET)
+               ? "have profiling on for longer"
+               : NULL;
+}
+
 static void note_gaps(struct builder *builder)
 {
     struct profile *profile = builder->profile;
@@ -179,6 +229,8 @@ static void note_gaps(struct builder *builder)
 void advice_add(struct builder *builder)
 {
     note_gaps(builder);
+    builder->profile->counting_advice = counting_advice(builder);
+    ranks_warn_of_gaps(builder);
     advise_on_modules(builder);
     namesakes_warn_of_folded(builder);
     advise_on_losses(builder);

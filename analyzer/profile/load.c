@@ -56,7 +56,7 @@ static bool explain_missing_file(const struct builder *builder, const char *path
     if (!info || !program)
         return error_set(err,
                          "%s: no such file, so no profiled program has run in this folder\n"
-                         "Compile and link with -pg and run the program, or use: hprof run ./PROGRAM",
+                         "Run a program that was built with -pg, or for any program use: hprof run ./PROGRAM",
                          path);
     const char *folder = strchr(program, '/') ? "" : "./";
     if (info->starts_profiling || info->has_runtime)
@@ -66,12 +66,17 @@ static bool explain_missing_file(const struct builder *builder, const char *path
                          path, program, folder, program,
                          info->has_runtime ? ""
                                            : " If it ends by a signal or _exit, start it with `hprof run`.");
+    if (info->calls_mcount || info->calls_cyg_hooks)
+        return error_set(err, "%s: no such file; %s was compiled with %s\nRecord it with: hprof run %s%s",
+                         path, program,
+                         info->calls_mcount ? "-pg but linked without it"
+                                            : "-finstrument-functions, but has no runtime to write one",
+                         folder, program);
     return error_set(
         err,
-        "%s: no such file; %s was %s\n"
+        "%s: no such file; %s was not built with -pg\n"
         "Give -pg both when compiling and when linking, and run it again; or use: hprof run %s%s",
-        path, program, info->calls_mcount ? "compiled with -pg but linked without it" : "not built with -pg",
-        folder, program);
+        path, program, folder, program);
 }
 
 static struct gmon_target target_of(const struct builder *builder)
@@ -147,10 +152,10 @@ static bool add_path(struct builder *builder, const char *path, struct error *er
     struct file_bytes bytes;
     if (!file_load(path, GMON_LIMIT_MIB, &bytes, err))
         return false;
-    const struct reader *const *reader = readers;
-    while ((*reader)->recognises && !(*reader)->recognises(bytes))
-        reader++;
-    bool ok = (*reader)->add(builder, bytes, path, err);
+    size_t i = 0;
+    while (i + 1 < ARRAY_SIZE(readers) && !readers[i]->recognises(bytes))
+        i++;
+    bool ok = readers[i]->add(builder, bytes, path, err);
     free(bytes.data);
     return ok;
 }

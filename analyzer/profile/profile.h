@@ -22,6 +22,7 @@ struct profile_module {
     const char *flags;    // All that the compiler recorded, or NULL.
     enum profile_module_state state;
     bool is_executable, is_system;
+    bool has_hooks; // It is known to have code that was compiled to count its calls.
     bool has_lines; // Of the program, or with `list_unseen`: source lines and inlined functions are known.
 };
 
@@ -197,9 +198,11 @@ struct profile {
     double cpu_ns, overhead_ns; // The nodes' times sum to the difference.
     double elapsed_ns;
     const char *processor; // The CPU's model, or NULL.
-    uint32_t gaps;         // Of enum profile_gap.
-    double incomplete_ns;  // In stacks whose outer callers were not found.
-    double timeout_ns;     // Not 0 if a run was ended for lasting this long.
+    // What would give counts of calls if there are none, such as "compile with -pg"; NULL if nothing would.
+    const char *counting_advice;
+    uint32_t gaps;        // Of enum profile_gap.
+    double incomplete_ns; // In stacks whose outer callers were not found.
+    double timeout_ns;    // Not 0 if a run was ended for lasting this long.
 
     const struct metric *waiting, *cycles, *instructions; // Each NULL unless it was recorded.
     ARRAY(struct profile_spreads) spreads[METRIC_LIMIT];  // By function; see profile_spreads_of.
@@ -272,6 +275,14 @@ static inline bool profile_has_event(const struct profile *profile, const char *
 {
     PROFILE_EACH_EVENT (event, profile)
         if (strcmp(event->name, name) == 0)
+            return true;
+    return false;
+}
+
+static inline bool profile_has_counts(const struct profile *profile)
+{
+    ARRAY_EACH (function, profile->functions)
+        if (function->counted)
             return true;
     return false;
 }

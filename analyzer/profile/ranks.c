@@ -1,6 +1,9 @@
 #include "analyzer/profile/ranks.h"
+#include "analyzer/profile/builder.h"
 #include "analyzer/profile/tree.h"
 #include "analyzer/util/pair_map.h"
+
+#include <inttypes.h>
 
 // The part of the profile's tree that one rank touched, with nodes and functions numbered anew.
 struct rank_tally {
@@ -100,4 +103,68 @@ struct profile_spreads profile_spreads_of(const struct profile *profile, uint32_
     if (spreads.total.ranks < profile->rank_count)
         spreads.self.min = spreads.total.min = 0;
     return spreads;
+}
+
+struct appearance {
+    uint32_t run;
+    int32_t rank;
+};
+
+static int by_run_then_rank(const void *left, const void *right)
+{
+    const struct appearance *a = left, *b = right;
+    return COMPARE(a->run, b->run) ?: COMPARE(a->rank, b->rank);
+}
+
+// The ranks below `size` that one run lacks, as in "2, 5 to 7". The caller frees it.
+static char *list_missing(const struct appearance *seen, size_t count, int64_t size, int64_t *missing)
+{
+    enum { MOST_GAPS = 8 };
+    char *text = xstrdup("");
+    int64_t next = 0;
+    for (size_t i = 0, gaps = 0; i <= count; i++) {
+        int64_t end = i < count ? seen[i].rank : size;
+        if (end > next && gaps++ <= MOST_GAPS) {
+            AUTO_FREE char *gap = gaps > MOST_GAPS  ? xstrdup("...")
+                                  : end == next + 1 ? xasprintf("%" PRId64, next)
+                                                    : xasprintf("%" PRId64 " to %" PRId64, next, end - 1);
+            text = reconcat(text, text, *text ? ", " : "", gap, NULL);
+        }
+        *missing += MAX(end - next, 0);
+        next = end + 1;
+    }
+    return text;
+}
+
+void ranks_warn_of_gaps(struct builder *builder)
+{
+    struct profile *profile = builder->profile;
+    ARRAY(struct appearance) seen = {0};
+    int64_t size = 0;
+    bool has_several = false;
+    ARRAY_EACH (process, profile->processes)
+        if (process->rank >= 0) {
+            ARRAY_PUSH(seen, (struct appearance){process->run, process->rank});
+            size = MAX(size, (int64_t)process->rank + 1);
+            has_several |= process->rank != seen.items[0].rank;
+        }
+    ARRAY_SORT(seen, by_run_then_rank);
+    // One rank alone, or those that a thread or a process selects, are what the user asked for.
+    bool wants_all = has_several && !builder->request->thread && !builder->request->process;
+    int64_t missing = 0;
+    for (size_t first = 0, end = 0; wants_all && first < seen.count && !missing; first = end) {
+        while (end < seen.count && seen.items[end].run == seen.items[first].run)
+            end++;
+        AUTO_FREE char *list = list_missing(&seen.items[first], end - first, size, &missing);
+        if (!missing)
+            continue;
+        profile->gaps |= PROFILE_LOST_PROCESS;
+        builder_warn(builder,
+                     "%s %s of 0 to %" PRId64
+                     " %s missing%s, so sums are too low. A rank leaves no file if it is "
+                     "killed at once, or writes to its own node's disk. Name the files of all ranks.",
+                     missing == 1 ? "Rank" : "Ranks", list, size - 1, missing == 1 ? "is" : "are",
+                     profile->runs.count > 1 ? " from a run" : "");
+    }
+    free(seen.items);
 }

@@ -1,7 +1,7 @@
 // ranks.h: each function's least, mean and greatest cost over ranks, gathered one rank at a time so that no
 // rank's profile has to be kept.
 #pragma once
-#include "analyzer/profile/profile.h"
+#include "analyzer/profile/reader.h"
 
 struct rank_tally *rank_begin(int32_t rank);
 // The rank has a stack through this node of the profile. Its parent was visited before.
@@ -11,3 +11,5 @@ void rank_charge(struct rank_tally *tally, uint32_t number, uint32_t metric, dou
 void rank_end(struct rank_tally *tally, struct profile *profile);
 // Forgets the spreads of a metric.
 void ranks_clear(struct profile *profile, uint32_t metric);
+// Warns if a run has several ranks, but not all of them.
+void ranks_warn_of_gaps(struct builder *builder);

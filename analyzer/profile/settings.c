@@ -27,6 +27,7 @@ static void copy_build(struct builder *builder, const struct profile *earlier, s
     module->compiler = builder_text(builder, known->compiler);
     module->flags = builder_text(builder, known->flags);
     module->has_lines = known->has_lines;
+    module->has_hooks = known->has_hooks;
     ARRAY_EACH (name, earlier->inlined)
         ARRAY_PUSH(builder->profile->inlined, builder_text(builder, *name));
 }
@@ -51,6 +52,7 @@ void settings_finish(struct builder *builder)
         module->flags = builder_text(builder, build.flags);
     }
     module->has_lines = module_info(code)->has_debug_info;
+    module->has_hooks = module_info(code)->calls_mcount || module_info(code)->calls_cyg_hooks;
     if (builder->request->list_inlined)
         list_inlined(builder, code);
 }

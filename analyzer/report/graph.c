@@ -1,5 +1,6 @@
 // The call graph, in the notation of gprof, which textbooks teach and gprof2dot parses. That parser needs a
-// count on every line, cycles to be marked, and the form feed at the end.
+// count on every line, cycles to be marked, and the form feed at the end. It is of no use without counts,
+// so then their column is left out.
 #include "analyzer/report/shorten.h"
 #include "analyzer/report/text.h"
 
@@ -12,7 +13,7 @@ static const char rule[] = "-----------------------------------------------\n";
 struct graph {
     const struct view *view;
     FILE *out;
-    bool all;
+    bool all, has_counts;
     struct terminal terminal;
     int room, decimals, count_width;
     double scale; // The amount that is written as 1.
@@ -41,7 +42,11 @@ static void put_arc(const struct graph *graph, const struct view_arc *arc, uint3
                           *other = &graph->view->rows.items[other_end];
     int width = graph->count_width, column = fprintf(graph->out, "%12s", "");
     bool is_inside_cycle = callee->cycle && callee->cycle == graph->view->rows.items[arc->caller].cycle;
-    if (arc->caller == arc->callee || (is_inside_cycle && view_is_estimated(graph->view))) {
+    if (!graph->has_counts) {
+        column += arc->caller == arc->callee ? fprintf(graph->out, "%18s", "")
+                                             : put_amounts(graph, arc->own, arc->total);
+        column += fprintf(graph->out, " ");
+    } else if (arc->caller == arc->callee || (is_inside_cycle && view_is_estimated(graph->view))) {
         column += fprintf(graph->out, "%18s %*" PRIu64 " %*s", "", width, arc->calls, width, "");
     } else {
         column += put_amounts(graph, arc->own, arc->total);
@@ -55,6 +60,8 @@ static void put_arc(const struct graph *graph, const struct view_arc *arc, uint3
 static int put_calls(const struct graph *graph, bool counted, uint64_t calls, uint64_t recursive)
 {
     int width = graph->count_width;
+    if (!graph->has_counts)
+        return fprintf(graph->out, "  ");
     if (!counted)
         return fprintf(graph->out, " %*s %*s ", width, "", width, "");
     if (!recursive)
@@ -74,7 +81,7 @@ static void put_callers(const struct graph *graph, const struct view_row *row)
 {
     const struct view *view = graph->view;
     if (!row->callers.count)
-        fprintf(graph->out, "%*s<spontaneous>\n", 37 + 2 * graph->count_width, "");
+        fprintf(graph->out, "%*s<spontaneous>\n", graph->has_counts ? 37 + 2 * graph->count_width : 36, "");
     for (uint32_t i = 0; i < row->callers.count; i++) {
         const struct view_arc *arc = &view->arcs.items[view->arcs_by_callee[row->callers.first + i]];
         if (!view->rows.items[arc->caller].hidden || i + 1 == row->callers.count)
@@ -139,15 +146,16 @@ static struct word choose_unit(struct graph *graph)
     return word_format("%s%s", multiples[step], word_metric(metric).text);
 }
 
-static void put_legend(const struct view *view, struct word unit, FILE *out)
+static void put_legend(const struct graph *graph, struct word unit, FILE *out)
 {
+    const struct view *view = graph->view;
     AUTO_FREE char *title = concat("Call graph, in ", unit.text,
                                    view_is_estimated(view) ? ", estimated from call counts" : NULL, NULL);
     words_put_title(out, title);
-    AUTO_FREE char *legend =
-        concat("Each [numbered] function has its callers above it and its callees below. "
-               "3/10: 3 of the callee's 10 calls; 0: not counted; 1+9: 9 were recursive.",
-               view->options.fold ? " Here self includes libraries." : NULL, NULL);
+    AUTO_FREE char *legend = concat(
+        "Each [numbered] function has its callers above it and its callees below.",
+        graph->has_counts ? " 3/10: 3 of the callee's 10 calls; 0: not counted; 1+9: 9 were recursive." : "",
+        view->options.fold ? " Here self includes libraries." : NULL, NULL);
     words_put_wrapped(out, "  ", legend);
     fputc('\n', out);
 }
@@ -157,6 +165,7 @@ void text_put_graph(const struct view *view, bool all, FILE *out)
     struct graph graph = {.view = view,
                           .out = out,
                           .all = all,
+                          .has_counts = profile_has_counts(view->profile),
                           .terminal = terminal_of(out),
                           .room = words_room(out),
                           .count_width = 7};
@@ -164,10 +173,11 @@ void text_put_graph(const struct view *view, bool all, FILE *out)
         if (!row->hidden)
             graph.count_width = MAX(graph.count_width, snprintf(NULL, 0, "%" PRIu64, row->function->calls));
 
-    put_legend(view, choose_unit(&graph), out);
-    fprintf(out, "index %% %s    self  children %*s %*sname\n",
-            view->metric->unit == METRIC_NS ? "time" : " all", graph.count_width + 3, "called",
-            graph.count_width - 2, "");
+    put_legend(&graph, choose_unit(&graph), out);
+    fprintf(out, "index %% %s    self  children ", view->metric->unit == METRIC_NS ? "time" : " all");
+    if (graph.has_counts)
+        fprintf(out, "%*s %*s", graph.count_width + 3, "called", graph.count_width - 3, "");
+    fputs(" name\n", out);
     for (size_t i = 0; i < view->rows.count; i++)
         if (!view->rows.items[view->rows_by_total[i]].hidden)
             put_entry(&graph, &view->rows.items[view->rows_by_total[i]]);

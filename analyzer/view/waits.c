@@ -40,6 +40,20 @@ static void gather(const struct view *view, struct view_waits *result)
     stacks_free(&stacks);
 }
 
+static void rank(const struct profile *profile, struct view_waits *result)
+{
+    struct pair_map index_of = {0};
+    ARRAY_EACH (wait, result->waits) {
+        uint32_t index = pair_map_intern(&index_of, wait->node, (uintptr_t)wait->call, result->ranking.count);
+        if (index >= result->ranking.count)
+            ARRAY_PUSH(result->ranking, (struct view_wait){.node = wait->node, .call = wait->call});
+        result->ranking.items[index].ns += wait->ns;
+        result->ranking.items[index].thread_count += profile->threads.items[wait->thread].count;
+    }
+    pair_map_free(&index_of);
+    ARRAY_SORT(result->ranking, by_thread_then_time);
+}
+
 struct view_waits view_waits(const struct view *view)
 {
     struct view_waits result = {.threads = xcalloc(view->profile->threads.count, sizeof *result.threads)};
@@ -51,11 +65,13 @@ struct view_waits view_waits(const struct view *view)
         if (!range->count++)
             range->first = i;
     }
+    rank(view->profile, &result);
     return result;
 }
 
 void view_waits_free(struct view_waits *waits)
 {
     free(waits->waits.items);
+    free(waits->ranking.items);
     free(waits->threads);
 }

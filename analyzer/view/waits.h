@@ -7,6 +7,7 @@ struct view_wait {
     uint32_t node; // The innermost frame that is not folded; if all are, the innermost one.
     const struct profile_function *call; // The folded function that this frame called, or NULL.
     double ns;
+    uint64_t thread_count; // In the ranking: how many threads waited there.
 };
 
 struct view_thread_time {
@@ -16,6 +17,7 @@ struct view_thread_time {
 
 struct view_waits {
     ARRAY(struct view_wait) waits;
+    ARRAY(struct view_wait) ranking;  // Those of one stack added up over all threads, by falling time.
     struct view_thread_time *threads; // As the profile's.
 };
 

@@ -26,7 +26,7 @@ MAY_INCLUDE = {
         "analyzer/grade",
         "analyzer/doctor",
         "analyzer/profile/metric.h",
-        *(f"analyzer/view/{name}.h" for name in ("view", "tree", "listing", "sketch", "waits", "annotation")),
+        *(f"analyzer/view/{name}.h" for name in ("view", "tree", "listing", "sketch", "waits", "annotation", "library_calls")),
     ],
     "analyzer/gprof": [
         *ANALYZER_BASE,

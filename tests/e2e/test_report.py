@@ -113,7 +113,7 @@ class Text(harness.Case):
         costliest = lines.index("Costliest lines") + 1
         self.assertLess(costliest, 24)
         self.assertIn(f"copies.cc:{number}  sum += shelf_size(stock,", lines[costliest])
-        self.assertEqual([line for line in lines[flat : costliest - 1] if "std::" in line], [])
+        self.assertEqual([line for line in lines[flat : lines.index("", flat)] if "std::" in line], [])
         self.assertRegex("\n".join(lines), r"\d+/\d+ +descending \[")
 
         self.assertIn("std::_Rb_tree<>::", self.hprof("--expand", program).stdout)

@@ -43,14 +43,20 @@ export function main() {
         const { result, functions } = profile;
         const selected = () => profile.selected()?.key ?? "";
         const waits = result.tables.find(({ id }) => id === "waits");
-        const tables = result.tables
-            .filter(({ id }) => !["flat", "lines", "waits"].includes(id))
-            .map((source) => resultCard(source, functions, { selected }));
+        /** @param {(id: string) => boolean} wanted */
+        const cards = (wanted) =>
+            result.tables
+                .filter(({ id }) => wanted(id))
+                .map((source) => resultCard(source, functions, { selected }));
+        const placed = ["longest-waits", "waits", "flat", "library-calls", "lines"];
+        const tables = cards((id) => !placed.includes(id));
         /** @type {import("../common/dom.js").Child[]} */
         const first = [
+            ...cards((id) => id === "longest-waits"),
             waits && waitsCard(waits, functions),
             flameCard(profile, data.inverted),
             flatCard(profile),
+            ...cards((id) => id === "library-calls"),
         ];
         /** @type {import("../common/dom.js").Child[]} */
         const rest = [linesCard(profile), graphCard(profile, view.sketch), ...tables];

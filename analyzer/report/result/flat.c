@@ -8,7 +8,8 @@ enum { BAR, SHARE, SELF, LIBRARIES, TOTAL, TOTAL_SHARE, CALLS, PER_CALL, FUNCTIO
 
 static void add_flat_columns(struct table *table, const struct view *view)
 {
-    bool estimated = view_is_estimated(view), has_calls = !view_groups(&view->options.narrowing);
+    bool estimated = view_is_estimated(view),
+         has_calls = !view_groups(&view->options.narrowing) && profile_has_counts(view->profile);
     struct word unit = word_unit(view);
     const struct column columns[] = {
         [BAR] = {"", CELL_BAR, .width = 8},
@@ -74,20 +75,19 @@ static char *flat_title(const struct view *view)
 
 static void explain_flat(struct table *table, const struct view *view)
 {
-    bool is_by_own = view->options.narrowing.order == VIEW_BY_OWN, has_inexact = false, has_counts = false;
+    bool is_by_own = view->options.narrowing.order == VIEW_BY_OWN, has_inexact = false;
     table_omit(table, view->rows.count - table->rows.count,
                word_format("%s %s", is_by_own ? "smaller" : "other", word_unit(view).text).text);
     ARRAY_EACH (row, table->rows) {
         const struct profile_function *function = view->rows.items[row->subject].function;
         has_inexact |= function->counted && !function->calls_exact;
     }
-    ARRAY_EACH (function, view->profile->functions)
-        has_counts |= function->counted;
+    const char *advice = view->profile->counting_advice;
+    AUTO_FREE char *calls = profile_has_counts(view->profile)
+                                ? xstrdup(has_inexact ? "; +: plus inlined calls, not counted" : "")
+                                : concat(advice ? "; calls: " : "", advice, " to count them", NULL);
     text_list_add(&table->legend, "total: with all that it called%s%s",
-                  metric_is_exact(view->metric) ? "" : "; ±: 95% interval, in points",
-                  !has_counts   ? "; calls: compile with -pg to count them"
-                  : has_inexact ? "; +: plus inlined calls, not counted"
-                                : "");
+                  metric_is_exact(view->metric) ? "" : "; ±: 95% interval, in points", calls);
 }
 
 static void explain_cut_totals(struct table *table, const struct view *view)

@@ -3,7 +3,7 @@
 
 #include <limits.h>
 
-enum { FLAT_ROWS = 15, WAITS = 6, SUMMARY_ROWS = 5 };
+enum { FLAT_ROWS = 15, WAITS = 6, SUMMARY_ROWS = 5, SUMMARY_CALLS = 3 };
 
 struct table *result_add_table(struct result *result, const char *id, char *title, bool is_whole)
 {
@@ -19,21 +19,26 @@ struct result result_of_report(const struct view *view, struct report_options op
     struct table_limits limits = {options.all ? SIZE_MAX : FLAT_ROWS, options.all};
     int room = options.room ?: INT_MAX;
     bool is_by_event = metric_is_event(view->metric);
+    bool shows_waits = !is_by_event || view->metric == view->profile->waiting;
+    struct table_limits wait_limits = {options.all ? SIZE_MAX : WAITS, options.all};
+    bool has_ranking = shows_waits && section_longest_waits(&result, view, wait_limits, room);
     if (options.processes)
         section_processes(&result, view->profile);
     if (options.threads)
         section_threads(&result, view->profile);
-    if (!is_by_event || view->metric == view->profile->waiting)
-        section_waits(&result, view, (struct table_limits){options.all ? SIZE_MAX : WAITS, options.all},
-                      room);
+    if (shows_waits && !has_ranking)
+        section_waits(&result, view, wait_limits, room);
     if (!is_by_event)
         section_events(&result, view, limits, room);
     section_flat(&result, view, limits, true);
+    section_library_calls(&result, view, limits);
     if (is_by_event)
         section_events(&result, view, limits, room);
     section_regions(&result, view, limits);
     if (!view_groups(&view->options.narrowing))
         section_lines(&result, view, false);
+    if (has_ranking)
+        section_waits(&result, view, wait_limits, room);
     section_ranks(&result, view, limits);
     return result;
 }
@@ -45,10 +50,12 @@ struct result result_of_summary(const struct view *view, int room)
     if (view->metric->samples || metric_is_exact(view->metric)) {
         section_flat(&result, view, limits, false);
         section_lines(&result, view, true);
+        section_library_calls(&result, view, (struct table_limits){.rows = SUMMARY_CALLS});
     }
     section_regions(&result, view, limits);
     section_events(&result, view, limits, room);
-    section_waits(&result, view, limits, room);
+    if (!section_longest_waits(&result, view, limits, room))
+        section_waits(&result, view, limits, room);
     return result;
 }
 

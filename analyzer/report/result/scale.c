@@ -134,8 +134,10 @@ static bool add_section(struct result *result, const struct scale *scale, const 
     struct section section = {scale, metric, .all = all};
     size_t omitted = choose_rows(&section);
     if (!metric && !section.rows.count) {
-        text_list_add(&result->notes,
-                      "No calls were counted. They show growth far more sharply than times: build with -pg.");
+        const char *advice = scale->views[0]->profile->counting_advice;
+        if (advice && !profile_has_counts(scale->views[0]->profile))
+            text_list_add(&result->notes,
+                          "No calls were counted. They show growth far more sharply than times: %s.", advice);
         return false;
     }
     char *title = metric ? words_per_run_title(metric) : xstrdup("Calls per run, counted exactly");

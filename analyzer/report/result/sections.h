@@ -6,9 +6,13 @@
 // Without `is_explained` it has no title and no legend.
 void section_flat(struct result *result, const struct view *view, struct table_limits limits,
                   bool is_explained);
+void section_library_calls(struct result *result, const struct view *view, struct table_limits limits);
 void section_lines(struct result *result, const struct view *view, bool follows_on);
 void section_events(struct result *result, const struct view *view, struct table_limits limits, int room);
 void section_regions(struct result *result, const struct view *view, struct table_limits limits);
+// The ranking over all threads, if there are several. Returns whether it added one.
+bool section_longest_waits(struct result *result, const struct view *view, struct table_limits limits,
+                           int room);
 void section_waits(struct result *result, const struct view *view, struct table_limits limits, int room);
 void section_ranks(struct result *result, const struct view *view, struct table_limits limits);
 void section_processes(struct result *result, const struct profile *profile);

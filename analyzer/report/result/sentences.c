@@ -86,33 +86,45 @@ static void describe_runs(const struct view *view, FILE *out)
             metric->unit == METRIC_NS ? "times" : "figures");
 }
 
-// The user's innermost frames, after the library function that they were in, if any.
+static const struct profile_function *function_at(const struct profile *profile, uint32_t node)
+{
+    return &profile->functions.items[profile->nodes.items[node].function];
+}
+
+// The user's innermost frames, after the library function that they had called, if any. Where the whole stack
+// is library code, its innermost frames that have names.
 static void describe_signal(const struct view *view, const struct profile_process *process, FILE *out)
 {
     enum { MOST_FRAMES = 3 };
     const struct profile *profile = view->profile;
-    const char *library = NULL;
-    size_t shown = 0;
+    bool has_user_code = false, has_names = false;
+    for (uint32_t i = process->ending_node; i; i = profile->nodes.items[i].parent) {
+        const struct profile_function *function = function_at(profile, i);
+        has_user_code |= !function->is_library && function->module != PROFILE_NONE;
+        has_names |= function->kind == PROFILE_NAMED;
+    }
     fprintf(out, "%s struck", word_signal(process->ending_code).text);
     if (process->rank >= 0)
         fprintf(out, " rank %" PRId32, process->rank);
+    const char *library = NULL;
+    size_t shown = 0;
     for (uint32_t i = process->ending_node; i && shown < MOST_FRAMES; i = profile->nodes.items[i].parent) {
         const struct profile_node *node = &profile->nodes.items[i];
-        const struct profile_function *function = &profile->functions.items[node->function];
-        if (view->options.fold && function->is_library) {
-            library = library && function->kind != PROFILE_NAMED ? library : function->name;
+        const struct profile_function *function = function_at(profile, i);
+        if (!has_user_code && has_names && function->kind != PROFILE_NAMED)
+            continue;
+        if (has_user_code && view->options.fold && function->is_library) {
+            library = library && function->kind != PROFILE_NAMED ? library : profile_label(function);
             continue;
         }
         if (!shown && library)
             fprintf(out, " in %s,", library);
         AUTO_FREE char *place = words_place(view, function, node->file, node->line);
-        fprintf(out, "%s %s", shown ? ", from" : library ? " called from" : " in", function->name);
+        fprintf(out, "%s %s", shown ? ", from" : library ? " called from" : " in", profile_label(function));
         if (*place)
             fprintf(out, " (%s)", place);
         shown++;
     }
-    if (!shown)
-        fprintf(out, " in %s", library);
 }
 
 static void describe_ending(const struct view *view, FILE *out)

@@ -1,4 +1,4 @@
-// The section that divides each thread's elapsed time into computing and waiting at each stack.
+// The longest waits of all threads, and each thread's elapsed time divided into computing and waiting.
 #include "analyzer/view/waits.h"
 #include "analyzer/report/result/sections.h"
 
@@ -124,4 +124,42 @@ void section_waits(struct result *result, const struct view *view, struct table_
         table_omit(table, count - MIN(count, limits.rows), "other thread");
     }
     view_waits_free(&waits);
+}
+
+bool section_longest_waits(struct result *result, const struct view *view, struct table_limits limits,
+                           int room)
+{
+    enum { RANKING_TEXT_COLUMN = 26 };
+    static const struct column columns[] = {
+        {"share", .gap = 1, .help = "Of the waiting time of all threads."},
+        {"time", .gap = 1, .width = 8, .help = "Summed over the threads."},
+        {"threads", .gap = 2, .help = "How many waited there."},
+        {"spent", CELL_TEXT, .gap = 2},
+        {0}};
+    const struct profile *profile = view->profile;
+    if (!profile->waiting || profile_thread_count(profile) < 2)
+        return false;
+    struct view_waits waits = view_waits(view);
+    struct table *table = NULL;
+    ARRAY_EACH (wait, waits.ranking) {
+        double percent = metric_percent(profile->waiting, wait->ns);
+        if (!table) {
+            table = result_add_table(result, "longest-waits", xstrdup("Longest waits, over all threads"),
+                                     limits.all);
+            table_add_columns(table, columns);
+        } else if (table->rows.count == limits.rows || percent < view->options.min_percent) {
+            break;
+        }
+        AUTO_FREE char *text =
+            describe(view, wait, limits.all ? LONGEST_STACK : MIN(room - RANKING_TEXT_COLUMN, LONGEST_STACK));
+        table_add_row(table, view->row_of_function[profile->nodes.items[wait->node].function]);
+        table_add_cell(table, percent, word_percent(percent).text)->style = terminal_heat(percent);
+        table_add_duration(table, wait->ns);
+        table_add_count(table, true, wait->thread_count);
+        table_add_text(table, text);
+    }
+    if (table)
+        table_omit(table, waits.ranking.count - table->rows.count, "shorter wait");
+    view_waits_free(&waits);
+    return table != NULL;
 }
