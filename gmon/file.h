@@ -76,6 +76,14 @@ struct gmon_moment {
     uint64_t period;
 };
 
+// Instructions of one source line that run together, in code built by `hprof instrument`.
+struct gmon_counted_block {
+    uint32_t thread;
+    struct gmon_address start;
+    uint64_t executions, instructions, flops;
+    uint64_t uncounted; // How often inline assembly began here whose instructions are unknown.
+};
+
 struct gmon_region {
     char *name;
     uint64_t entries, elapsed_ns;
@@ -125,6 +133,8 @@ struct gmon_process {
     struct gmon_region *regions; // A node of that kind has module 0, and an index into these as its offset.
     struct gmon_note *notes;
     size_t event_count, count_count, moment_count, region_count, note_count;
+    struct gmon_counted_block *counted_blocks;
+    size_t counted_block_count;
     // How many of the file's classic records stand in this segment and those before it.
     size_t histograms_end, classic_arcs_end;
 };

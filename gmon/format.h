@@ -38,6 +38,7 @@ enum gmon_chunk_kind {
     GMON_CHUNK_REGIONS,
     GMON_CHUNK_NOTES,
     GMON_CHUNK_SETTING = 20,
+    GMON_CHUNK_BLOCKS,
 };
 
 enum {
@@ -58,6 +59,20 @@ enum {
     GMON_PROCESS_TIMELINE_CUT = 64,
     GMON_PROCESS_COPY_TOO_SMALL = 128,
     GMON_PROCESS_RESET = 256,
+};
+
+// More flags of a process, about code built by `hprof instrument`.
+enum {
+    GMON_PROCESS_BLOCKS = 1 << 20,        // It had such code.
+    GMON_PROCESS_BLOCKS_ATOMIC = 1 << 21, // Its threads shared counters, so the first has all their counts.
+    GMON_PROCESS_BLOCKS_LOST = 1 << 22,   // Some counts were lost.
+};
+
+// Such code counts a call in up to three ways. These stand for an arc's function, with module 0.
+enum {
+    GMON_ARC_AT_SITE = 1,  // The caller counted it. The callee may be any code.
+    GMON_ARC_FROM_OUTSIDE, // The callee saw a return address in another module.
+    GMON_ARC_ENTRIES,      // All that entered the callee, from anywhere. It has no site.
 };
 
 enum { GMON_SYMBOL_GLOBAL = 1 };

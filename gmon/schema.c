@@ -128,6 +128,15 @@ static const struct gmon_field moment_fields[] = {
     NUMBER(moment, period),
 };
 
+static const struct gmon_field counted_block_fields[] = {
+    INDEX(counted_block, thread, thread_count),
+    ADDRESS(counted_block, start),
+    NUMBER(counted_block, executions),
+    NUMBER(counted_block, instructions),
+    NUMBER(counted_block, flops),
+    NUMBER(counted_block, uncounted),
+};
+
 static const struct gmon_field note_fields[] = {
     STRING(note, name),
     STRING(note, text),
@@ -171,6 +180,7 @@ const struct gmon_table gmon_tables[] = {
     {GMON_CHUNK_EVENTS, "events", ROWS(event), .is_optional = true},
     {GMON_CHUNK_COUNTS, "counts", ROWS(count), .is_optional = true},
     {GMON_CHUNK_TIMELINE, "timeline", ROWS(moment), .is_optional = true},
+    {GMON_CHUNK_BLOCKS, "blocks", ROWS(counted_block), .is_optional = true},
     {GMON_CHUNK_NOTES, "notes", ROWS(note), .is_optional = true},
     {GMON_CHUNK_SETTING, "setting", IN_PROCESS(setting), FIELDS(setting), .is_optional = true},
     {GMON_CHUNK_LOCATIONS, "locations", ROWS(location), .is_optional = true},

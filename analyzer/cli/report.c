@@ -6,6 +6,7 @@
 #include "analyzer/cli/viewing.h"
 #include "analyzer/report/export/export.h"
 #include "analyzer/report/html/html.h"
+#include "analyzer/symbols/operation.h"
 
 static const struct option_spec own_options[] = {
     {0, "format", "NAME", "text, gprof, html, json, csv, svg, dot, folded, callgrind, pprof, speedscope",
@@ -13,6 +14,7 @@ static const struct option_spec own_options[] = {
     {0, "all", .help = "show small functions too, and never shorten a name"},
     {0, "top-down", .help = "show a call tree, from callers to callees"},
     {0, "bottom-up", .help = "show a call tree from callees to callers; invert a flame graph"},
+    {0, "loops", .help = "list the hottest loops, and whether each is vectorised"},
     {0, "threads", .help = "list each thread's time and utilisation"},
     {0, "processes", .help = "list each process's time and utilisation"},
     {0, "fold", .help = "in JSON and the exports too, charge library code to its caller"},
@@ -37,6 +39,7 @@ static void print_report(const struct profile *profile, const struct view *view,
     struct report_options options = {.all = option_value(arguments, "all"),
                                      .threads = option_value(arguments, "threads"),
                                      .processes = option_value(arguments, "processes"),
+                                     .loops = option_value(arguments, "loops"),
                                      .top_down = option_value(arguments, "top-down"),
                                      .bottom_up = option_value(arguments, "bottom-up")};
     switch (format) {
@@ -80,6 +83,12 @@ static bool deliver(const struct profile *profile, const struct arguments *argum
                          "%s is a classic gprof file, which records no threads or processes\n"
                          "Record the program with `hprof run`.",
                          viewing->request.paths[0]);
+    if (option_value(arguments, "loops") && profile->nodes.count > 1 && !profile->has_loop_code &&
+        profile->samples)
+        return error_set(err,
+                         "%s: --loops reads the program's machine code, which is missing or not for x86-64\n"
+                         "If the program was rebuilt, run it again. `hprof annotate` works without it.",
+                         viewing->request.paths[0]);
     destination_warn(destination, profile);
     struct view_options options = view_options_for(arguments, destination->format);
     options.metric = viewing->metric;
@@ -88,6 +97,22 @@ static bool deliver(const struct profile *profile, const struct arguments *argum
     print_report(profile, view, arguments, destination->format, destination_open(destination, stdout));
     view_free(view);
     return destination_close(destination, err);
+}
+
+// The page shows loops unasked.
+static bool ask_for_loops(const struct arguments *arguments, enum format format, struct viewing *viewing,
+                          struct error *err)
+{
+    bool is_asked = option_value(arguments, "loops"), has_groups = view_groups(&viewing->narrowing);
+    if (is_asked && operation_obstacle)
+        return error_set(err, "--loops: %s", operation_obstacle);
+    if (is_asked && has_groups)
+        return error_usage(err, "--loops has a row for each loop, so it cannot be grouped; leave one out");
+    if (is_asked && format != FORMAT_TEXT && format != FORMAT_JSON && format != FORMAT_HTML)
+        return error_usage(err, "--loops is shown only as text, json or html");
+    viewing->request.with_loops = viewing->request.by_address =
+        is_asked || (format == FORMAT_HTML && !has_groups);
+    return true;
 }
 
 static bool report(const struct arguments *arguments, struct error *err)
@@ -102,6 +127,7 @@ static bool report(const struct arguments *arguments, struct error *err)
         !destination_choose(arguments, &destination, err) ||
         !operands_read((const char *const *)arguments->operands, arguments->operand_count, &viewing.request,
                        err) ||
+        !ask_for_loops(arguments, destination.format, &viewing, err) ||
         !viewing_load(&viewing, destination.path, &profile, err))
         return false;
     bool ok = deliver(profile, arguments, &viewing, &destination, err);

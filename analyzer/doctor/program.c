@@ -34,14 +34,17 @@ static void examine_names(struct diagnosis *diagnosis, const struct module_info 
 static void examine_counting(struct diagnosis *diagnosis, struct module *module)
 {
     const struct module_info *info = module_info(module);
-    if (!info->calls_mcount && !info->calls_cyg_hooks) {
+    if (!info->calls_mcount && !info->calls_cyg_hooks && !info->has_blocks) {
         diagnosis_add(diagnosis, "calls", info->starts_profiling ? FINDING_PROBLEM : FINDING_NOTE,
                       "compile every file with -pg, and link with -pg too", "%s, so calls are not counted",
                       info->starts_profiling ? "linked with -pg but compiled without it"
                                              : "built without -pg");
         return;
     }
-    const char *flag = info->calls_cyg_hooks ? "-finstrument-functions" : "-pg", *example = NULL;
+    const char *flag = info->has_blocks        ? "`hprof instrument`"
+                       : info->calls_cyg_hooks ? "-finstrument-functions"
+                                               : "-pg",
+               *example = NULL;
     size_t count, uncounted = 0;
     const struct symbol *symbols = module_symbols(module, &count);
     for (const struct symbol *symbol = symbols; symbol < symbols + count; symbol++) {
@@ -64,7 +67,7 @@ static void examine_counting(struct diagnosis *diagnosis, struct module *module)
 static void examine_inlining(struct diagnosis *diagnosis, struct module *module)
 {
     const struct module_info *info = module_info(module);
-    if (!info->calls_mcount || info->calls_cyg_hooks || !info->has_debug_info)
+    if (!(info->calls_mcount || info->has_blocks) || info->calls_cyg_hooks || !info->has_debug_info)
         return;
     AUTO_FREE char *names = module_inlined_names(module);
     size_t count = 0;

@@ -36,7 +36,7 @@ static int compare_by_line(const void *left, const void *right)
     return COMPARE(a->line, b->line) ?: COMPARE(a, b);
 }
 
-static void join_symbols_of_a_line(struct listing *listing)
+static void join_symbols_of_a_line(struct listing *listing, bool is_counted)
 {
     ARRAY_SORT(listing->lines, compare_by_line);
     struct code_line *last = listing->lines.items;
@@ -44,7 +44,7 @@ static void join_symbols_of_a_line(struct listing *listing)
         if (line->symbol->line != last->symbol->line)
             *++last = *line;
         else if (line != last)
-            *last = (struct code_line){last->symbol, last->calls + line->calls, true};
+            *last = (struct code_line){last->symbol, last->calls + (is_counted ? 0 : line->calls), true};
     }
     listing->lines.count = last - listing->lines.items + 1;
 }
@@ -56,12 +56,15 @@ static struct listing *gather_listings(const struct gprof_table *table)
     GPROF_EACH_SYMBOL (symbol, table) {
         if (symbol->source == GPROF_NONE || !gprof_is_chosen(table, symbol, SCOPE_SOURCE))
             continue;
-        ARRAY_PUSH(listings[symbol->source].lines, (struct code_line){symbol, symbol->calls, false});
-        listings[symbol->source].calls += symbol->calls;
+        uint64_t count = table->sources.items[symbol->source].is_counted ? symbol->executions : symbol->calls;
+        ARRAY_PUSH(listings[symbol->source].lines, (struct code_line){symbol, count, false});
     }
-    for (size_t i = 0; i < table->sources.count; i++)
+    for (size_t i = 0; i < table->sources.count; i++) {
         if (listings[i].lines.count > 0)
-            join_symbols_of_a_line(&listings[i]);
+            join_symbols_of_a_line(&listings[i], table->sources.items[i].is_counted);
+        ARRAY_EACH (line, listings[i].lines)
+            listings[i].calls += line->calls;
+    }
     return listings;
 }
 
@@ -88,6 +91,10 @@ static struct margin count_line(struct annotator *annotator, const struct code_l
     bool starts_in_earlier_block =
         line->is_shared || symbol->blocks.count == 0 || symbol->blocks.items[0].address > symbol->address;
     struct margin margin = {0};
+    if (annotator->table->sources.items[symbol->source].is_counted) {
+        add_count(&margin, line->calls, true);
+        return margin;
+    }
     if (symbol->is_function)
         annotator->last_count = line->calls;
     if (symbol->is_function || (all_lines && starts_in_earlier_block))
@@ -108,7 +115,7 @@ static void print_margin(struct annotator *annotator, const struct code_line *li
         fprintf(annotator->out, "%*s", MARGIN_WIDTH, "");
         return;
     }
-    annotator->executed++;
+    annotator->executed += margin.sum || !annotator->table->sources.items[line->symbol->source].is_counted;
     bool is_rare = margin.sum < annotator->table->options->min_count;
     AUTO_FREE char *text = concat(is_rare ? "#####" : (char *)margin.text.data, " -> ", NULL);
     fprintf(annotator->out, "%*.*s", MARGIN_WIDTH, MARGIN_WIDTH, text);

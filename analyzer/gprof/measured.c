@@ -324,3 +324,25 @@ void gprof_measure(struct gprof_table *table, const struct profile *profile,
             total_frame(&measurer, i);
     total_functions(&measurer);
 }
+
+void gprof_count_lines(struct gprof_table *table, const struct profile *profile)
+{
+    struct pair_map numbers = {0}, files = {0};
+    AUTO_FREE uint64_t *sums = xcalloc(profile->lines.count + 1, sizeof *sums);
+    ARRAY_EACH (line, profile->lines) {
+        uint32_t number = pair_map_intern(&numbers, (uintptr_t)line->file, line->line, numbers.count);
+        sums[number] = profile_count_sum(sums[number], line->executions);
+        pair_map_intern(&files, (uintptr_t)line->file, 0, 0);
+    }
+    GPROF_EACH_SYMBOL (symbol, table) {
+        if (symbol->source == GPROF_NONE)
+            continue;
+        struct gprof_source *source = &table->sources.items[symbol->source];
+        uintptr_t file = (uintptr_t)profile_text(profile, source->path);
+        uint32_t number = pair_map_find(&numbers, file, symbol->line);
+        source->is_counted = pair_map_find(&files, file, 0) != PAIR_MAP_ABSENT;
+        symbol->executions = number == PAIR_MAP_ABSENT ? 0 : sums[number];
+    }
+    pair_map_free(&numbers);
+    pair_map_free(&files);
+}

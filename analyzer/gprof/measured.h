@@ -8,3 +8,5 @@
 // of -c. It may be NULL.
 void gprof_measure(struct gprof_table *table, const struct profile *profile,
                    const struct gprof_table *classic);
+// Gives the symbols of a table by line the executions that `hprof instrument` counted.
+void gprof_count_lines(struct gprof_table *table, const struct profile *profile);

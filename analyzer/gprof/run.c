@@ -131,6 +131,15 @@ static bool fill_classic(struct run *run, struct error *err)
     return true;
 }
 
+static bool lists_counted_lines(const struct run *run)
+{
+    bool has_blocks = false;
+    ARRAY_EACH (file, run->inputs.files)
+        for (size_t i = 0; i < (*file)->process_count; i++)
+            has_blocks |= (*file)->processes[i].counted_block_count > 0;
+    return has_blocks && run->options->by_line && run->reports & GPROF_SOURCE;
+}
+
 static bool fill_measured(struct run *run, struct error *err)
 {
     const struct gprof_options *options = run->options;
@@ -147,6 +156,8 @@ static bool fill_measured(struct run *run, struct error *err)
         return false;
     ARRAY_EACH (warning, run->profile->warnings)
         text_warn("%s", *warning);
+    if (lists_counted_lines(run))
+        gprof_count_lines(run->classic, run->profile);
     run->measured = gprof_table_create(options, NULL);
     gprof_measure(run->measured, run->profile, run->classic);
     return true;
@@ -156,7 +167,7 @@ static bool fill_tables(struct run *run, struct error *err)
 {
     unsigned need_records = COUNTED_REPORTS | (run->measures ? 0 : TIMED_REPORTS) |
                             (run->inputs.has_stacks && !run->options->strict ? 0 : GPROF_SUM);
-    bool needs_model = run->measures && run->reports & TIMED_REPORTS;
+    bool needs_model = run->measures && (run->reports & TIMED_REPORTS || lists_counted_lines(run));
     if (!needs_model)
         gprof_warn_of_damage(&run->inputs, run->options);
     if (run->reports & need_records) {

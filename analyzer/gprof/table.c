@@ -58,7 +58,7 @@ void gprof_symbol_place(struct gprof_table *table, struct gprof_symbol *symbol, 
     symbol->source = pair_map_intern(&table->source_numbers, (uintptr_t)path, 0, table->sources.count);
     symbol->line = line;
     if (symbol->source == table->sources.count)
-        ARRAY_PUSH(table->sources, (struct gprof_source){path, lbasename(path)});
+        ARRAY_PUSH(table->sources, (struct gprof_source){path, lbasename(path), false});
 }
 
 uint32_t gprof_symbol_at(const struct gprof_table *table, uint64_t address)

@@ -12,6 +12,7 @@
 
 struct gprof_source {
     const char *path, *base_name;
+    bool is_counted; // It was compiled by `hprof instrument`.
 };
 
 // A function, a source line or a cycle. Times are in ticks.
@@ -27,6 +28,7 @@ struct gprof_symbol {
     uint64_t calls;      // Of a cycle: those from outside.
     uint64_t self_calls; // Direct recursion, which `calls` leaves out. Of a cycle: those between members.
     ARRAY(struct gmon_block) blocks;
+    uint64_t executions; // Of its line, if its source `is_counted`.
     double ticks, child_ticks;
 
     uint32_t cycle; // The symbol of the cycle that it is or belongs to, or GPROF_NONE.

@@ -71,6 +71,10 @@ void builder_free(struct builder *builder)
     pair_map_free(&builder->region_by_name);
     pair_map_free(&builder->notes_seen);
     pair_map_free(&builder->refusals_seen);
+    free(builder->blocks.all.items);
+    pair_map_free(&builder->blocks.by_address);
+    pair_map_free(&builder->blocks.copies);
+    pair_map_free(&builder->blocks.inlinings);
     free(builder);
 }
 
@@ -98,6 +102,11 @@ void profile_free(struct profile *profile)
         free(profile->spreads[i].items);
     free(profile->moments.items);
     free(profile->addresses.items);
+    free(profile->blocks.items);
+    free(profile->lines.items);
+    free(profile->inlinings.items);
+    free(profile->loops.items);
+    free(profile->loop_parts.items);
     htab_delete(profile->storage->texts);
     pair_map_free(&profile->storage->warnings);
     pair_map_free(&profile->storage->original_of_text);
@@ -135,6 +144,11 @@ const char *profile_real_path(const struct profile *profile, const char *path)
     uint32_t index = profile->storage ? pair_map_find(&profile->storage->original_of_text, (uintptr_t)path, 0)
                                       : PAIR_MAP_ABSENT;
     return index == PAIR_MAP_ABSENT ? path : profile->storage->originals.items[index];
+}
+
+const char *profile_text(const struct profile *profile, const char *text)
+{
+    return profile->storage ? htab_find(profile->storage->texts, text) : NULL;
 }
 
 void builder_warn(struct builder *builder, const char *format, ...)

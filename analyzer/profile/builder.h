@@ -60,6 +60,18 @@ struct run_tally {
     bool file_is_forked, programs_differ;
 };
 
+struct tallied_block {
+    struct profile_block block;
+    struct profile_line line; // Without its executions.
+    uint32_t line_copy;       // Tells apart the copies of that line, as inlining makes them.
+    bool has_instructions;    // Some blocks only count the way from one to another.
+};
+
+struct block_tally {
+    ARRAY(struct tallied_block) all;
+    struct pair_map by_address, copies, inlinings;
+};
+
 struct builder {
     struct profile *profile;
     const struct profile_request *request;
@@ -89,6 +101,7 @@ struct builder {
     uint32_t *metrics; // For each of its events; PROFILE_NONE for one that has no column.
 
     struct run_tally runs;
+    struct block_tally blocks;
     struct rank_tally *rank; // NULL unless a rank is being read.
 
     // What the closing advice is drawn from.

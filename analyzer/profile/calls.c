@@ -1,5 +1,6 @@
 #include "analyzer/profile/calls.h"
 #include "analyzer/profile/places.h"
+#include "analyzer/profile/site_calls.h"
 #include "analyzer/profile/tail_calls.h"
 #include "analyzer/symbols/code.h"
 
@@ -152,16 +153,19 @@ static uint32_t arc_ahead(const struct call *call, const struct call *end)
 // its symbols, lines and code still in the cache.
 void calls_add_process(struct builder *builder)
 {
-    const struct gmon_arc *arcs = builder->process->arcs;
+    size_t count = builder->process->arc_count;
+    AUTO_FREE struct gmon_arc *settled =
+        builder->process->flags & GMON_PROCESS_BLOCKS ? site_calls_settle(builder->process, &count) : NULL;
+    const struct gmon_arc *arcs = settled ?: builder->process->arcs;
     ARRAY(struct call) calls = {0};
-    for (uint32_t i = 0; i < builder->process->arc_count; i++)
+    for (uint32_t i = 0; i < count; i++)
         if (builder->wanted_threads[arcs[i].thread])
             ARRAY_PUSH(calls, (struct call){arcs[i].hook.offset, arcs[i].hook.module, i});
     ARRAY_SORT(calls, compare_calls);
 
     // Where a function has both kinds of hook, -finstrument-functions knows more: it sees inlined copies.
     struct pair_map entered = {0};
-    AUTO_FREE struct place *callees = xcalloc(builder->process->arc_count + 1, sizeof *callees);
+    AUTO_FREE struct place *callees = xcalloc(count + 1, sizeof *callees);
     size_t left = 0;
     ARRAY_EACH (call, calls) {
         __builtin_prefetch(&arcs[arc_ahead(call, calls.items + calls.count)]);

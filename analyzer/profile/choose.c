@@ -27,6 +27,10 @@ static bool explain_absence(const struct profile *profile, const char *path, con
     ARRAY_EACH (refusal, profile->refusals)
         if (metric_answers_to(refusal->name, wanted.name))
             return error_set(err, "%s has no %s: %s", path, wanted.name, refusal->reason);
+    if (strcmp(name, "flops") == 0 || (profile->is_instrumented && strcmp(name, "instructions") == 0))
+        return error_set(
+            err, "%s has no %s\nTo count them, compile with `hprof instrument gcc`, without --calls-only.",
+            path, name);
     if (wanted.option)
         return error_set(err, "%s has no %s\nRecord it with: hprof run %s%s./PROGRAM", path, wanted.title,
                          wanted.option, *wanted.option ? " " : "");
@@ -43,5 +47,5 @@ bool profile_choose_metric(const struct profile *profile, const char *path, cons
                            const struct metric **out, struct error *err)
 {
     *out = name ? find(profile, name) : profile_default_metric(profile);
-    return *out || explain_absence(profile, path, name, err);
+    return *out || !name || explain_absence(profile, path, name, err);
 }

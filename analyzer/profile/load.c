@@ -1,9 +1,11 @@
 #include "analyzer/profile/advice.h"
+#include "analyzer/profile/blocks.h"
 #include "analyzer/profile/classic.h"
 #include "analyzer/profile/columns.h"
 #include "analyzer/profile/cut_short.h"
 #include "analyzer/profile/events.h"
 #include "analyzer/profile/load_address.h"
+#include "analyzer/profile/loops.h"
 #include "analyzer/profile/modules.h"
 #include "analyzer/profile/namesakes.h"
 #include "analyzer/profile/processes.h"
@@ -201,9 +203,10 @@ struct profile *builder_finish(struct builder *builder)
 {
     struct profile *profile = builder->profile;
     events_finish(builder);
+    blocks_finish(builder);
     ARRAY_EACH (function, profile->functions)
-        function->calls_exact =
-            function->counted && (!function->was_inlined || function->counted_inline) && !builder->lost_calls;
+        function->calls_exact = function->counted && (!function->was_inlined || function->counted_inline) &&
+                                !builder->lost_calls && !(builder->process_flags & GMON_PROCESS_BLOCKS_LOST);
     for (enum gmon_clock clock = GMON_CLOCK_CYCLES; clock <= GMON_CLOCK_TIMER; clock++)
         if (builder->clock_ns[clock] > (profile->clock ? builder->clock_ns[profile->clock] : 0))
             profile->clock = clock;
@@ -212,6 +215,8 @@ struct profile *builder_finish(struct builder *builder)
     columns_finish(builder);
     timeline_finish(profile);
     choose_program(builder);
+    if (builder->request->with_loops)
+        loops_add(builder);
     settings_finish(builder);
     for (const char *const *folder = builder->request->source_folders; folder && *folder; folder++)
         ARRAY_PUSH(profile->source_folders, builder_text(builder, *folder));

@@ -7,6 +7,7 @@ static const struct metric own_metrics[] = {
     {"cpu", "CPU time", "", .unit = METRIC_NS},
     {"wall", "CPU and waiting time", "--wall", .unit = METRIC_NS},
     {"waiting", "waiting time", "--wall", .unit = METRIC_NS},
+    {"flops", "flops", "", .unit = METRIC_COUNT},
 };
 
 static const char *const steady_events[] = {"page-faults", "minor-faults", "instructions", "branches"};

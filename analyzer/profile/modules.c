@@ -119,7 +119,7 @@ static bool is_system(const struct gmon_module *recorded, const struct module *c
     if (!(recorded->flags & GMON_MODULE_EXECUTABLE))
         return recorded->flags & (GMON_MODULE_VDSO | GMON_MODULE_KERNEL) ||
                (info ? info->is_system : path_is_system_library(recorded->path));
-    if (info && (info->calls_mcount || info->calls_cyg_hooks))
+    if (info && (info->calls_mcount || info->calls_cyg_hooks || info->has_blocks))
         return false;
     for (size_t i = 0; i < ARRAY_SIZE(folders); i++)
         if (starts_with(recorded->path, folders[i]))

@@ -29,3 +29,13 @@ static inline struct frame place_innermost(const struct builder *builder, struct
 {
     return place_frame(builder, place, place.frames.count - 1);
 }
+
+// The depth of the innermost frame that is the user's, since library code that was inlined belongs to the
+// line that it stands in; or 0.
+static inline uint32_t place_owner_depth(const struct builder *builder, struct place place)
+{
+    uint32_t depth = place.frames.count - 1;
+    while (depth && builder->profile->functions.items[place_frame(builder, place, depth).function].is_library)
+        depth--;
+    return depth;
+}

@@ -1,4 +1,5 @@
 #include "analyzer/profile/processes.h"
+#include "analyzer/profile/blocks.h"
 #include "analyzer/profile/calls.h"
 #include "analyzer/profile/events.h"
 #include "analyzer/profile/modules.h"
@@ -161,6 +162,7 @@ static bool add_process(struct builder *builder, const struct gmon_process *proc
         events_add_process(builder);
         regions_add_process(builder);
         calls_add_process(builder);
+        blocks_add_process(builder);
         struct stack_totals stacks = stacks_add_process(builder);
         note_losses(builder, process);
         struct profile_process entry = {.run = run,

@@ -128,6 +128,46 @@ struct profile_arc {
     uint64_t address; // As a node's.
 };
 
+// Instructions that run together and belong to one line. A block reaches to the start of the next.
+struct profile_block {
+    uint64_t address; // At link time.
+    uint32_t module;
+    uint64_t executions;
+};
+
+// How often the most executed instruction of a line ran, summed over the copies of its function.
+struct profile_line {
+    uint32_t function, line;
+    const char *file;
+    uint64_t executions;
+};
+
+// A loop in the machine code. One loop of the source may become several, or none.
+struct profile_loop {
+    uint32_t function, line;
+    const char *file;
+    uint64_t address; // Of its header, at link time.
+    uint32_t parent;  // The loop around it in the same machine function, or PROFILE_NONE.
+    bool has_inner;
+
+    // Of its own instructions, without those of inner loops:
+    unsigned vector_bits;  // The width of its arithmetic; 0 if that is scalar.
+    unsigned partial_bits; // The width of the vectors that a scalar loop also uses, or 0.
+    unsigned costs;        // A bit for each kind of slow instruction; see profile_loop_cost_name.
+    const char *callee;    // The first function that it calls, or NULL.
+    bool has_more_callees, calls_pointer;
+
+    bool is_counted; // Whether the rest is known.
+    uint64_t entries, trips;
+    double flops; // Of its own instructions.
+};
+
+// Code whose innermost loop is this one.
+struct profile_loop_part {
+    uint32_t module, loop;
+    uint64_t start, end;
+};
+
 struct profile_thread {
     uint32_t process, tid; // tid is 0 for a pool of `count` finished threads.
     uint32_t row;          // In its process's part of the file.
@@ -217,6 +257,17 @@ struct profile {
     ARRAY(struct profile_moment) moments; // With `timeline`; in order of time.
     ARRAY(struct profile_address) addresses;
 
+    // From code built by `hprof instrument`.
+    bool is_instrumented;
+    double instrumented_ns;              // The CPU time that was sampled in such code.
+    ARRAY(struct profile_block) blocks;  // By module and address; only those of functions that ran.
+    ARRAY(struct profile_line) lines;    // See profile_line_at.
+    ARRAY(struct profile_arc) inlinings; // Estimates of the calls that were inlined, to share out totals by.
+
+    ARRAY(struct profile_loop) loops; // With `with_loops`: those of the functions that have costs.
+    ARRAY(struct profile_loop_part) loop_parts;
+    bool has_loop_code; // Some of those functions' code was at hand, and for x86-64.
+
     struct profile_storage *storage;
 };
 
@@ -236,6 +287,7 @@ struct profile_request {
     const char *thread, *process;
     const char *const *source_folders; // NULL, or where to look for sources first; ends with NULL.
     bool by_address;                   // Keep the instructions of a line apart, in nodes and arcs.
+    bool with_loops;                   // Fill the profile's `loops`. It needs `by_address`.
     bool by_thread, by_cpu;            // Fill the profile's `slices`.
     bool timeline;                     // Fill its `moments` and `addresses`.
 };
@@ -246,6 +298,9 @@ void profile_free(struct profile *profile); // Accepts NULL.
 // What to open for one of the profile's paths, which may have been changed to make it printable.
 const char *profile_real_path(const struct profile *profile, const char *path);
 
+// The profile's own copy of a printable text, by which its paths are compared; or NULL.
+const char *profile_text(const struct profile *profile, const char *text);
+
 // CPU time if that was recorded, or else the first metric that was.
 const struct metric *profile_default_metric(const struct profile *profile);
 // The metric that --event=NAME stands for; with NULL, the default. The error says how to record a missing
@@ -255,6 +310,15 @@ MUST_CHECK bool profile_choose_metric(const struct profile *profile, const char 
 // Sets each metric's `whole` and `unsampled` from the costs.
 void profile_sum_metrics(struct profile *profile);
 struct profile_spreads profile_spreads_of(const struct profile *profile, uint32_t metric, uint32_t function);
+
+// Both are NULL where nothing was counted. The second is the last block that starts at or before the address.
+const struct profile_line *profile_line_at(const struct profile *profile, uint32_t function, const char *file,
+                                           uint32_t line);
+const struct profile_block *profile_block_at(const struct profile *profile, uint32_t module,
+                                             uint64_t address);
+// The innermost loop that holds the address, or PROFILE_NONE.
+uint32_t profile_loop_at(const struct profile *profile, uint32_t module, uint64_t address);
+const char *profile_loop_cost_name(unsigned bit); // Such as "division".
 
 #define PROFILE_EACH_EVENT(event, profile)                                           \
     for (const struct metric *event = (profile)->metrics.items + METRIC_FIRST_EVENT; \

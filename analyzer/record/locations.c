@@ -120,6 +120,8 @@ static void list_process(struct locator *locator, struct pair_map *listed, struc
         list_address(&listing, process->arcs[i].hook, true);
         list_address(&listing, process->arcs[i].function, false);
     }
+    for (size_t i = 0; i < process->counted_block_count; i++)
+        list_address(&listing, process->counted_blocks[i].start, false);
     for (size_t i = 1; i < process->node_count; i++)
         list_address(&listing, process->nodes[i].address, process->nodes[i].kind == GMON_NODE_RETURN);
     free(process->locations);

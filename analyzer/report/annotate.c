@@ -5,7 +5,7 @@
 #include <inttypes.h>
 #include <limits.h>
 
-enum { BAR = 4, FIGURES = 24, MOST_CALLS = 5 };
+enum { BAR = 4, FIGURES = 24, COUNTS = 24, MOST_CALLS = 5 };
 
 struct printer {
     const struct view *view;
@@ -37,6 +37,11 @@ static void put_figures(const struct printer *printer, const struct annotation_e
     fprintf(printer->out, "%s%6s%s %8s %8s", terminal_style(printer->terminal, terminal_heat(share)),
             total > 0 ? word_percent(share).text : "", terminal_style(printer->terminal, STYLE_PLAIN),
             amount_or_blank(view, self).text, amount_or_blank(view, total - self).text);
+    if (!printer->annotation->is_counted)
+        return;
+    bool has_rate = entry->is_counted && entry->executions && entry->total_ns > 0;
+    fprintf(printer->out, " %14s %8s", entry->is_counted ? word_count(entry->executions).text : "",
+            has_rate ? word_short_duration(entry->total_ns / (double)entry->executions).text : "");
 }
 
 static void put_call(const struct printer *printer, const struct annotation_call *call, int indent)
@@ -126,14 +131,17 @@ static void put_annotation(const struct view *view, const struct annotation *ann
     ARRAY_EACH (entry, annotation->entries)
         place_width = MAX(place_width, MAX(snprintf(NULL, 0, "%" PRIx64, entry->address),
                                            snprintf(NULL, 0, "%" PRIu32, entry->line)));
-    printer.margin = bar + FIGURES + 1 + place_width + 2;
+    printer.margin = bar + FIGURES + (annotation->is_counted ? COUNTS : 0) + 1 + place_width + 2;
     printer.room = printer.terminal.width && !options.all ? printer.terminal.width - printer.margin : INT_MAX;
 
     put_title(view, annotation->row, out);
     ARRAY_EACH (note, annotation->notes)
         words_put_warning(out, *note);
-    fprintf(out, "%*s%6s %8s %8s %*s\n", bar, "", "share", "self",
-            view_is_estimated(view) ? "~callees" : "callees", place_width, "line");
+    fprintf(out, "%*s%6s %8s %8s", bar, "", "share", "self",
+            view_is_estimated(view) ? "~callees" : "callees");
+    if (annotation->is_counted)
+        fprintf(out, " %14s %8s", "executions", "each");
+    fprintf(out, " %*s\n", place_width, "line");
     ARRAY_EACH (entry, annotation->entries)
         put_entry(&printer, entry, place_width);
 }
@@ -177,6 +185,7 @@ static json *entry_as_json(const struct view *view, const struct annotation *ann
     json_add(object, "self_amount", json_amount(entry->self.amount));
     json_add(object, "callee_amount", json_amount(MAX(entry->total.amount - entry->self.amount, 0)));
     json_add(object, "total_percent", json_real(view_share(view, &entry->total)));
+    json_add(object, "executions", json_count_if(entry->is_counted, entry->executions));
     for (uint32_t i = 0; i < entry->calls.count; i++)
         json_object_array_add(calls, call_as_json(&annotation->calls.items[entry->calls.first + i]));
     json_add(object, "calls", calls);

@@ -1,6 +1,7 @@
 // The JSON report, and its functions as CSV. Fields in seconds hold the view's time, whatever its metric is.
 #include "analyzer/report/csv_writer.h"
 #include "analyzer/report/report.h"
+#include "analyzer/view/loops.h"
 #include "analyzer/view/tree.h"
 #include "analyzer/view/waits.h"
 
@@ -151,6 +152,11 @@ static json *line_at(const struct view *view, size_t index)
     json_add(object, "self_seconds", seconds_of(view, &view->costs.lines, line->id));
     if (has_events(view->profile))
         json_add(object, "events", events_of(view->profile, &view->costs.lines, line->id));
+    if (has_events(view->profile))
+        json_add(object, "events", events_of(view->profile, &view->costs.lines, line->id));
+    const struct profile_line *counted = view_counted_line(view, line);
+    if (counted)
+        json_add(object, "executions", json_count_if(true, counted->executions));
     return object;
 }
 
@@ -294,6 +300,35 @@ static void put_waits(const struct view *view, FILE *out)
     view_waits_free(&waits);
 }
 
+static void put_loops(const struct view *view, FILE *out)
+{
+    view_loop_list loops = view_loops(view);
+    json_begin_list("loops", out);
+    ARRAY_EACH (entry, loops) {
+        const struct profile_loop *loop = entry->loop;
+        AUTO_FREE char *remarks = loop_remarks(loop);
+        json *object = json_object_new_object();
+        json_add(object, "function", json_text(view->profile->functions.items[loop->function].name));
+        json_add(object, "file", json_text(loop->file));
+        json_add(object, "line", json_count_if(loop->line, loop->line));
+        json_add(object, "address", json_count_if(true, loop->address));
+        json_add(object, "self_percent", json_real(view_share(view, &entry->own)));
+        json_add(object, "total_percent", json_real(view_share(view, &entry->total)));
+        json_add(object, "self_seconds", json_seconds(entry->own_ns));
+        json_add(object, "total_seconds", json_seconds(entry->total_ns));
+        json_add(object, "vector_bits", json_count_if(true, loop->vector_bits));
+        json_add(object, "remarks", json_text(remarks));
+        json_add(object, "entries", json_count_if(entry->is_counted, loop->entries));
+        json_add(object, "iterations", json_count_if(entry->is_counted, loop->trips));
+        json_add(object, "flops", entry->is_counted ? json_amount(loop->flops) : NULL);
+        json_add(object, "seconds_per_iteration", json_real(entry->trip_ns / 1e9));
+        json_add(object, "gflops", json_real(entry->flops_per_ns));
+        json_put_item((size_t)(entry - loops.items), object, out);
+    }
+    json_end_list(loops.count, out);
+    free(loops.items);
+}
+
 static void put_list(const struct view *view, const char *key, size_t count,
                      json *(*item_at)(const struct view *, size_t), FILE *out)
 {
@@ -363,6 +398,8 @@ void report_json(const struct view *view, struct report_options options, FILE *o
     put_list(view, "runs", is_measured ? profile->runs.count : 0, run_at, out);
     put_list(view, "processes", profile->processes.count, process_at, out);
     put_list(view, "threads", profile->threads.count, thread_at, out);
+    if (options.loops)
+        put_loops(view, out);
     if (options.top_down)
         put_tree(view, "top_down", false, out);
     if (options.bottom_up)

@@ -119,6 +119,13 @@ struct word word_capitalised(struct word word)
     return word;
 }
 
+struct word word_short_duration(double ns)
+{
+    if (isnan(ns))
+        return (struct word){""};
+    return ns < 99.5 ? word_format("%.*f ns", (ns < 9.95) + (ns < 0.995), ns) : word_duration(ns);
+}
+
 struct word word_short_count(double amount)
 {
     if (amount < 999999.5)

@@ -71,7 +71,10 @@ static struct code_target call_of_size(struct module *module, uint64_t return_ad
                                        bool thumb)
 {
     struct walk walk = walk_start(module, return_address - size, size, thumb);
-    if (walk_step(&walk) && walk.next == return_address && walk.instruction.kind == INSTRUCTION_CALL)
+    // Code from `hprof instrument` counts a tail call at the end of its jump.
+    if (walk_step(&walk) && walk.next == return_address &&
+        (walk.instruction.kind == INSTRUCTION_CALL ||
+         (walk.instruction.kind == INSTRUCTION_JUMP && module->info.has_blocks)))
         return target_of(module, &walk.instruction);
     return (struct code_target){CODE_TARGET_UNKNOWN, 0, NULL};
 }
@@ -209,8 +212,25 @@ enum code_answer code_follows_hook(struct module *module, uint64_t address)
                                                                                       : CODE_NO;
 }
 
+static bool counts_blocks(struct module *module, const struct symbol *symbol)
+{
+    asection *section = bfd_get_section_by_name(module->file, BLOCK_RECORDS_SECTION);
+    AUTO_FREE bfd_byte *bytes = NULL;
+    if (!module->block_entries.count && bfd_malloc_and_get_section(module->file, section, &bytes))
+        for (size_t at = 0; bytes && at + sizeof(struct block_record) <= section->size;
+             at += sizeof(struct block_record)) {
+            const struct block_record *record = (const struct block_record *)(bytes + at);
+            if (record->kind == BLOCK_ENTRY)
+                pair_map_intern(&module->block_entries, section->vma + at + (uint64_t)record->code, 0, 0);
+        }
+    pair_map_intern(&module->block_entries, 0, 1, 0); // So that it is not empty again.
+    return pair_map_find(&module->block_entries, symbol->start, 0) != PAIR_MAP_ABSENT;
+}
+
 enum code_answer code_is_instrumented(struct module *module, const struct symbol *symbol)
 {
+    if (module->info.has_blocks && counts_blocks(module, symbol))
+        return CODE_YES;
     if (!can_read_calls(module))
         return CODE_CANNOT_TELL;
     return calls_on_entry(module, symbol, is_any_hook_name) ? CODE_YES : CODE_NO;

@@ -34,5 +34,6 @@ uint64_t code_pointer_tail_call(struct module *module, const struct symbol *symb
 enum code_answer { CODE_NO, CODE_YES, CODE_CANNOT_TELL };
 // Whether a call of mcount, __fentry__ or a relative returns to this address.
 enum code_answer code_follows_hook(struct module *module, uint64_t address);
-// Whether the symbol calls such a hook or __cyg_profile_func_enter, so that calls to it are counted.
+// Whether the symbol calls such a hook or __cyg_profile_func_enter, or was compiled by `hprof instrument`,
+// so that calls to it are counted.
 enum code_answer code_is_instrumented(struct module *module, const struct symbol *symbol);

@@ -89,7 +89,7 @@ static bool is_linked_in_library(struct module *module, const struct symbol *sym
         return false;
     struct debug_frame frames[MODULE_MAX_FRAMES];
     const struct symbol *entry = module_symbol_named(module, "main");
-    return module->info.calls_mcount || module->info.calls_cyg_hooks ||
+    return module->info.calls_mcount || module->info.calls_cyg_hooks || module->info.has_blocks ||
            (entry && debug_frames(module, entry->start, frames) > 0);
 }
 

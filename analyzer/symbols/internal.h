@@ -7,6 +7,7 @@
 #include "analyzer/util/pair_map.h"
 #include "analyzer/util/pool.h"
 #include "analyzer/util/search.h"
+#include "compiler_rt/block_table.h"
 
 #define PACKAGE "hprof" // bfd.h insists on one.
 #include <bfd.h>
@@ -97,7 +98,8 @@ struct module {
 
     struct symbol_table table;
     struct function_table functions;
-    struct variant *variants; // For each symbol; made on first use.
+    struct variant *variants;      // For each symbol; made on first use.
+    struct pair_map block_entries; // The starts of the functions that count blocks; made on first use.
     struct recording recording;
     struct debug_info *debug;
     struct raw_view *raw;

@@ -228,12 +228,13 @@ static void describe_contents(struct module *module)
     info->uses_asan = mentions(module, "__asan_init");
     info->calls_mcount = uses_hook(module, name_is_mcount);
     info->calls_cyg_hooks = uses_hook(module, is_cyg_hook_name);
+    info->has_blocks = bfd_get_section_by_name(module->file, BLOCK_RECORDS_SECTION);
     info->starts_profiling =
         info->is_program && (mentions(module, "__monstartup") || mentions(module, "monstartup") ||
                              mentions(module, "_monstartup"));
     // Whoever compiles a library for profiling wants to see into it, wherever it is installed.
     info->is_system = !info->is_program && !info->calls_mcount && !info->calls_cyg_hooks &&
-                      path_is_system_library(info->path);
+                      !info->has_blocks && path_is_system_library(info->path);
     module->language = language_of(module);
 }
 
@@ -311,6 +312,7 @@ void module_free(struct module *module)
 {
     if (!module)
         return;
+    pair_map_free(&module->block_entries);
     raw_free(module->raw);
     debug_free(module->debug);
     table_free(&module->table);

@@ -36,6 +36,7 @@ struct module_info {
     bool uses_asan;
     bool calls_mcount;     // Some code was compiled with -pg.
     bool calls_cyg_hooks;  // Some code was compiled with -finstrument-functions.
+    bool has_blocks;       // Some code was compiled by `hprof instrument`.
     bool starts_profiling; // Linked with -pg, or calls monstartup itself.
 };
 

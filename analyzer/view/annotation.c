@@ -335,6 +335,17 @@ static void add_code(struct annotator *annotator, struct annotation *annotation,
     free(sorted.lines.items);
 }
 
+static void add_executions(const struct profile *profile, struct annotation *annotation)
+{
+    ARRAY_EACH (entry, annotation->entries) {
+        const char *file = entry->file ? profile_text(profile, entry->file) : NULL;
+        const struct profile_line *line = profile_line_at(profile, annotation->row->id, file, entry->line);
+        entry->is_counted = line && entry->kind == ANNOTATION_LINE;
+        entry->executions = entry->is_counted ? line->executions : 0;
+        annotation->is_counted |= entry->is_counted;
+    }
+}
+
 static bool is_cold(const struct annotation_entry *entry)
 {
     return entry->kind != ANNOTATION_HEADING && !entry->calls.count && entry->total.amount == 0;
@@ -370,6 +381,8 @@ struct annotation annotation_create(struct annotator *annotator, uint32_t row)
         add_code(annotator, &annotation, &costs);
     else
         add_source(annotator, &annotation, &costs);
+    if (!annotator->options.with_code)
+        add_executions(annotator->view->profile, &annotation);
     if (!annotator->options.all)
         close_gaps(&annotation, annotator->options.with_code ? LONGEST_COLD_CODE : LONGEST_COLD_SOURCE);
     free(costs.lines.items);

@@ -20,7 +20,9 @@ struct annotation_entry {
     const char *inlined; // The function from which an instruction was inlined, or NULL.
     struct cost self, total;
     double self_ns, total_ns; // The same in the view's time.
-    struct view_range calls;  // In the annotation's `calls`.
+    bool is_counted;
+    uint64_t executions;
+    struct view_range calls; // In the annotation's `calls`.
 };
 
 // From one entry to one function.
@@ -37,6 +39,7 @@ struct annotation {
     ARRAY(struct annotation_call) calls;
     ARRAY(const char *) notes; // What is missing or doubtful, with the remedy.
     bool is_stale;             // The source is newer than the code.
+    bool is_counted;           // Some entries have executions.
     struct string_pool strings;
 };
 

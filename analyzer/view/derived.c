@@ -45,6 +45,7 @@ struct derived *derived_create(const struct profile *profile, const struct metri
     COPY_ITEMS(copy->slices, profile->slices.items, copy->slices.count);
     copy->slice_costs = costs_copy(&profile->slice_costs, copy->slices.count);
     copy->moments.count = 0;
+    copy->lines.count = copy->blocks.count = 0; // Executions cannot be divided among stacks.
     point_into(copy, &copy->waiting);
     point_into(copy, &copy->cycles);
     point_into(copy, &copy->instructions);

@@ -10,6 +10,10 @@ struct call_graph call_graph_create(const struct profile *profile)
             ARRAY_PUSH(edges, (struct edge){arc->caller, arc->callee});
             ARRAY_PUSH(graph.arcs, arc);
         }
+    ARRAY_EACH (arc, profile->inlinings) {
+        ARRAY_PUSH(edges, (struct edge){arc->caller, arc->callee});
+        ARRAY_PUSH(graph.arcs, arc);
+    }
     graph.callees = adjacency_of(edges.items, edges.count, count);
     ARRAY_EACH (edge, edges)
         *edge = (struct edge){edge->to, edge->from};

@@ -126,6 +126,13 @@ static inline double view_share(const struct view *view, const struct cost *part
     return metric_percent(view->metric, part->amount);
 }
 
+// NULL unless the line's executions were counted.
+static inline const struct profile_line *view_counted_line(const struct view *view,
+                                                           const struct view_line *line)
+{
+    return profile_line_at(view->profile, view->rows.items[line->row].id, line->file, line->line);
+}
+
 // Whether totals are shared out by call counts, for lack of stacks.
 static inline bool view_is_estimated(const struct view *view)
 {

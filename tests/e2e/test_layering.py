@@ -13,8 +13,11 @@ MAY_INCLUDE = {
     "compiler_rt": ["base"],
     "runtime": ["base", "compiler_rt", "gmon/format.h", "gmon/file.h", "gmon/write.h"],
     "analyzer/util": ["base", "gmon/files.h"],
-    "analyzer/symbols": [*ANALYZER_BASE, "gmon"],
+    "analyzer/symbols": [*ANALYZER_BASE, "gmon", "compiler_rt/block_table.h"],
     "analyzer/record": [*ANALYZER_BASE, "gmon", "analyzer/symbols"],
+    "analyzer/instrument": [
+        *ANALYZER_BASE, "gmon/files.h", "compiler_rt/block_table.h", "analyzer/symbols/operation.h", "analyzer/record"
+    ],
     "analyzer/profile": [*ANALYZER_BASE, "gmon", "analyzer/symbols"],
     "analyzer/view": [*ANALYZER_BASE, *(f"analyzer/profile/{name}.h" for name in ("profile", "noise", "tree", "machine_code"))],
     "analyzer/compare": [*ANALYZER_BASE, "analyzer/view/view.h", "analyzer/profile/noise.h"],
@@ -27,6 +30,7 @@ MAY_INCLUDE = {
         "analyzer/doctor",
         "analyzer/profile/metric.h",
         *(f"analyzer/view/{name}.h" for name in ("view", "tree", "listing", "sketch", "waits", "annotation", "library_calls")),
+        "analyzer/view/loops.h",
     ],
     "analyzer/gprof": [
         *ANALYZER_BASE,
@@ -61,7 +65,8 @@ MAY_INCLUDE = {
 }
 # The folders that may use each library.
 LIBRARY_USERS = {
-    r"bfd\.h|dis-asm\.h|elfutils/.*|dwarf\.h|libelf\.h|gelf\.h": ["analyzer/symbols"],
+    r"bfd\.h|dis-asm\.h|elfutils/.*|dwarf\.h|Zydis/.*": ["analyzer/symbols"],
+    r"libelf\.h|gelf\.h": ["analyzer/symbols", "analyzer/instrument"],
     r"json-c/.*": ["analyzer/report"],
     r"curses\.h": ["analyzer/top"],
     r"zlib\.h": ["gmon", "analyzer"],

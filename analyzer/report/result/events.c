@@ -17,6 +17,12 @@ static int width_of(const struct side_by_side *shown, const struct metric *metri
     return MAX(words_width(word_column(metric).text), AMOUNT_WIDTH + (shown->has_shares ? SHARE_WIDTH : 0));
 }
 
+// Every instrumented program has this event, though many do next to no such arithmetic.
+static bool is_flops(const struct metric *metric)
+{
+    return strcmp(metric->name, "flops") == 0;
+}
+
 // The events, and then CPU time unless one of them equals it.
 static struct side_by_side choose_metrics(const struct view *view, int room)
 {
@@ -25,7 +31,8 @@ static struct side_by_side choose_metrics(const struct view *view, int room)
     bool has_clock = false;
     PROFILE_EACH_EVENT (event, view->profile) {
         has_clock |= metric_is_clock(event);
-        shown.metrics[shown.count++] = event;
+        if (event->whole.amount > 0 || !is_flops(event))
+            shown.metrics[shown.count++] = event;
     }
     if (!has_clock && cpu->runs)
         shown.metrics[shown.count++] = cpu;
@@ -76,8 +83,9 @@ static candidate_list choose_rows(const struct side_by_side *shown, bool all)
     ARRAY_EACH (row, view->rows) {
         double most = 0;
         for (size_t i = 0; i < shown->count; i++)
-            most =
-                fmax(most, metric_percent(shown->metrics[i], view_own_amount(view, row, shown->metrics[i])));
+            if (shown->metrics[i] == view->metric || !is_flops(shown->metrics[i]))
+                most = fmax(most,
+                            metric_percent(shown->metrics[i], view_own_amount(view, row, shown->metrics[i])));
         if (most > 0 && (all || most >= view->options.min_percent))
             ARRAY_PUSH(rows, (struct candidate){row - view->rows.items, is_ordered ? 0 : most});
     }

@@ -19,6 +19,12 @@ struct result result_of_report(const struct view *view, struct report_options op
     struct table_limits limits = {options.all ? SIZE_MAX : FLAT_ROWS, options.all};
     int room = options.room ?: INT_MAX;
     bool is_by_event = metric_is_event(view->metric);
+    if (options.loops) {
+        section_loops(&result, view, limits);
+        if (!result.tables.count)
+            text_list_add(&result.notes, "No sample fell in a loop of the program.");
+        return result;
+    }
     bool shows_waits = !is_by_event || view->metric == view->profile->waiting;
     struct table_limits wait_limits = {options.all ? SIZE_MAX : WAITS, options.all};
     bool has_ranking = shows_waits && section_longest_waits(&result, view, wait_limits, room);
@@ -28,11 +34,13 @@ struct result result_of_report(const struct view *view, struct report_options op
         section_threads(&result, view->profile);
     if (shows_waits && !has_ranking)
         section_waits(&result, view, wait_limits, room);
-    if (!is_by_event)
+    // Counts that nobody asked for follow the times.
+    bool events_lead = !is_by_event && !view->profile->is_instrumented;
+    if (events_lead)
         section_events(&result, view, limits, room);
     section_flat(&result, view, limits, true);
     section_library_calls(&result, view, limits);
-    if (is_by_event)
+    if (!events_lead)
         section_events(&result, view, limits, room);
     section_regions(&result, view, limits);
     if (!view_groups(&view->options.narrowing))

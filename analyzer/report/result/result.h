@@ -21,6 +21,7 @@ enum { SCALE_PLOTTED = 4 }; // The first rows of scale's tables have letters, fo
 struct report_options {
     bool all; // Every function, with its whole name.
     bool threads, processes;
+    bool loops;               // The loops alone.
     bool top_down, bottom_up; // Trees in place of the call graph.
     int room;                 // How many columns a line may have; 0 for no limit.
 };
@@ -42,5 +43,7 @@ struct table *result_add_table(struct result *result, const char *id, char *titl
 
 // The words of single cells, which the pages also show outside their tables. The caller frees them.
 char *diff_verdict_text(const struct metric *metric, const struct diff_change *change);
+char *loop_remarks(const struct profile_loop *loop);          // "division; calls f", or "".
+struct word word_loop_width(const struct profile_loop *loop); // "scalar", "256-bit"
 char *scale_model_text(const struct growth_fit *fit);
 text_list class_row_notes(const struct class_request *request, const struct class_row *row);

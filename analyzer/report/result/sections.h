@@ -14,6 +14,7 @@ void section_regions(struct result *result, const struct view *view, struct tabl
 bool section_longest_waits(struct result *result, const struct view *view, struct table_limits limits,
                            int room);
 void section_waits(struct result *result, const struct view *view, struct table_limits limits, int room);
+void section_loops(struct result *result, const struct view *view, struct table_limits limits);
 void section_ranks(struct result *result, const struct view *view, struct table_limits limits);
 void section_processes(struct result *result, const struct profile *profile);
 void section_threads(struct result *result, const struct profile *profile);

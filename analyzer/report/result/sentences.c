@@ -162,6 +162,19 @@ static void describe_metric(const struct view *view, FILE *out)
         fputs(" Its callers were not recorded, so totals (~) are estimated from call counts.", out);
 }
 
+static void describe_counts(const struct view *view, FILE *out)
+{
+    const struct profile *profile = view->profile;
+    double ns = profile->cpu_ns - profile->overhead_ns - profile_cpu(profile)->unsampled;
+    if (!profile->is_instrumented)
+        return;
+    fputs("Counts cover the code built by `hprof instrument`", out);
+    if (profile->samples && ns > 0 && !view->derived)
+        fprintf(out, ", which had %s of the sampled time",
+                word_percent(MIN(100 * profile->instrumented_ns / ns, 100)).text);
+    fputc('.', out);
+}
+
 static void describe_selection(const struct view *view, FILE *out)
 {
     AUTO_FREE char *selection = words_selection(view);
@@ -220,6 +233,7 @@ struct result result_of_view(const struct view *view)
             "To measure both, use `hprof run ./PROGRAM`, or rebuild after `eval \"$(hprof env)\"`.");
     }
     add_sentence(&result.notes, view, describe_metric);
+    add_sentence(&result.notes, view, describe_counts);
     add_sentence(&result.notes, view, describe_selection);
     ARRAY_EACH (warning, view->profile->warnings)
         text_list_add(&result.warnings, "%s", *warning);
