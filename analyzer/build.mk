@@ -21,5 +21,5 @@ $(B)/obj/web/assets.o: $(B)/obj/web/assets.c
 
 $(B)/bin/hprof: $(ANALYZER_OBJECTS)
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(ANALYZER_LIBS) -o $@
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(ANALYZER_LIBS) -pthread -o $@
 	$(call link_gprof,$(B))

@@ -59,6 +59,7 @@ enum {
     GMON_PROCESS_TIMELINE_CUT = 64,
     GMON_PROCESS_COPY_TOO_SMALL = 128,
     GMON_PROCESS_RESET = 256,
+    GMON_PROCESS_SIMULATED = 1 << 16,
 };
 
 // More flags of a process, about code built by `hprof instrument`.
@@ -89,6 +90,10 @@ enum {
 
 // A note that is present if the user asked for the cycles clock: why some thread went without it, or empty.
 #define GMON_NOTE_CYCLES_SHORTFALL "cycles shortfall"
+
+// Names of a simulated process's notes. Those of its caches are "I1", "D1" and "LL".
+#define GMON_NOTE_SIMULATOR "simulator"
+#define GMON_NOTE_WARNING "warning"
 
 enum gmon_ending {
     GMON_RUNNING,

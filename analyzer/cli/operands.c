@@ -1,4 +1,5 @@
 #include "analyzer/cli/operands.h"
+#include "analyzer/grind/file.h"
 #include "analyzer/util/text.h"
 #include "gmon/files.h"
 
@@ -8,14 +9,14 @@
 static bool names_a_profile(const char *path)
 {
     enum file_kind kind = file_kind_of(path);
-    return kind == FILE_PROFILE || kind == FILE_SPECIAL || strcmp(path, "-") == 0 ||
+    return kind == FILE_PROFILE || kind == FILE_SPECIAL || strcmp(path, "-") == 0 || grind_is_at(path) ||
            (kind != FILE_PROGRAM && starts_with(lbasename(path), "gmon."));
 }
 
 static bool is_classic_file(const char *path)
 {
     char start[GMON_HPROF_MAGIC_SIZE];
-    if (strcmp(path, "-") == 0 || file_kind_of(path) == FILE_SPECIAL)
+    if (strcmp(path, "-") == 0 || file_kind_of(path) == FILE_SPECIAL || grind_is_at(path))
         return false;
     AUTO_FCLOSE FILE *stream = fopen(path, "re");
     return stream && fread(start, sizeof start, 1, stream) == 1 &&

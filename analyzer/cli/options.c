@@ -1,4 +1,5 @@
 #include "analyzer/cli/options.h"
+#include "analyzer/cli/simulation.h"
 #include "base/sys.h"
 
 #include <assert.h>
@@ -36,6 +37,9 @@ option_list options_of(const struct command *command)
         add_spec(&specs, (struct option_spec){option->letter, option->name, option->argument, option->help,
                                               is_file ? VALUE_FILE : VALUE_TEXT, NULL, option->variable});
     }
+    for (const struct option_spec *spec = simulation_options; command->takes_run_options && spec->name;
+         spec++)
+        add_spec(&specs, *spec);
     add_spec(&specs, (struct option_spec){'h', "help", .help = "print this help"});
     return specs;
 }
@@ -190,7 +194,7 @@ bool options_export_run(const struct arguments *arguments, struct run_settings *
         AUTO_FREE char *now = xasprintf("%" PRIu64, sys_clock_ns(CLOCK_MONOTONIC));
         setenv(RUN_START_VARIABLE, now, 1);
     }
-    return true;
+    return simulation_options_export(arguments, err);
 }
 
 bool command_exit(int status, struct error *err)

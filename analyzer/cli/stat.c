@@ -1,7 +1,10 @@
 // stat.c: `hprof stat` counts events for a program or a running process.
 #include "analyzer/cli/commands.h"
 #include "analyzer/cli/formats.h"
+#include "analyzer/cli/simulation.h"
+#include "analyzer/cli/stat_simulated.h"
 #include "analyzer/cli/target.h"
+#include "analyzer/simulate/request.h"
 #include "analyzer/stat/measure.h"
 #include "analyzer/stat/print.h"
 #include "analyzer/watch/watch.h"
@@ -86,13 +89,15 @@ static bool count(const struct arguments *arguments, struct error *err)
     struct destination destination;
     struct stat_request request = {&target, events, .show_interval = show_interval, .context = &destination};
     if (!target_read(arguments, &target, err) || !read_events(arguments, events, &request.event_count, err) ||
-        !read_request(arguments, &request, err) || !destination_choose(arguments, &destination, err))
+        !read_request(arguments, &request, err) || !destination_choose(arguments, &destination, err) ||
+        !simulation_options_export(arguments, err) ||
+        !simulation_options_refuse(arguments, (const char *[]){"interval", "per-thread", NULL}, err))
         return false;
     // In one piece, so that other processes' output does not cut into it.
     static char buffer[BUFSIZ];
     setvbuf(stderr, buffer, _IOFBF, sizeof buffer);
     struct stat_result result;
-    bool ok = stat_measure(&request, &result, err) &&
+    bool ok = (simulation_is_wanted(NULL) ? stat_simulate : stat_measure)(&request, &result, err) &&
               deliver(&result, &destination, option_value(arguments, "output") ? stdout : stderr, err);
     stat_result_free(&result);
     if (ok)
@@ -106,7 +111,7 @@ const struct command stat_command = {
     .summary = "count CPU time, page faults, cycles and other events",
     .details = "The counts go to standard error, or with -o - to standard output.",
     .example = "hprof stat -r 5 ./prog input.txt",
-    .options = {own_options, target_options, output_options},
+    .options = {own_options, simulation_options, target_options, output_options},
     .operands = VALUE_COMMAND,
     .run = count,
 };

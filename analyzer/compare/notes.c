@@ -68,6 +68,23 @@ static void note_builds(struct diff *diff, struct profile_module before, struct 
              *dropped && *added ? ", " : "", added, *added ? " only after" : "");
 }
 
+static void note_simulations(struct diff *diff, const struct profile_simulation *before,
+                             const struct profile_simulation *after)
+{
+    if (!before->simulator || !after->simulator)
+        return;
+    note_difference(diff, "simulators differ", before->simulator, after->simulator);
+    for (enum cache_level level = CACHE_D1; level <= CACHE_LL; level++)
+        if (before->caches[level].size && after->caches[level].size &&
+            !cache_equals(before->caches[level], after->caches[level]))
+            note(diff, "The simulated %s caches differ, so their misses do not compare: %s before; %s after.",
+                 cache_level_name(level), cache_words(before->caches[level]).text,
+                 cache_words(after->caches[level]).text);
+    if (before->has_hooks != after->has_hooks)
+        note(diff, "Only the program %s was built with -pg, which changes the code and so the misses.",
+             side_names[after->has_hooks]);
+}
+
 static void note_settings(struct diff *diff)
 {
     const struct profile *before = diff->views[DIFF_BEFORE]->profile,
@@ -75,6 +92,9 @@ static void note_settings(struct diff *diff)
     const struct profile_process *first = program_process(before), *second = program_process(after);
     note_difference(diff, "arguments differ", arguments_of(first), arguments_of(second));
     note_builds(diff, *profile_program(before), *profile_program(after));
+    note_simulations(diff, &before->simulation, &after->simulation);
+    if (diff->views[DIFF_BEFORE]->metric->source == METRIC_SIMULATED)
+        return;
     note_difference(diff, "clocks differ", profile_clock_name(before), profile_clock_name(after));
     if (!note_difference(diff, "machines differ", before->processor, after->processor) && first && second)
         note_difference(diff, "machines differ", first->host, second->host);
@@ -110,7 +130,8 @@ static const char *shortfall_of(const struct profile *profile)
         return "was still going when it was saved";
     case GMON_DETACHED:
     case GMON_ENDED:
-        return "was watched only for a while";
+        return profile->processes.items[profile->main_process].is_simulated ? NULL
+                                                                            : "was watched only for a while";
     case GMON_CLEANED_UP:
         return "stopped profiling with _mcleanup";
     default:

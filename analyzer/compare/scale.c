@@ -30,6 +30,7 @@ static void set_points(struct scale_row *row, size_t size, const struct view *vi
                        const struct view_row *seen)
 {
     row->has_namesake |= seen->has_namesake;
+    row->misses[size] = misses_at(view->profile, &view->costs.own, seen->id);
     if (seen->function->counted) {
         row->function = seen->function;
         row->calls.points[size].value = profile_per_run(view->profile, (double)seen->function->calls);
@@ -47,10 +48,12 @@ static void gather_rows(struct scale *scale)
     scale->rows.count = scale->rows.capacity = functions.count;
     scale->rows.items = xcalloc(functions.count, sizeof *scale->rows.items);
     for (size_t i = 0; i < functions.count; i++)
-        scale->rows.items[i] = (struct scale_row){.function = functions.items[i],
-                                                  .calls = blank_series(scale, NAN),
-                                                  .own = blank_series(scale, 0),
-                                                  .total = blank_series(scale, 0)};
+        scale->rows.items[i] =
+            (struct scale_row){.function = functions.items[i],
+                               .misses = xcalloc(scale->size_count, sizeof(struct miss_figures)),
+                               .calls = blank_series(scale, NAN),
+                               .own = blank_series(scale, 0),
+                               .total = blank_series(scale, 0)};
     free(functions.items);
     for (size_t i = 0; i < scale->size_count; i++) {
         const struct view *view = scale->views[i];
@@ -136,6 +139,9 @@ struct scale *scale_create(const double *sizes, const struct view *const *views,
     for (size_t i = 0; i < count; i++)
         set_cost(&whole.points[i], views[i], &views[i]->metric->whole);
     scale->whole = whole;
+    scale->misses = xcalloc(count, sizeof *scale->misses);
+    for (size_t i = 0; i < count; i++)
+        scale->misses[i] = misses_at(views[i]->profile, NULL, 0);
     gather_rows(scale);
     ARRAY_EACH (row, scale->rows)
         fit_row(scale, row);
@@ -160,9 +166,11 @@ void scale_free(struct scale *scale)
     ARRAY_EACH (row, scale->rows) {
         free(row->calls.points);
         free(row->own.points);
+        free(row->misses);
         free(row->total.points);
     }
     free(scale->rows.items);
     free(scale->whole.points);
+    free(scale->misses);
     free(scale);
 }

@@ -2,6 +2,7 @@
 // views.
 #pragma once
 #include "analyzer/compare/growth.h"
+#include "analyzer/view/misses.h"
 #include "analyzer/view/view.h"
 
 struct scale_series {
@@ -13,8 +14,9 @@ struct scale_series {
 struct scale_row {
     const struct profile_function *function;
     struct scale_series calls;
-    struct scale_series own;   // In the function and the library code folded into it.
-    struct scale_series total; // With all that it called.
+    struct scale_series own;     // In the function and the library code folded into it.
+    struct scale_series total;   // With all that it called.
+    struct miss_figures *misses; // In `own`, for each size.
     bool has_namesake;
 };
 
@@ -23,6 +25,7 @@ struct scale {
     const double *sizes; // Rising.
     const struct view *const *views;
     struct scale_series whole;    // Less the profiler's part.
+    struct miss_figures *misses;  // Of the whole, for each size.
     ARRAY(struct scale_row) rows; // By falling `own` at the largest size, then calls.
     double predict_size;          // 0 for no prediction.
     // The row predicted to cost most there, and one that the data cannot rule out; or PROFILE_NONE.

@@ -1,6 +1,8 @@
 // Counters are tried, because no setting tells what a container or a hypervisor will allow.
 #include "analyzer/doctor/clocks.h"
 #include "analyzer/record/installation.h"
+#include "analyzer/record/preload.h"
+#include "analyzer/simulate/request.h"
 #include "analyzer/util/text.h"
 #include "base/event_open.h"
 
@@ -38,6 +40,17 @@ static void examine_counters(struct diagnosis *diagnosis)
                   denies ? "sudo sysctl kernel.perf_event_paranoid=2" : NULL,
                   "kernel.perf_event_paranoid is %ld%s", paranoid,
                   denies ? ", which denies perf_event to users" : "");
+}
+
+static void examine_simulator(struct diagnosis *diagnosis)
+{
+    AUTO_FREE char *valgrind = preload_find_program("valgrind");
+    if (valgrind)
+        diagnosis_add(diagnosis, "simulator", FINDING_OK, NULL,
+                      "%s: hprof run --simulate needs no counters for misses", valgrind);
+    else
+        diagnosis_add(diagnosis, "simulator", FINDING_NOTE, SIMULATION_INSTALL_HINT,
+                      "no Valgrind, which hprof run --simulate needs for cache and branch misses");
 }
 
 static void examine_steadiness(struct diagnosis *diagnosis)
@@ -94,6 +107,7 @@ void doctor_examine_machine(struct diagnosis *diagnosis)
                       system.machine);
     doctor_examine_clocks(diagnosis);
     examine_counters(diagnosis);
+    examine_simulator(diagnosis);
     examine_steadiness(diagnosis);
     examine_installation(diagnosis);
 }

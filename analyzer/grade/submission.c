@@ -27,6 +27,8 @@ static char *bad_ending(const struct profile_process *process, bool is_main, int
         return xasprintf("%s stopped profiling with _mcleanup before it ended", who);
     case GMON_DETACHED:
     case GMON_ENDED:
+        if (process->is_simulated) // To its end, but Valgrind does not say with what status.
+            return NULL;
         return xasprintf("%s was watched for only part of its run; if that is meant, give --partial", who);
     default:
         return xasprintf("%s was killed, or was still running; to judge a snapshot, give --partial", who);

@@ -1,5 +1,6 @@
 #include "analyzer/profile/builder.h"
 #include "analyzer/profile/columns.h"
+#include "analyzer/profile/grind.h"
 #include "analyzer/profile/ranks.h"
 #include "analyzer/util/text.h"
 
@@ -48,6 +49,8 @@ void builder_free(struct builder *builder)
     free(builder->module_of_build.items);
     free(builder->recordings.items);
     free(builder->lifetimes.items);
+    free(builder->simulated_calls.items);
+    grind_names_free(builder->grind_names);
     free(builder->runs.series.items);
     pair_map_free(&builder->runs.series_of_rank);
     pair_map_free(&builder->runs.run_of_part);

@@ -43,6 +43,12 @@ struct blind_call {
     uint64_t start; // Of its symbol, or 0.
 };
 
+struct simulated_call {
+    struct frame caller;
+    uint32_t callee;
+    uint64_t calls;
+};
+
 struct lifetime {
     uint64_t start_ns, end_ns;
 };
@@ -99,6 +105,9 @@ struct builder {
     bool *wanted_threads;
     uint32_t *threads; // The profile's thread for each wanted one.
     uint32_t *metrics; // For each of its events; PROFILE_NONE for one that has no column.
+
+    ARRAY(struct simulated_call) simulated_calls; // Held back until it is known whether a real run has calls.
+    struct grind_names *grind_names;
 
     struct run_tally runs;
     struct block_tally blocks;

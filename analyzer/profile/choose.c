@@ -24,9 +24,13 @@ static bool explain_absence(const struct profile *profile, const char *path, con
                             struct error *err)
 {
     struct metric wanted = metric_named(strcmp(name, "wall") == 0 ? "waiting" : name);
+    const char *simulate =
+        metric_can_be_simulated(name) && !profile->simulation.simulator
+            ? "\nWithout hardware counters, simulate caches and branches: hprof run --simulate ./PROGRAM"
+            : "";
     ARRAY_EACH (refusal, profile->refusals)
         if (metric_answers_to(refusal->name, wanted.name))
-            return error_set(err, "%s has no %s: %s", path, wanted.name, refusal->reason);
+            return error_set(err, "%s has no %s: %s%s", path, wanted.name, refusal->reason, simulate);
     if (strcmp(name, "flops") == 0 || (profile->is_instrumented && strcmp(name, "instructions") == 0))
         return error_set(
             err, "%s has no %s\nTo count them, compile with `hprof instrument gcc`, without --calls-only.",
@@ -39,8 +43,8 @@ static bool explain_absence(const struct profile *profile, const char *path, con
         present = reconcat(present, present, *present ? ", " : "; it has ", event->name, NULL);
     if (!metric_is_known(name))
         return error_usage(err, "there is no event \"%s\"%s\nhprof list shows the names.", name, present);
-    return error_set(err, "%s has no %s%s\nRecord it with: hprof run -e %s ./PROGRAM", path, name, present,
-                     name);
+    return error_set(err, "%s has no %s%s\nRecord it with: hprof run -e %s ./PROGRAM%s", path, name, present,
+                     name, simulate);
 }
 
 bool profile_choose_metric(const struct profile *profile, const char *path, const char *name,

@@ -110,9 +110,13 @@ static void warn(struct builder *builder)
 {
     const struct profile *profile = builder->profile;
     ARRAY_EACH (refusal, profile->refusals)
-        builder_warn(builder, "%s was not recorded%s: %s.",
-                     strcmp(refusal->name, "waiting") == 0 ? "Waiting time" : refusal->name,
-                     profile_has_event(profile, refusal->name) ? " in every process" : "", refusal->reason);
+        builder_warn(
+            builder, "%s was not recorded%s: %s.%s",
+            strcmp(refusal->name, "waiting") == 0 ? "Waiting time" : refusal->name,
+            profile_has_event(profile, refusal->name) ? " in every process" : "", refusal->reason,
+            metric_can_be_simulated(refusal->name) && !profile->simulation.simulator
+                ? " To simulate instructions, caches and branches instead, use `hprof run --simulate`."
+                : "");
     PROFILE_EACH_EVENT (event, profile)
         if (event->running_ns < 0.995 * event->enabled_ns)
             builder_warn(

@@ -1,9 +1,11 @@
+#include "analyzer/grind/file.h"
 #include "analyzer/profile/advice.h"
 #include "analyzer/profile/blocks.h"
 #include "analyzer/profile/classic.h"
 #include "analyzer/profile/columns.h"
 #include "analyzer/profile/cut_short.h"
 #include "analyzer/profile/events.h"
+#include "analyzer/profile/grind.h"
 #include "analyzer/profile/load_address.h"
 #include "analyzer/profile/loops.h"
 #include "analyzer/profile/modules.h"
@@ -11,6 +13,7 @@
 #include "analyzer/profile/processes.h"
 #include "analyzer/profile/runs.h"
 #include "analyzer/profile/settings.h"
+#include "analyzer/profile/simulation.h"
 #include "analyzer/profile/timeline.h"
 #include "analyzer/profile/unseen.h"
 #include "analyzer/symbols/perf_map.h"
@@ -145,7 +148,7 @@ static bool add_gmon_bytes(struct builder *builder, struct file_bytes bytes, con
 }
 
 // The first that recognises a file reads it. The last takes the rest, since some classic files have no mark.
-static const struct reader *const readers[] = {&(const struct reader){.add = add_gmon_bytes}};
+static const struct reader *const readers[] = {&grind_reader, &(const struct reader){.add = add_gmon_bytes}};
 
 static bool add_path(struct builder *builder, const char *path, struct error *err)
 {
@@ -204,6 +207,7 @@ struct profile *builder_finish(struct builder *builder)
     struct profile *profile = builder->profile;
     events_finish(builder);
     blocks_finish(builder);
+    simulation_finish(builder);
     ARRAY_EACH (function, profile->functions)
         function->calls_exact = function->counted && (!function->was_inlined || function->counted_inline) &&
                                 !builder->lost_calls && !(builder->process_flags & GMON_PROCESS_BLOCKS_LOST);
@@ -234,12 +238,16 @@ static bool fill(struct builder *builder, struct error *err)
     const struct profile_request *request = builder->request;
     if (request->program && !open_program(builder, request->program, err))
         return false;
-    for (size_t i = 0; i < request->path_count; i++) {
-        builder->profile->file_count++;
-        if (request->files ? !add_file(builder, request->files[i], request->paths[i], err)
-                           : !add_path(builder, request->paths[i], err))
-            return false;
-    }
+    // Valgrind's files come last, so that their names can be matched with the functions of the others.
+    for (int by_name = 0; by_name <= 1; by_name++)
+        for (size_t i = 0; i < request->path_count; i++) {
+            if (by_name != (!request->files && grind_is_at(request->paths[i])))
+                continue;
+            builder->profile->file_count++;
+            if (request->files ? !add_file(builder, request->files[i], request->paths[i], err)
+                               : !add_path(builder, request->paths[i], err))
+                return false;
+        }
     return check_anything_was_read(builder, err);
 }
 

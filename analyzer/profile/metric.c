@@ -36,6 +36,15 @@ bool metric_is_known(const char *name)
     return metric_named(name).option || parse(name, &event);
 }
 
+bool metric_can_be_simulated(const char *name)
+{
+    static const char *const stems[] = {"instructions", "branch", "cache-", "L1-dcache-", "LLC-"};
+    for (size_t i = 0; i < ARRAY_SIZE(stems); i++)
+        if (strncasecmp(name, stems[i], strlen(stems[i])) == 0)
+            return true;
+    return false;
+}
+
 const char *metric_known_name(size_t index)
 {
     if (index < ARRAY_SIZE(own_metrics))

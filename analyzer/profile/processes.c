@@ -9,6 +9,7 @@
 #include "analyzer/profile/routines.h"
 #include "analyzer/profile/runs.h"
 #include "analyzer/profile/settings.h"
+#include "analyzer/profile/simulation.h"
 #include "analyzer/profile/slices.h"
 #include "analyzer/profile/stacks.h"
 
@@ -157,11 +158,16 @@ static bool add_process(struct builder *builder, const struct gmon_process *proc
     struct thread_totals threads = add_threads(builder);
     if (threads.any) {
         uint32_t run = runs_enter(builder, modules[executable_of(process)]);
-        builder_metric(builder, metric_named("cpu"), (double)process->cpu_ns);
+        bool is_simulated = process->flags & GMON_PROCESS_SIMULATED;
+        if (!is_simulated)
+            builder_metric(builder, metric_named("cpu"), (double)process->cpu_ns);
         settings_add_process(builder);
         events_add_process(builder);
         regions_add_process(builder);
-        calls_add_process(builder);
+        if (is_simulated)
+            simulation_add_process(builder);
+        else
+            calls_add_process(builder);
         blocks_add_process(builder);
         struct stack_totals stacks = stacks_add_process(builder);
         note_losses(builder, process);
@@ -177,6 +183,7 @@ static bool add_process(struct builder *builder, const struct gmon_process *proc
                                         .cpu_ns = settle_time(builder, threads, stacks),
                                         .elapsed_ns = (double)process->elapsed_ns,
                                         .memory_bytes = process->memory_bytes,
+                                        .is_simulated = is_simulated,
                                         .ending = process->ending,
                                         .ending_code = process->ending_code,
                                         .ending_node = stacks.ending_node};

@@ -2,6 +2,7 @@
 // column of costs for each metric, and counted calls. Files are merged into it as they are read. Totals and
 // order belong to a view. Every string in it is printable UTF-8 that lives as long as the profile.
 #pragma once
+#include "analyzer/grind/machine.h"
 #include "analyzer/profile/metric.h"
 #include "analyzer/util/memory.h"
 #include "base/error.h"
@@ -196,9 +197,26 @@ struct profile_process {
     double cpu_ns, elapsed_ns;
     uint64_t memory_bytes; // The runtime's.
     bool follows_exec;     // An earlier entry is the same process, running another program.
+    bool is_simulated;     // It has no times.
     enum gmon_ending ending;
     uint32_t ending_code, ending_node; // The node is the stack that a signal struck, or 0.
 };
+
+// The machine of the simulated metrics.
+struct profile_simulation {
+    const char *simulator; // "Callgrind" or "Cachegrind"; NULL if nothing was simulated.
+    struct cache caches[CACHE_LEVELS];
+    bool has_hooks; // The code was built with -pg or -finstrument-functions.
+};
+
+// The two simulators differ on an instruction that both loads and stores.
+static inline bool profile_simulations_agree(const struct profile_simulation *a,
+                                             const struct profile_simulation *b)
+{
+    return strcmp(a->simulator, b->simulator) == 0 &&
+           cache_equals(a->caches[CACHE_D1], b->caches[CACHE_D1]) &&
+           cache_equals(a->caches[CACHE_LL], b->caches[CACHE_LL]);
+}
 
 // Ways in which a profile may be less than the whole of what ran.
 enum profile_gap {
@@ -246,6 +264,7 @@ struct profile {
 
     const struct metric *waiting, *cycles, *instructions; // Each NULL unless it was recorded.
     ARRAY(struct profile_spreads) spreads[METRIC_LIMIT];  // By function; see profile_spreads_of.
+    struct profile_simulation simulation;
     ARRAY(struct profile_refusal) refusals;
     ARRAY(struct profile_region) regions;
     ARRAY(struct profile_note) notes;
@@ -377,12 +396,19 @@ static inline uint64_t profile_count_sum(uint64_t a, uint64_t b)
     return a > UINT64_MAX - b ? UINT64_MAX : a + b;
 }
 
+// Whether it is the simulated double of a real process, and so not to be counted.
+static inline bool profile_is_double(const struct profile *profile, const struct profile_process *process)
+{
+    return process->is_simulated && profile_cpu(profile)->runs;
+}
+
 // Of all runs. A process that calls exec has an entry for each program, but still only one main thread.
 static inline uint64_t profile_thread_count(const struct profile *profile)
 {
     uint64_t threads = 0;
     ARRAY_EACH (process, profile->processes)
-        threads = profile_count_sum(threads,
-                                    process->thread_count - (process->follows_exec && process->thread_count));
+        if (!profile_is_double(profile, process))
+            threads = profile_count_sum(threads, process->thread_count -
+                                                     (process->follows_exec && process->thread_count));
     return threads;
 }

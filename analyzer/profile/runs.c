@@ -19,14 +19,22 @@ void runs_begin_file(struct builder *builder, const struct gmon_file *file)
     pair_map_free(&in_file);
 }
 
-// A rank's first appearance belongs to the first run, its second to the second, and so on.
+static uint32_t series_of(struct run_tally *tally, int32_t rank, bool is_simulated, uint32_t program)
+{
+    uint32_t index =
+        pair_map_intern(&tally->series_of_rank, (uint32_t)rank, is_simulated, tally->series.count);
+    if (index == tally->series.count)
+        ARRAY_PUSH(tally->series, (struct run_series){.program = program});
+    return index;
+}
+
+// A rank's first appearance belongs to the first run, its second to the second, and so on. Simulated runs are
+// numbered apart from real ones, so that each shares a run with one of those.
 static uint32_t run_of_process(struct builder *builder, uint32_t program)
 {
     struct run_tally *tally = &builder->runs;
     const struct gmon_process *process = builder->process;
-    uint32_t rank = pair_map_intern(&tally->series_of_rank, (uint32_t)process->rank, 0, tally->series.count);
-    if (rank == tally->series.count)
-        ARRAY_PUSH(tally->series, (struct run_series){.program = program});
+    uint32_t rank = series_of(tally, process->rank, process->flags & GMON_PROCESS_SIMULATED, program);
     struct run_series *series = &tally->series.items[rank];
     if (tally->file_is_forked)
         return MAX(series->runs, 1) - 1;
@@ -67,7 +75,8 @@ void runs_enter_classic(struct builder *builder)
 void builder_run(struct builder *builder, struct profile_process process)
 {
     struct profile *profile = builder->profile;
-    process.run = profile->runs.count;
+    uint32_t series = series_of(&builder->runs, process.rank, process.is_simulated, process.program);
+    process.run = builder->runs.series.items[series].runs++;
     enter(builder, process.run);
     if (profile->main_process == PROFILE_NONE)
         profile->main_process = profile->processes.count;
@@ -108,6 +117,8 @@ static void add_up_processes(struct builder *builder)
     AUTO_FREE struct lifetime *spans = xcalloc(profile->runs.count, sizeof *spans);
     for (size_t i = 0; i < profile->processes.count; i++) {
         const struct profile_process *process = &profile->processes.items[i];
+        if (process->is_simulated)
+            continue;
         struct profile_run *run = &profile->runs.items[process->run];
         struct lifetime life = builder->lifetimes.items[i], *span = &spans[process->run];
         span->start_ns = span->end_ns ? MIN(span->start_ns, life.start_ns) : life.start_ns;

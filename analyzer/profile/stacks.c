@@ -33,8 +33,9 @@ static struct mapped map_node(struct builder *builder, const struct gmon_node *n
     bool is_outermost = !node->parent || builder->process->nodes[node->parent].kind == GMON_NODE_REGION;
     mapped.is_incomplete |= is_outermost && node->kind == GMON_NODE_GAP;
     // Unless a signal handler has interrupted it, what runs under a hook is the hook's doing.
-    mapped.is_hook =
-        place.is_hook || (parent.is_hook && builder->process->nodes[node->parent].kind == GMON_NODE_RETURN);
+    bool is_called = builder->process->nodes[node->parent].kind == GMON_NODE_RETURN ||
+                     builder->process->flags & GMON_PROCESS_SIMULATED;
+    mapped.is_hook = place.is_hook || (parent.is_hook && is_called);
     if (mapped.is_hook)
         return mapped;
 

@@ -111,7 +111,7 @@ pid_t child_fork(const struct supervisor *supervisor)
     return 0;
 }
 
-static bool cannot_execute(const char *name, int failure, struct error *err)
+bool child_cannot_execute(const char *name, int failure, struct error *err)
 {
     bool exists = access(name, F_OK) == 0, is_searched = !strchr(name, '/');
     if (file_kind_of(name) == FILE_SOURCE)
@@ -153,7 +153,7 @@ bool child_execute(const struct supervisor *supervisor, char **command, pid_t *p
     if (TEMP_FAILURE_RETRY(read(verdict, &failure, sizeof failure)) != sizeof failure)
         return true;
     child_wait(supervisor, *pid);
-    return cannot_execute(command[0], failure, err);
+    return child_cannot_execute(command[0], failure, err);
 }
 
 static bool asks_to_stop(int number)

@@ -37,6 +37,8 @@ pid_t child_fork(const struct supervisor *supervisor);
 // Searches PATH as a shell does. The error's status is one of the three above.
 MUST_CHECK bool child_execute(const struct supervisor *supervisor, char **command, pid_t *pid,
                               struct error *err);
+// Fails as child_execute does when exec gives this error number.
+MUST_CHECK bool child_cannot_execute(const char *name, int failure, struct error *err);
 // Returns a status for the macros of <sys/wait.h>.
 int child_wait(const struct supervisor *supervisor, pid_t pid);
 // For a caller that does its own waiting: passes on the signals that have come. `end` names the child.

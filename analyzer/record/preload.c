@@ -1,5 +1,6 @@
 #include "analyzer/record/preload.h"
 #include "analyzer/record/installation.h"
+#include "analyzer/simulate/request.h"
 #include "analyzer/symbols/module.h"
 #include "analyzer/util/memory.h"
 #include "gmon/files.h"
@@ -18,9 +19,9 @@ static void put_first(const char *variable, const char *element)
     setenv(variable, value, 1);
 }
 
-bool preload_runtime(struct error *err)
+bool preload_library(const char *name, struct error *err)
 {
-    AUTO_FREE char *library = installation_find("lib/hprof/libhprof-preload.so", err);
+    AUTO_FREE char *library = installation_find(name, err);
     if (!library)
         return false;
     // LD_PRELOAD has no quoting, so an awkward path is reached through a descriptor that stays open here.
@@ -32,6 +33,15 @@ bool preload_runtime(struct error *err)
         library = xasprintf("/proc/%d/fd/%d", getpid(), fd);
     }
     put_first("LD_PRELOAD", library);
+    return true;
+}
+
+bool preload_runtime(struct error *err)
+{
+    if (simulation_is_wanted(NULL))
+        return true;
+    if (!preload_library("lib/hprof/libhprof-preload.so", err))
+        return false;
     // AddressSanitizer otherwise stops a program whose first library is not its own. Any child may use it.
     put_first("ASAN_OPTIONS", "verify_asan_link_order=0");
     return true;
@@ -68,7 +78,7 @@ const char *preload_obstacle(const char *program)
         return NULL;
     struct module_info info = *module_info(module);
     module_free(module);
-    if (!info.is_program || !info.is_elf)
+    if (!info.is_program || !info.is_elf || simulation_is_wanted(NULL))
         return NULL;
     if (changes_identity(program))
         return "is setuid or setgid, so hprof run cannot profile it; run a plain copy";

@@ -4,7 +4,8 @@
 #include "base/run_options.h"
 
 // Changes this process's environment, for its children to inherit.
-MUST_CHECK bool preload_runtime(struct error *err);
+MUST_CHECK bool preload_library(const char *name, struct error *err); // As installation_find takes it.
+MUST_CHECK bool preload_runtime(struct error *err); // Does nothing if they are to be simulated.
 // The same: programs started from now on belong to that run.
 MUST_CHECK bool preload_join_run(const struct run_identity *identity, struct error *err);
 // The file that execvp would run, or NULL. The caller frees it.

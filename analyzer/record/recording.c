@@ -3,6 +3,7 @@
 #include "analyzer/record/finish.h"
 #include "analyzer/record/locations.h"
 #include "analyzer/record/preload.h"
+#include "analyzer/record/simulated.h"
 #include "analyzer/util/text.h"
 #include "gmon/files.h"
 
@@ -135,6 +136,10 @@ static bool record(struct supervisor *supervisor, struct recording *recording, s
                            recording->identity.path, &result, err))
             return false;
         recording->identity.id = result.run_id ? result.run_id : recording->identity.id;
+    } else if (simulation_is_wanted(NULL)) {
+        if (!simulated_run(supervisor, request->command, request->timeout_ms, &recording->identity,
+                           &result.end, err))
+            return false;
     } else if (!child_run(supervisor, request->command, request->timeout_ms, &result.end, err)) {
         return false;
     }

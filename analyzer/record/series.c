@@ -1,6 +1,7 @@
 #include "analyzer/record/series.h"
 #include "analyzer/record/finish.h"
 #include "analyzer/record/preload.h"
+#include "analyzer/record/simulated.h"
 #include "analyzer/symbols/perf_map.h"
 #include "analyzer/util/text.h"
 #include "base/sys.h"
@@ -119,7 +120,9 @@ bool series_run(struct series *series, char **command, struct series_run *out, s
     if (!preload_join_run(&identity, err) ||
         !replay_begin_run(&series->replay, &series->supervisor->input, err))
         return false;
-    bool ran = child_run(series->supervisor, command, series->timeout_ms, &out->end, err);
+    bool ran = simulation_is_wanted(NULL)
+                   ? simulated_run(series->supervisor, command, series->timeout_ms, &identity, &out->end, err)
+                   : child_run(series->supervisor, command, series->timeout_ms, &out->end, err);
     series->supervisor->input = STDIN_FILENO;
     struct error ignored;
     if (!replay_end_run(&series->replay, ran ? err : &ignored) || !ran)

@@ -1,6 +1,7 @@
 #include "analyzer/record/sweep.h"
 #include "analyzer/record/preload.h"
 #include "analyzer/record/series.h"
+#include "analyzer/record/simulated.h"
 #include "analyzer/util/crash.h"
 #include "analyzer/util/memory.h"
 #include "analyzer/util/output_file.h"
@@ -18,7 +19,8 @@ struct sweep {
     struct series series;
     struct gmon_file **files;
     sweep_warnings *warnings;
-    size_t usable; // The sizes from here on have failed.
+    size_t repeats; // As the request's.
+    size_t usable;  // The sizes from here on have failed.
     int interruption;
     bool ignores_status; // The first run's was not 0.
 };
@@ -97,7 +99,7 @@ static bool take_turn(struct sweep *sweep, size_t index, struct error *err)
 {
     char **command = command_for(sweep->request->command, sweep->request->sizes[index]);
     double until = series_seconds(&sweep->series) + TURN_MS / 1e3;
-    size_t runs = 0, most = sweep->request->repeats ? 1 : MOST_RUNS_IN_TURN;
+    size_t runs = 0, most = sweep->repeats ? 1 : MOST_RUNS_IN_TURN;
     struct series_run run;
     bool ok;
     do
@@ -109,7 +111,7 @@ static bool take_turn(struct sweep *sweep, size_t index, struct error *err)
 
 static bool run_rounds(struct sweep *sweep, struct error *err)
 {
-    size_t repeats = sweep->request->repeats, rounds = repeats ? repeats : ROUNDS;
+    size_t repeats = sweep->repeats, rounds = repeats ? repeats : ROUNDS;
     for (size_t round = 1; round <= rounds; round++) {
         for (size_t i = 0; i < sweep->usable && !sweep->interruption; i++) {
             series_progress(&sweep->series, "round %zu of %s%zu: n = %.0f", round, repeats ? "" : "at most ",
@@ -144,8 +146,13 @@ bool sweep_record(const struct sweep_request *request, struct gmon_file **files,
         return false;
     AUTO_CLOSE int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
     supervisor.output = nowhere;
-    struct sweep sweep = {
-        .request = request, .files = files, .warnings = warnings, .usable = request->size_count};
+    // A simulation gives the same figures every time.
+    size_t repeats = request->repeats ?: simulation_is_wanted(NULL) ? 1 : 0;
+    struct sweep sweep = {.repeats = repeats,
+                          .request = request,
+                          .files = files,
+                          .warnings = warnings,
+                          .usable = request->size_count};
     memset(files, 0, request->size_count * sizeof(void *));
     bool ok = series_open(&sweep.series, &supervisor, request->timeout_ms, err);
     if (ok) {

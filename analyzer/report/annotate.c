@@ -1,5 +1,6 @@
 #include "analyzer/report/annotate.h"
 #include "analyzer/report/json_writer.h"
+#include "analyzer/report/simulated.h"
 #include "analyzer/report/text.h"
 
 #include <inttypes.h>
@@ -28,6 +29,24 @@ static struct word amount_or_blank(const struct view *view, double amount)
     return amount >= 0.5 ? word_amount(view->metric, amount) : (struct word){""};
 }
 
+// The last cache has a column only where it is asked for, to leave room for the source.
+static bool shows_misses(const struct printer *printer, enum miss_kind kind)
+{
+    return misses_are_known(printer->view->profile, kind) &&
+           (kind != MISS_LL || printer->options.all || starts_with(printer->view->metric->name, "LLC-"));
+}
+
+// With NULL for the entry, the headings.
+static void put_misses(const struct printer *printer, const struct annotation_entry *entry)
+{
+    for (enum miss_kind kind = 0; kind < MISS_KINDS; kind++)
+        if (shows_misses(printer, kind))
+            fprintf(printer->out, " %*s", MISSES_WIDTH,
+                    !entry                         ? word_misses_heading(kind).text
+                    : entry->misses.of[kind].count ? word_misses(entry->misses.of[kind]).text
+                                                   : "");
+}
+
 static void put_figures(const struct printer *printer, const struct annotation_entry *entry)
 {
     const struct view *view = printer->view;
@@ -37,6 +56,7 @@ static void put_figures(const struct printer *printer, const struct annotation_e
     fprintf(printer->out, "%s%6s%s %8s %8s", terminal_style(printer->terminal, terminal_heat(share)),
             total > 0 ? word_percent(share).text : "", terminal_style(printer->terminal, STYLE_PLAIN),
             amount_or_blank(view, self).text, amount_or_blank(view, total - self).text);
+    put_misses(printer, entry);
     if (!printer->annotation->is_counted)
         return;
     bool has_rate = entry->is_counted && entry->executions && entry->total_ns > 0;
@@ -132,6 +152,8 @@ static void put_annotation(const struct view *view, const struct annotation *ann
         place_width = MAX(place_width, MAX(snprintf(NULL, 0, "%" PRIx64, entry->address),
                                            snprintf(NULL, 0, "%" PRIu32, entry->line)));
     printer.margin = bar + FIGURES + (annotation->is_counted ? COUNTS : 0) + 1 + place_width + 2;
+    for (enum miss_kind kind = 0; kind < MISS_KINDS; kind++)
+        printer.margin += shows_misses(&printer, kind) ? 1 + MISSES_WIDTH : 0;
     printer.room = printer.terminal.width && !options.all ? printer.terminal.width - printer.margin : INT_MAX;
 
     put_title(view, annotation->row, out);
@@ -139,6 +161,7 @@ static void put_annotation(const struct view *view, const struct annotation *ann
         words_put_warning(out, *note);
     fprintf(out, "%*s%6s %8s %8s", bar, "", "share", "self",
             view_is_estimated(view) ? "~callees" : "callees");
+    put_misses(&printer, NULL);
     if (annotation->is_counted)
         fprintf(out, " %14s %8s", "executions", "each");
     fprintf(out, " %*s\n", place_width, "line");
@@ -184,6 +207,14 @@ static json *entry_as_json(const struct view *view, const struct annotation *ann
     json_add(object, "callee_seconds", json_seconds(MAX(entry->total_ns - entry->self_ns, 0)));
     json_add(object, "self_amount", json_amount(entry->self.amount));
     json_add(object, "callee_amount", json_amount(MAX(entry->total.amount - entry->self.amount, 0)));
+    if (misses_any_known(view->profile)) {
+        json *counts = json_object_new_object();
+        for (enum miss_kind kind = 0; kind < MISS_KINDS; kind++)
+            if (misses_are_known(view->profile, kind))
+                json_add(counts, miss_kind_name(kind), json_amount(entry->misses.of[kind].count));
+        json_add(object, "misses", counts);
+        json_add(object, "miss_percents", json_miss_rates(view->profile, entry->misses));
+    }
     json_add(object, "total_percent", json_real(view_share(view, &entry->total)));
     json_add(object, "executions", json_count_if(entry->is_counted, entry->executions));
     for (uint32_t i = 0; i < entry->calls.count; i++)

@@ -1,6 +1,7 @@
 // The JSON report, and its functions as CSV. Fields in seconds hold the view's time, whatever its metric is.
 #include "analyzer/report/csv_writer.h"
 #include "analyzer/report/report.h"
+#include "analyzer/report/simulated.h"
 #include "analyzer/view/loops.h"
 #include "analyzer/view/tree.h"
 #include "analyzer/view/waits.h"
@@ -80,6 +81,8 @@ static void add_function_events(const struct view *view, const struct view_row *
     const struct costs *own = &view->costs.own, *total = &view->costs.total;
     json_add(object, "events", events_of(profile, own, row->id));
     json_add(object, "total_events", events_of(profile, total, row->id));
+    if (misses_any_known(profile))
+        json_add(object, "miss_percents", json_miss_rates(profile, misses_at(profile, own, row->id)));
     if (profile->cycles)
         json_add(object, "instructions_per_cycle", json_real(view_instructions_per_cycle(view, row)));
     if (!profile->waiting)
@@ -152,8 +155,9 @@ static json *line_at(const struct view *view, size_t index)
     json_add(object, "self_seconds", seconds_of(view, &view->costs.lines, line->id));
     if (has_events(view->profile))
         json_add(object, "events", events_of(view->profile, &view->costs.lines, line->id));
-    if (has_events(view->profile))
-        json_add(object, "events", events_of(view->profile, &view->costs.lines, line->id));
+    if (misses_any_known(view->profile))
+        json_add(object, "miss_percents",
+                 json_miss_rates(view->profile, misses_at(view->profile, &view->costs.lines, line->id)));
     const struct profile_line *counted = view_counted_line(view, line);
     if (counted)
         json_add(object, "executions", json_count_if(true, counted->executions));
@@ -207,6 +211,7 @@ static json *process_at(const struct view *view, size_t index)
     json_add(object, "command", json_text(process->command));
     json_add(object, "threads", json_count_if(true, process->thread_count));
     add_times(object, process->cpu_ns, process->elapsed_ns);
+    json_add(object, "simulated", json_object_new_boolean(process->is_simulated));
     json_add(object, "runtime_memory_bytes", json_count_if(true, process->memory_bytes));
     json_add(object, "ending", ending(view->profile, process));
     return object;
@@ -389,6 +394,7 @@ void report_json(const struct view *view, struct report_options options, FILE *o
     json_put_field("lost_samples", json_count_if(true, profile->lost_samples), out);
     json_put_field("throttles", json_count_if(true, profile->throttles), out);
     json_put_field("events", list_events(profile), out);
+    json_put_field("simulation", json_simulation(&profile->simulation), out);
     json_put_field("regions", list_regions(view), out);
     if (profile->waiting)
         put_waits(view, out);

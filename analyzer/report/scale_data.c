@@ -1,6 +1,8 @@
 // A set of fits as JSON and as CSV.
+#include "analyzer/compare/miss_curves.h"
 #include "analyzer/report/comparison.h"
 #include "analyzer/report/csv_writer.h"
+#include "analyzer/report/simulated.h"
 
 #include <math.h>
 
@@ -70,6 +72,24 @@ static json *prediction_object(const struct scale *scale)
     return object;
 }
 
+static json *list_miss_rates(const struct scale *scale)
+{
+    json *list = json_object_new_array();
+    miss_curves curves = scale_miss_curves(scale, true);
+    ARRAY_EACH (curve, curves) {
+        json *object = json_object_new_object(), *percents = json_object_new_array();
+        for (size_t i = 0; i < scale->size_count; i++)
+            json_object_array_add(percents, json_real(misses_percent(curve->points[i].of[curve->kind])));
+        json_add(object, "kind", json_text(miss_kind_name(curve->kind)));
+        json_add(object, "function", curve->row ? json_text(curve->row->function->name) : NULL);
+        json_add(object, "percents", percents);
+        json_add(object, "jump_size", json_count_if(curve->jump, (uint64_t)scale->sizes[curve->jump]));
+        json_object_array_add(list, object);
+    }
+    free(curves.items);
+    return list;
+}
+
 void report_scale_json(const struct scale *scale, FILE *out)
 {
     json *sizes = json_object_new_array(), *runs = json_object_new_array();
@@ -86,6 +106,8 @@ void report_scale_json(const struct scale *scale, FILE *out)
     json_put_field("amount_model", json_text(growth_name(scale->whole.fit.model)), out);
     json_put_field("amounts", fit_object(scale, &scale->whole, 1), out);
     json_put_field("prediction", scale->predict_size ? prediction_object(scale) : NULL, out);
+    json_put_field("simulation", json_simulation(&scale->views[0]->profile->simulation), out);
+    json_put_field("miss_rates", list_miss_rates(scale), out);
     json_begin_list("functions", out);
     for (size_t i = 0; i < scale->rows.count; i++)
         json_put_item(i, row_object(scale, &scale->rows.items[i]), out);

@@ -78,7 +78,9 @@ void report_scale_text(const struct scale *scale, bool all, FILE *out)
     text_put_header(&result, "", out);
     ARRAY_EACH (table, result.tables) {
         text_put_table(*table, out);
-        text_put_plot(scale, *table, strcmp((*table)->id, "calls") == 0 ? NULL : scale_metric(scale), out);
+        if (strcmp((*table)->id, "miss-rates") != 0)
+            text_put_plot(scale, *table, strcmp((*table)->id, "calls") == 0 ? NULL : scale_metric(scale),
+                          out);
     }
     fputc('\n', out);
     text_put_list("", &result.advice, out);

@@ -184,7 +184,7 @@ struct word word_ending(const struct profile_process *process)
     case GMON_DETACHED:
         return word_format("left running");
     case GMON_ENDED:
-        return word_format("ended while attached");
+        return word_format(process->is_simulated ? "exit status unknown" : "ended while attached");
     case GMON_CLEANED_UP:
         return word_format("saved by _mcleanup");
     default:

@@ -1,4 +1,4 @@
-#include "analyzer/report/json_writer.h"
+#include "analyzer/report/simulated.h"
 #include "analyzer/stat/print.h"
 
 #include <math.h>
@@ -98,6 +98,7 @@ void stat_print_json(const struct stat_result *result, FILE *out)
     json_put_field("cpus_utilized", json_real(figures.cpus_utilized), out);
     json_put_field("ghz", json_real(figures.ghz), out);
     json_put_field("instructions_per_cycle", json_real(figures.instructions_per_cycle), out);
+    json_put_field("simulation", json_simulation(&result->simulation), out);
     json_begin_list("events", out);
     for (size_t i = 0; i < result->events.count; i++)
         json_put_item(i, summary_of(result, &figures, i), out);

@@ -138,6 +138,13 @@ static bool relate_to_partner(const struct stat_result *result, struct figures *
                              count_of(result, figures, PERF_TYPE_HARDWARE, pairs[i].partner, event),
                              pairs[i].unit);
     uint64_t config = event->event.config, accesses = config & 0xffff;
+    // A simulation's last cache has no counts of accesses, so its misses are set against all.
+    if (event->source == SOURCE_SIMULATION && event->event.type == PERF_TYPE_HW_CACHE &&
+        (config & 0xff) == PERF_COUNT_HW_CACHE_LL)
+        return set_ratio(figure, 100,
+                         count_of(result, figures, PERF_TYPE_HW_CACHE,
+                                  (accesses & 0xff00) | PERF_COUNT_HW_CACHE_L1D, event),
+                         accesses >> 8 == PERF_COUNT_HW_CACHE_OP_READ ? "% of all loads" : "% of all stores");
     return event->event.type == PERF_TYPE_HW_CACHE && config != accesses &&
            set_ratio(figure, 100, count_of(result, figures, PERF_TYPE_HW_CACHE, accesses, event),
                      operations[accesses >> 8]);

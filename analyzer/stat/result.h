@@ -1,7 +1,7 @@
 // result.h: what was counted, and the figures that follow from it. Knows nothing of the kernel's interface,
 // so that it can be given readings that no machine at hand would produce.
 #pragma once
-#include "analyzer/util/memory.h"
+#include "analyzer/profile/profile.h"
 #include "base/event_open.h"
 
 struct reading {
@@ -15,7 +15,7 @@ void reading_add(struct reading *sum, const struct reading *part, int sign);
 // Adds a counter that covers the same tasks and time, but only while they are on one CPU or kind of core.
 void reading_join(struct reading *whole, const struct reading *part);
 
-enum stat_source { SOURCE_PERF, SOURCE_GETRUSAGE, SOURCE_PROC };
+enum stat_source { SOURCE_PERF, SOURCE_GETRUSAGE, SOURCE_PROC, SOURCE_SIMULATION };
 
 struct stat_event {
     struct event event;
@@ -51,8 +51,10 @@ struct stat_result {
     ARRAY(struct tally) runs;
     ARRAY(struct stat_interval) intervals;
     ARRAY(struct stat_thread) threads;
-    bool lacks_threads; // Some threads have no row.
-    int status;         // The command's, as wait gives it.
+    struct profile_simulation simulation; // Its counts have no times beside them.
+    bool lacks_processes;                 // The simulator left some out.
+    bool lacks_threads;                   // Some threads have no row.
+    int status;                           // The command's, as wait gives it.
 };
 
 struct spread {

@@ -1,4 +1,4 @@
-#include "analyzer/report/words.h"
+#include "analyzer/report/simulated.h"
 #include "analyzer/stat/print.h"
 
 #include <math.h>
@@ -8,8 +8,10 @@ enum { COUNT_WIDTH = 16 };
 
 const char *stat_source_name(const struct stat_event *event, const struct figure *figure)
 {
-    static const char *const names[] = {
-        [SOURCE_PERF] = "perf_event", [SOURCE_GETRUSAGE] = "getrusage", [SOURCE_PROC] = "/proc"};
+    static const char *const names[] = {[SOURCE_PERF] = "perf_event",
+                                        [SOURCE_GETRUSAGE] = "getrusage",
+                                        [SOURCE_PROC] = "/proc",
+                                        [SOURCE_SIMULATION] = "simulated"};
     return figure->reason ? NULL : names[event->source];
 }
 
@@ -152,7 +154,12 @@ static void put_threads(const struct stat_result *result, const struct figures *
 static char *remark_on(const struct stat_event *event, const struct figure *figure)
 {
     if (figure->reason)
-        return xasprintf("not counted: %s.", figure->reason);
+        return xasprintf("not counted: %s.%s", figure->reason,
+                         event_is_hardware(&event->event) && event->refusal
+                             ? " For simulated instructions and misses, add --simulate."
+                             : "");
+    if (event->source == SOURCE_SIMULATION)
+        return NULL;
     if (event->source != SOURCE_PERF)
         return xasprintf("taken from %s, because %s.", stat_source_name(event, figure), event->refusal);
     if (event->is_user_only)
@@ -205,7 +212,8 @@ void stat_print_text(const struct stat_result *result, FILE *out)
 {
     struct figures figures = stat_figures(result);
     struct columns columns = columns_of(result, &figures);
-    fprintf(out, "\nCounts for %s", result->subject);
+    fprintf(out, "\n%s for %s", result->simulation.simulator ? "Simulated counts" : "Counts",
+            result->subject);
     if (result->runs.count > 1)
         fprintf(out, ": mean ± standard deviation of %zu runs", result->runs.count);
     if (WIFSIGNALED(result->status))
@@ -218,6 +226,12 @@ void stat_print_text(const struct stat_result *result, FILE *out)
         put_kinds(result, &result->events.items[i], &figures.events[i], out);
     }
     fputc('\n', out);
+    if (result->simulation.simulator) {
+        AUTO_FREE char *machine = words_simulation(&result->simulation);
+        words_put_wrapped(out, "", machine);
+        if (result->lacks_processes)
+            words_put_warning(out, "Some child processes are missing; hprof run --simulate says why.");
+    }
     put_time("elapsed", figures.elapsed_ns, columns, out);
     put_time("user", figures.user_ns, columns, out);
     put_time("system", figures.system_ns, columns, out);

@@ -383,3 +383,15 @@ enum module_match module_matches(struct module *module, const struct gmon_module
                memcmp(recorded->build_id, info->build_id, info->build_id_size) == 0;
     return same ? MODULE_SAME_BUILD : MODULE_OTHER_BUILD;
 }
+
+void module_identify(struct module *module, struct gmon_module *recorded)
+{
+    const struct module_info *info = &module->info;
+    uint8_t crc[4];
+    if (!info->build_id_size) {
+        bfd_putl32(crc_of_code(module->elf), crc);
+        recorded->flags |= GMON_MODULE_ID_IS_CRC;
+    }
+    size_t size = recorded->build_id_size = info->build_id_size ?: sizeof crc;
+    recorded->build_id = xmemdup(info->build_id_size ? info->build_id : crc, size, size);
+}

@@ -96,6 +96,8 @@ const char *module_debug_problem(struct module *module);
 enum module_match { MODULE_SAME_BUILD, MODULE_OTHER_BUILD, MODULE_UNKNOWN_BUILD };
 // Compares build ids, or the CRC that stands in for one. Unknown if the profile has neither.
 enum module_match module_matches(struct module *module, const struct gmon_module *recorded);
+// Gives a profile's module the id by which module_matches knows this build. The caller frees `build_id`.
+void module_identify(struct module *module, struct gmon_module *recorded);
 
 // Sorted by address; they never overlap.
 const struct symbol *module_symbols(struct module *module, size_t *count);

@@ -119,22 +119,33 @@ static bool convert_utf16(struct file_bytes *bytes)
     return ok;
 }
 
+static bool decode(struct file_bytes bytes, struct text_file *out, struct error *err)
+{
+    bool is_utf16 =
+        bytes.size >= 2 && (!memcmp(bytes.data, "\xff\xfe", 2) || !memcmp(bytes.data, "\xfe\xff", 2));
+    if (is_utf16 && !convert_utf16(&bytes)) {
+        free(bytes.data);
+        return error_set(err, "cannot be read as UTF-16; save it as UTF-8");
+    }
+    *out = split_lines((char *)bytes.data, bytes.size);
+    return true;
+}
+
 bool text_file_read(const char *path, struct text_file *out, struct error *err)
 {
     AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return error_set(err, "%s: %s", path, strerror(errno));
     struct file_bytes bytes;
-    if (!file_read_all(fd, TEXT_FILE_LIMIT_MIB, &bytes, err))
-        return error_prefix(err, path);
-    bool is_utf16 =
-        bytes.size >= 2 && (!memcmp(bytes.data, "\xff\xfe", 2) || !memcmp(bytes.data, "\xfe\xff", 2));
-    if (is_utf16 && !convert_utf16(&bytes)) {
-        free(bytes.data);
-        return error_set(err, "%s: cannot be read as UTF-16; save it as UTF-8", path);
-    }
-    *out = split_lines((char *)bytes.data, bytes.size);
-    return true;
+    return (file_read_all(fd, TEXT_FILE_LIMIT_MIB, &bytes, err) && decode(bytes, out, err)) ||
+           error_prefix(err, path);
+}
+
+bool text_file_of(const void *data, size_t size, struct text_file *out, struct error *err)
+{
+    if (size > (size_t)TEXT_FILE_LIMIT_MIB << 20)
+        return error_set(err, "is larger than %d MiB, the limit for text", TEXT_FILE_LIMIT_MIB);
+    return decode((struct file_bytes){xmemdup(data, size, size + 1), size}, out, err);
 }
 
 void text_file_free(struct text_file *file)

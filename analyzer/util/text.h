@@ -40,4 +40,6 @@ struct text_file {
 
 // Errors start with the path. Refuses a file over the limit.
 MUST_CHECK bool text_file_read(const char *path, struct text_file *out, struct error *err);
+// The same from bytes, which are copied. Errors name no file.
+MUST_CHECK bool text_file_of(const void *data, size_t size, struct text_file *out, struct error *err);
 void text_file_free(struct text_file *file); // Accepts a zeroed one.

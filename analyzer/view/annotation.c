@@ -145,6 +145,7 @@ static void charge(const struct annotator *annotator, struct annotation *annotat
     cost_add(&entry->total, line->total);
     entry->self_ns += costs_amount(&costs->self, time, line->id);
     entry->total_ns += costs_amount(&costs->total, time, line->id);
+    misses_add(&entry->misses, misses_at(annotator->view->profile, &costs->own, line->id));
     if (!entry->calls.count)
         entry->calls.first = annotation->calls.count;
     // Only the addresses of one instruction or line can repeat a callee.
@@ -348,7 +349,8 @@ static void add_executions(const struct profile *profile, struct annotation *ann
 
 static bool is_cold(const struct annotation_entry *entry)
 {
-    return entry->kind != ANNOTATION_HEADING && !entry->calls.count && entry->total.amount == 0;
+    return entry->kind != ANNOTATION_HEADING && !entry->calls.count && entry->total.amount == 0 &&
+           !entry->misses.of[MISS_L1].count && !entry->misses.of[MISS_BRANCH].count;
 }
 
 static void close_gaps(struct annotation *annotation, size_t longest)

@@ -2,6 +2,7 @@
 #pragma once
 #include "analyzer/profile/machine_code.h"
 #include "analyzer/view/listing.h"
+#include "analyzer/view/misses.h"
 
 enum annotation_kind {
     ANNOTATION_LINE,
@@ -19,7 +20,8 @@ struct annotation_entry {
     uint64_t address;
     const char *inlined; // The function from which an instruction was inlined, or NULL.
     struct cost self, total;
-    double self_ns, total_ns; // The same in the view's time.
+    double self_ns, total_ns;   // The same in the view's time.
+    struct miss_figures misses; // In its own code and the libraries folded into it.
     bool is_counted;
     uint64_t executions;
     struct view_range calls; // In the annotation's `calls`.

@@ -116,7 +116,7 @@ def command_helps():
 
 def options_in_help(text):
     heads = re.findall(r"^ {2,6}((?:-\w, )?-\S*)", text, re.M)
-    return {name for head in heads for name in re.findall(r"--?[A-Za-z][a-z-]*", head)} - {"-h", "--help"}
+    return {name for head in heads for name in re.findall(r"--?[A-Za-z][\w-]*", head)} - {"-h", "--help"}
 
 
 def compiler_for(cc, sources):

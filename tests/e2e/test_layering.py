@@ -5,24 +5,27 @@ import unittest
 from harness import ROOT
 
 ANALYZER_BASE = ["base", "analyzer/util"]
-LAYERS = ("base", "gmon", "compiler_rt", "runtime", "analyzer")
+LAYERS = ("base", "gmon", "compiler_rt", "runtime", "valgrind", "analyzer")
 # What each folder may include besides its own files, from the bottom up. An entry that ends in .h is that header alone.
 MAY_INCLUDE = {
     "base": [],
     "gmon": ["base"],
     "compiler_rt": ["base"],
     "runtime": ["base", "compiler_rt", "gmon/format.h", "gmon/file.h", "gmon/write.h"],
+    "valgrind": [],
     "analyzer/util": ["base", "gmon/files.h"],
     "analyzer/symbols": [*ANALYZER_BASE, "gmon", "compiler_rt/block_table.h"],
-    "analyzer/record": [*ANALYZER_BASE, "gmon", "analyzer/symbols"],
+    "analyzer/grind": ANALYZER_BASE,
+    "analyzer/simulate": [*ANALYZER_BASE, "gmon", "valgrind", "analyzer/symbols", "analyzer/grind"],
+    "analyzer/record": [*ANALYZER_BASE, "gmon", "valgrind", "analyzer/symbols", "analyzer/simulate"],
     "analyzer/instrument": [
         *ANALYZER_BASE, "gmon/files.h", "compiler_rt/block_table.h", "analyzer/symbols/operation.h", "analyzer/record"
     ],
-    "analyzer/profile": [*ANALYZER_BASE, "gmon", "analyzer/symbols"],
+    "analyzer/profile": [*ANALYZER_BASE, "gmon", "analyzer/symbols", "analyzer/grind"],
     "analyzer/view": [*ANALYZER_BASE, *(f"analyzer/profile/{name}.h" for name in ("profile", "noise", "tree", "machine_code"))],
-    "analyzer/compare": [*ANALYZER_BASE, "analyzer/view/view.h", "analyzer/profile/noise.h"],
+    "analyzer/compare": [*ANALYZER_BASE, "analyzer/view/view.h", "analyzer/view/misses.h", "analyzer/profile/noise.h"],
     "analyzer/grade": [*ANALYZER_BASE, "analyzer/compare", "analyzer/view/view.h", "analyzer/profile/metric.h", "analyzer/symbols/names.h"],
-    "analyzer/doctor": [*ANALYZER_BASE, "gmon", "analyzer/record", "analyzer/symbols"],
+    "analyzer/doctor": [*ANALYZER_BASE, "gmon", "analyzer/record", "analyzer/simulate/request.h", "analyzer/symbols"],
     "analyzer/report": [
         *ANALYZER_BASE,
         "analyzer/compare",
@@ -31,6 +34,7 @@ MAY_INCLUDE = {
         "analyzer/profile/metric.h",
         *(f"analyzer/view/{name}.h" for name in ("view", "tree", "listing", "sketch", "waits", "annotation", "library_calls")),
         "analyzer/view/loops.h",
+        "analyzer/view/misses.h",
     ],
     "analyzer/gprof": [
         *ANALYZER_BASE,
@@ -60,7 +64,12 @@ MAY_INCLUDE = {
         "analyzer/view",
         "analyzer/report/words.h",
     ],
-    "analyzer/stat": [*ANALYZER_BASE, "analyzer/watch", "analyzer/report/words.h", "analyzer/report/json_writer.h"],
+    "analyzer/stat": [
+        *ANALYZER_BASE,
+        "analyzer/watch",
+        "analyzer/profile/profile.h",
+        *(f"analyzer/report/{name}.h" for name in ("words", "json_writer", "simulated")),
+    ],
     "analyzer/cli": ["base", "gmon", "analyzer"],
 }
 # The folders that may use each library.

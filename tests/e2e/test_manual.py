@@ -40,7 +40,7 @@ class Manual(harness.Case):
         for command, text in {"": self.hprof("--help").stdout, **harness.command_helps()}.items():
             with self.subTest(command):
                 lines = text.splitlines()
-                self.assertLessEqual(len(lines), 40)
+                self.assertLessEqual(len(lines), 44)
                 self.assertEqual([line for line in lines if len(line) > 100], [])
                 self.assertRegex(text, r"\nExample:\n(  .*\n)*  .*hprof ")
 

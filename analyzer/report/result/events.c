@@ -23,6 +23,12 @@ static bool is_flops(const struct metric *metric)
     return strcmp(metric->name, "flops") == 0;
 }
 
+// Simulated misses have a table of their own.
+static bool is_listed(const struct profile *profile, const struct metric *event)
+{
+    return event->source != METRIC_SIMULATED || !misses_any_known(profile);
+}
+
 // The events, and then CPU time unless one of them equals it.
 static struct side_by_side choose_metrics(const struct view *view, int room)
 {
@@ -31,7 +37,7 @@ static struct side_by_side choose_metrics(const struct view *view, int room)
     bool has_clock = false;
     PROFILE_EACH_EVENT (event, view->profile) {
         has_clock |= metric_is_clock(event);
-        if (event->whole.amount > 0 || !is_flops(event))
+        if (is_listed(view->profile, event) && (event->whole.amount > 0 || !is_flops(event)))
             shown.metrics[shown.count++] = event;
     }
     if (!has_clock && cpu->runs)
@@ -100,7 +106,7 @@ static void explain_sources(struct table *table, const struct profile *profile)
     for (enum metric_source source = 0; source < ARRAY_SIZE(leads); source++) {
         size_t count = 0;
         PROFILE_EACH_EVENT (event, profile) {
-            if (event->source != source)
+            if (event->source != source || !is_listed(profile, event))
                 continue;
             struct word samples = word_format("%s of ", word_count(event->samples).text);
             text = reconcat(text, text,
@@ -120,7 +126,10 @@ void section_events(struct result *result, const struct view *view, struct table
 {
     const struct profile *profile = view->profile;
     struct side_by_side shown = choose_metrics(view, room);
-    if (profile->metrics.count <= METRIC_FIRST_EVENT + (profile->waiting ? 1U : 0))
+    bool has_any = false;
+    PROFILE_EACH_EVENT (event, profile)
+        has_any |= event != profile->waiting && is_listed(profile, event);
+    if (!has_any)
         return;
     bool is_code = view->options.narrowing.unit != VIEW_NO_CODE;
     char *title = xasprintf(is_code ? "Events in the %s itself%s" : "Events by %s%s", word_unit(view).text,

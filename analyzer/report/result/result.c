@@ -34,6 +34,7 @@ struct result result_of_report(const struct view *view, struct report_options op
         section_threads(&result, view->profile);
     if (shows_waits && !has_ranking)
         section_waits(&result, view, wait_limits, room);
+    section_misses(&result, view, limits);
     // Counts that nobody asked for follow the times.
     bool events_lead = !is_by_event && !view->profile->is_instrumented;
     if (events_lead)
@@ -55,7 +56,8 @@ struct result result_of_summary(const struct view *view, int room)
 {
     struct result result = result_of_view(view);
     struct table_limits limits = {.rows = SUMMARY_ROWS};
-    if (view->metric->samples || metric_is_exact(view->metric)) {
+    section_misses(&result, view, limits);
+    if (!result.tables.count && (view->metric->samples || metric_is_exact(view->metric))) {
         section_flat(&result, view, limits, false);
         section_lines(&result, view, true);
         section_library_calls(&result, view, (struct table_limits){.rows = SUMMARY_CALLS});

@@ -1,5 +1,6 @@
 // The result of `hprof scale`.
-#include "analyzer/report/result/result.h"
+#include "analyzer/report/result/sections.h"
+#include "analyzer/report/simulated.h"
 
 #include <math.h>
 #include <safe-ctype.h>
@@ -187,11 +188,14 @@ struct result result_of_scale(const struct scale *scale, bool all)
                   program->compiler ? "; built with " : "", program->compiler ?: "");
     for (size_t i = 0; i < scale->warning_count; i++)
         text_list_add(&result.warnings, "%c%s.", TOUPPER(*scale->warnings[i]), scale->warnings[i] + 1);
+    if (scale->views[0]->profile->simulation.simulator)
+        ARRAY_PUSH(result.notes, words_simulation(&scale->views[0]->profile->simulation));
     bool is_unsure = add_section(&result, scale, NULL, all);
     is_unsure |= add_section(&result, scale, scale_metric(scale), all);
     text_list_add(&result.advice, "exponent: the slope of the log-log plot, with its 95%% interval");
     if (is_unsure)
         text_list_add(&result.advice,
                       "or: the data cannot tell these models apart; a wider range of sizes would help");
+    section_miss_curves(&result, scale, all);
     return result;
 }

@@ -1,15 +1,16 @@
 // What a report says in words: what ran, how it was measured, what to bear in mind and what to conclude.
 #include "analyzer/report/result/result.h"
+#include "analyzer/report/simulated.h"
 #include "analyzer/util/output_file.h"
 
 #include <inttypes.h>
 
 // A process that calls exec has one entry for each program, but is still one process with one main thread.
-static size_t count_execs(const struct profile *profile)
+static size_t count_processes(const struct profile *profile)
 {
     size_t count = 0;
     ARRAY_EACH (process, profile->processes)
-        count += process->follows_exec;
+        count += !process->follows_exec && !profile_is_double(profile, process);
     return count;
 }
 
@@ -27,7 +28,7 @@ static size_t count_ranks(const struct profile *profile)
 
 static void describe_tasks(const struct profile *profile, FILE *out)
 {
-    size_t processes = profile->processes.count - count_execs(profile);
+    size_t processes = count_processes(profile);
     size_t runs = profile->runs.count, ranks = count_ranks(profile);
     uint64_t threads = profile_thread_count(profile);
     if (runs > 1)
@@ -158,7 +159,9 @@ static void describe_metric(const struct view *view, FILE *out)
     if (metric->source == METRIC_SAMPLED)
         fprintf(out, ", from %s", word_plural(metric->samples, "sample").text);
     fputs(metric->source == METRIC_COUNTED ? ", counted exactly." : ".", out);
-    if (view_is_estimated(view))
+    if (view_is_estimated(view) && !view->profile->arcs.count)
+        fputs(" Its callers were not recorded, so totals (~) lack what a function called.", out);
+    else if (view_is_estimated(view))
         fputs(" Its callers were not recorded, so totals (~) are estimated from call counts.", out);
 }
 
@@ -223,6 +226,8 @@ struct result result_of_view(const struct view *view)
     struct result result = {0};
     add_sentence(&result.facts, view, describe_run);
     add_sentence(&result.facts, view, describe_samples);
+    if (view->profile->simulation.simulator)
+        ARRAY_PUSH(result.notes, words_simulation(&view->profile->simulation));
     add_sentence(&result.notes, view, describe_runs);
     add_sentence(&result.notes, view, describe_ending);
     if (view->profile->estimated) {

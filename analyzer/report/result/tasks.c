@@ -9,6 +9,20 @@ static const struct column time_columns[] = {
     {"busy", .gap = 1, .width = 5, .help = "CPU time over elapsed time."},
     {0}};
 
+// A simulated run has no times.
+static void add_time_columns(struct table *table, const struct profile *profile)
+{
+    for (const struct column *column = time_columns; column->heading; column++) {
+        table_add_column(table, *column);
+        table->columns.items[table->columns.count - 1].is_hidden = !profile_cpu(profile)->runs;
+    }
+}
+
+static char *title_of(const char *noun, const struct profile *profile)
+{
+    return concat(noun, profile_cpu(profile)->runs ? " (busy: CPU time over elapsed time)" : NULL, NULL);
+}
+
 static void add_id(struct table *table, uint64_t id)
 {
     table_add_cell(table, (double)id, word_format("%" PRIu64, id).text);
@@ -38,12 +52,13 @@ void section_processes(struct result *result, const struct profile *profile)
                                          {"ending", CELL_WORD, .gap = 2, .width = 24},
                                          {"command", CELL_TEXT, .gap = 2},
                                          {0}};
-    struct table *table =
-        result_add_table(result, "processes", xstrdup("Processes (busy: CPU time over elapsed time)"), false);
+    struct table *table = result_add_table(result, "processes", title_of("Processes", profile), false);
     table_add_columns(table, first);
-    table_add_columns(table, time_columns);
+    add_time_columns(table, profile);
     table_add_columns(table, last);
     ARRAY_EACH (process, profile->processes) {
+        if (profile_is_double(profile, process))
+            continue;
         table_add_row(table, PROFILE_NONE);
         add_id(table, process->pid);
         table_add_count(table, process->rank >= 0, process->rank);
@@ -60,12 +75,13 @@ void section_threads(struct result *result, const struct profile *profile)
     static const struct column last[] = {{"name", CELL_TEXT, .gap = 2, .width = 15, .most_width = 15},
                                          {"started in", CELL_NAME, .gap = 1},
                                          {0}};
-    struct table *table =
-        result_add_table(result, "threads", xstrdup("Threads (busy: CPU time over elapsed time)"), false);
+    struct table *table = result_add_table(result, "threads", title_of("Threads", profile), false);
     table_add_columns(table, first);
-    table_add_columns(table, time_columns);
+    add_time_columns(table, profile);
     table_add_columns(table, last);
     ARRAY_EACH (thread, profile->threads) {
+        if (profile_is_double(profile, &profile->processes.items[thread->process]))
+            continue;
         table_add_row(table, PROFILE_NONE);
         add_id(table, profile->processes.items[thread->process].pid);
         if (thread->tid)
