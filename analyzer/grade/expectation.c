@@ -11,6 +11,8 @@ struct parser {
     size_t line;
     int depth;
     bool in_baseline;
+    const char *size_at; // A number with a unit of bytes, or NULL.
+    bool measures_bytes;
     struct formula *formula;
     struct error *err;
 };
@@ -157,6 +159,7 @@ static bool parse_number(struct parser *parser, struct shape *shape)
         if (strlen(units[i].word) != length || !skip(parser, units[i].word))
             continue;
         *shape = units[i].shape;
+        parser->size_at = ends_with(units[i].word, "B") ? word : parser->size_at;
         ARRAY_PUSH(parser->formula->steps,
                    (struct step){STEP_NUMBER, .number = number * units[i].times / units[i].over,
                                  .is_time = shape->seconds});
@@ -278,6 +281,7 @@ static bool parse_metric(struct parser *parser, const char *word, const char *st
     if (!metric_is_known(name))
         return unknown_measure(parser, word, start);
     bool is_time = metric_named(name).unit == METRIC_NS;
+    parser->measures_bytes |= metric_named(name).unit == METRIC_BYTES;
     struct measure_spec spec = {word,
                                 kind == MEASURE_WHOLE ? OPTIONAL_NAME : ONE_NAME,
                                 {.seconds = is_time, .counts = !is_time, .is_measured = is_time}};
@@ -487,6 +491,8 @@ static bool parse_expectation(struct parser *parser, struct expectation *out)
     if ((out->comparison == IS_EQUAL || out->comparison == IS_UNEQUAL) &&
         (left.is_measured || right.is_measured))
         return mistake(parser, sign, "a measured time is never exact; compare it with < or >");
+    if (parser->size_at && !parser->measures_bytes)
+        return mistake(parser, parser->size_at, "nothing here is measured in bytes; write a plain number");
     out->text = trimmed(start, end);
     if (*end && end[1 + strspn(end + 1, " \t")])
         out->title = trimmed(end + 1, strchr(end, 0));

@@ -102,3 +102,12 @@ double view_instructions_per_cycle(const struct view *view, const struct view_ro
     bool is_known = amount > 0 && (metric_is_exact(cycles) || samples >= ENOUGH_SAMPLES);
     return is_known ? view_own_amount(view, row, view->profile->instructions) / amount : NAN;
 }
+
+double view_cost_per_call(const struct view *view, const struct view_row *row)
+{
+    const struct profile_function *function = row->function;
+    if (!function->calls_exact || !function->calls || function->is_cut_short || row->total.amount <= 0)
+        return NAN;
+    return metric_per_run(view->metric, row->total.amount) /
+           profile_per_run(view->profile, (double)function->calls);
+}

@@ -116,6 +116,9 @@ MUST_CHECK bool view_match(const struct profile *profile, const char *pattern, b
 double view_own_amount(const struct view *view, const struct view_row *row, const struct metric *metric);
 double view_instructions_per_cycle(const struct view *view, const struct view_row *row);
 
+// NAN unless the count and the total are both whole. Calls are of all runs, even those that lack the metric.
+double view_cost_per_call(const struct view *view, const struct view_row *row);
+
 static inline double view_percent(const struct view *view, double amount)
 {
     return metric_percent(view->metric, amount);

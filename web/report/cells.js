@@ -66,14 +66,6 @@ export function callsText({ calls, inlined }) {
 }
 
 /**
- * Null where the count is incomplete, which would make it too high.
- * @param {Func} func
- */
-export function costPerCall({ calls, inlined, total }) {
-    return calls && !inlined && total ? total / calls : null;
-}
-
-/**
  * The colour of a function, wherever it is drawn as a box.
  * @param {Func | null} func
  * @param {number} weight Its own cost over the costliest function's, or NaN.

@@ -5,7 +5,7 @@ import { card } from "../common/page.js";
 import { legendLines } from "../common/result.js";
 import { numbers, table } from "../common/table.js";
 import { percent } from "../common/words.js";
-import { callsText, functionColumn, shareColumn, costPerCall, totalFormat } from "./cells.js";
+import { callsText, functionColumn, shareColumn, totalFormat } from "./cells.js";
 import { TERMS } from "./glossary.js";
 import { linePlace } from "./model.js";
 import { lineText } from "./source.js";
@@ -32,7 +32,7 @@ export function flatCard(profile) {
             hasLibraries && numbers(TERMS.libraries, (func) => func.own - func.self || null, profile.format),
             shareColumn(profile, "total"),
             hasCalls && { term: TERMS.calls, value: (func) => func.calls, cell: callsText },
-            hasCalls && numbers(TERMS.perCall, costPerCall, totalFormat(profile)),
+            hasCalls && numbers(TERMS.perCall, (func) => func.perCall, totalFormat(profile)),
         ],
     });
     const guide = `By ${profile.metric.title}. Own shows where it arises; total, who asked for it.`;

@@ -3,7 +3,7 @@ import { bar, button, fill, html, span } from "../common/dom.js";
 import { figure, figures, nameCell, namePieces, selectionPanel, selector } from "../common/page.js";
 import { term } from "../common/terms.js";
 import { count } from "../common/words.js";
-import { callsText, shareOf, costPerCall, totalFormat } from "./cells.js";
+import { callsText, shareOf, totalFormat } from "./cells.js";
 import { TERMS } from "./glossary.js";
 import { sourceView } from "./source.js";
 
@@ -93,7 +93,7 @@ function functionFigures(profile, func) {
             html("small", { class: "under" }, profile.format(func[which])),
         );
     }
-    const perCall = costPerCall(func);
+    const { perCall } = func;
     return figures(
         !func.folded && shareFigure("own"),
         shareFigure("total"),

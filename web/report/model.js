@@ -20,6 +20,7 @@ import { amountFormat, baseName } from "../common/words.js";
  * @property {number} total
  * @property {number} ownMargin In points, as is the next; 0 for none.
  * @property {number} totalMargin
+ * @property {number | null} perCall
  * @property {number} folded 1 for a library function whose cost is part of its callers' own.
  * @property {Arc[]} callers
  * @property {Arc[]} callees

@@ -31,6 +31,7 @@ static void push_function(const struct view *view, const struct view_row *row, b
     page_push(list, "self", page_whole(row->self.amount));
     page_push(list, "own", page_whole(row->own.amount));
     page_push(list, "total", page_whole(row->total.amount));
+    page_push(list, "perCall", page_brief(view_cost_per_call(view, row)));
     page_push(list, "ownMargin", margin(view, &row->own, estimated && row->own.amount > row->self.amount));
     page_push(list, "totalMargin", margin(view, &row->total, estimated));
 }

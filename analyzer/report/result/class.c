@@ -37,9 +37,11 @@ static void add_value(struct table *table, long double value, enum unit unit, bo
 
 static void add_ratio(struct table *table, struct interval ratio)
 {
-    AUTO_FREE char *text =
-        xasprintf("%s (%s to %s)", word_value(ratio.value, UNIT_NUMBER).text,
-                  word_value(ratio.low, UNIT_NUMBER).text, word_value(ratio.high, UNIT_NUMBER).text);
+    struct word value = word_value(ratio.value, UNIT_NUMBER), low = word_value(ratio.low, UNIT_NUMBER),
+                high = word_value(ratio.high, UNIT_NUMBER);
+    AUTO_FREE char *text = strcmp(low.text, high.text) == 0
+                               ? xstrdup(value.text)
+                               : xasprintf("%s (%s to %s)", value.text, low.text, high.text);
     table_add_cell(table, ratio.value, isnan(ratio.value) ? "-" : text);
 }
 

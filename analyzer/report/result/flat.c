@@ -44,11 +44,7 @@ static void add_flat_row(struct table *table, const struct view *view, const str
             word_format("%s%c", word_count(function->calls).text, function->calls_exact ? ' ' : '+').text);
     else
         table_add_text(table, function->was_inlined ? "inlined " : "");
-    // The cost per call would be too high where some calls are missing from the count.
-    table_add_amount(table, view->metric,
-                     function->calls_exact && !function->is_cut_short && row->total.amount > 0
-                         ? row->total.amount / calls
-                         : NAN);
+    table_add_amount(table, view->metric, view_cost_per_call(view, row));
     table_add_function(table, view, row);
 }
 

@@ -80,9 +80,11 @@ static void describe_runs(const struct view *view, FILE *out)
     if (view->profile->estimated || metric->runs < 2)
         return;
     struct interval mean = per_run_cost(view->profile, metric, &metric->whole);
-    fprintf(out, "A run %s %s ±%s of %s; the %s and calls below are sums over all runs",
-            metric->unit == METRIC_NS ? "takes" : "has", word_amount(metric, mean.value).text,
-            word_amount(metric, mean.high - mean.value).text,
+    struct word margin = mean.high > mean.value
+                             ? word_format(" ±%s", word_amount(metric, mean.high - mean.value).text)
+                             : (struct word){0};
+    fprintf(out, "A run %s %s%s of %s; the %s and calls below are sums over all runs",
+            metric->unit == METRIC_NS ? "takes" : "has", word_amount(metric, mean.value).text, margin.text,
             metric->index == METRIC_CPU ? "CPU" : word_metric(metric).text,
             metric->unit == METRIC_NS ? "times" : "figures");
 }
@@ -155,10 +157,15 @@ static void describe_metric(const struct view *view, FILE *out)
     if (!metric_is_event(metric))
         return;
     fprintf(out, "The figures below are of %s: %s in all", word_metric(metric).text,
-            word_amount(metric, metric->whole.amount).text);
+            (metric_is_exact(metric) ? word_mean : word_amount)(metric, metric->whole.amount).text);
     if (metric->source == METRIC_SAMPLED)
         fprintf(out, ", from %s", word_plural(metric->samples, "sample").text);
     fputs(metric->source == METRIC_COUNTED ? ", counted exactly." : ".", out);
+    if (metric->combination == METRIC_MAX && view->profile->processes.count > 1)
+        fputs(" They are those of the one process that had most.", out);
+    else if (metric->runs < view->profile->runs.count)
+        fprintf(out, " It was recorded in %" PRIu32 " of %zu runs; calls are of all.", metric->runs,
+                view->profile->runs.count);
     if (view_is_estimated(view) && !view->profile->arcs.count)
         fputs(" Its callers were not recorded, so totals (~) lack what a function called.", out);
     else if (view_is_estimated(view))
