@@ -1,4 +1,5 @@
 #include "analyzer/profile/advice.h"
+#include "analyzer/profile/distortion.h"
 #include "analyzer/profile/namesakes.h"
 #include "analyzer/profile/ranks.h"
 #include "analyzer/util/text.h"
@@ -238,4 +239,5 @@ void advice_add(struct builder *builder)
         advise_on_time(builder);
     advise_on_rate(builder);
     advise_on_clock(builder);
+    distortion_warn(builder);
 }

@@ -100,3 +100,16 @@ class Counting(RuntimeCase):
         self.assertEqual(counts, {"many_cheap_calls": 1, "few_costly_calls": 1, "tick": 5000, "compute": 1010})
         self.assertGreater(sum(float(seconds) for seconds, _, _ in rows), sum(self.stopwatch().values()) / 2)
         self.assertEqual(done.stderr, "")
+
+
+class Distortion(RuntimeCase):
+    def warnings_with(self, scenario, **env):
+        self.require_clock("task-clock")
+        profile = self.record(self.compile("tiny_calls.c"), scenario, env={"HPROF_FREQUENCY": 4000, **env})
+        return " ".join(warning for warning in profile["warnings"] if warning.startswith("Counting"))
+
+    def test_tiny_calls_beside_other_work_get_a_warning(self):
+        self.assertRegex(self.warnings_with("mixed"), r"moved shares by about \d+ points.*`hprof instrument")
+
+    def test_a_cost_that_falls_evenly_gets_none(self):
+        self.assertEqual(self.warnings_with("recursion"), "")
