@@ -7,6 +7,7 @@
 #include "gmon/files.h"
 
 #include <errno.h>
+#include <malloc.h>
 
 #define LIST_COMMAND(name) &name##_command,
 const struct command *const commands[] = {EACH_COMMAND(LIST_COMMAND) NULL};
@@ -86,6 +87,8 @@ static bool flush_output(struct error *err)
 int main(int argc, char **argv)
 {
     xmalloc_set_program_name("hprof");
+    // Left to itself, glibc raises this as growing tables are freed, and then keeps their memory.
+    mallopt(M_MMAP_THRESHOLD, 1 << 19);
     struct error err = {.status = STATUS_BAD_INPUT};
     if (argc > 0 && dispatch(argc, argv, &err))
         err = (struct error){0};

@@ -133,11 +133,14 @@ static bool add_file(struct builder *builder, const struct gmon_file *file, cons
     return true;
 }
 
+// Frees the bytes as soon as they are decoded, since loading is when memory peaks.
 static bool add_gmon_bytes(struct builder *builder, struct file_bytes bytes, const char *path,
                            struct error *err)
 {
     struct gmon_file *file;
-    if (!gmon_decode(bytes.data, bytes.size, target_of(builder), &file, err))
+    bool is_decoded = gmon_decode(bytes.data, bytes.size, target_of(builder), &file, err);
+    free(bytes.data);
+    if (!is_decoded)
         return error_prefix(err, path);
     if (builder->named_program != PROFILE_NONE)
         load_address_undo(file, builder->images.items[builder->named_program].code);
@@ -147,8 +150,8 @@ static bool add_gmon_bytes(struct builder *builder, struct file_bytes bytes, con
     return ok;
 }
 
-// The first that recognises a file reads it. The last takes the rest, since some classic files have no mark.
-static const struct reader *const readers[] = {&grind_reader, &(const struct reader){.add = add_gmon_bytes}};
+// Other tools' formats. What none of them recognises is taken for gmon.out, of which some kinds have no mark.
+static const struct reader *const readers[] = {&grind_reader};
 
 static bool add_path(struct builder *builder, const char *path, struct error *err)
 {
@@ -157,12 +160,13 @@ static bool add_path(struct builder *builder, const char *path, struct error *er
     struct file_bytes bytes;
     if (!file_load(path, GMON_LIMIT_MIB, &bytes, err))
         return false;
-    size_t i = 0;
-    while (i + 1 < ARRAY_SIZE(readers) && !readers[i]->recognises(bytes))
-        i++;
-    bool ok = readers[i]->add(builder, bytes, path, err);
-    free(bytes.data);
-    return ok;
+    for (size_t i = 0; i < ARRAY_SIZE(readers); i++)
+        if (readers[i]->recognises(bytes)) {
+            bool ok = readers[i]->add(builder, bytes, path, err);
+            free(bytes.data);
+            return ok;
+        }
+    return add_gmon_bytes(builder, bytes, path, err);
 }
 
 static bool check_anything_was_read(const struct builder *builder, struct error *err)

@@ -80,11 +80,17 @@ static struct place find_place(struct builder *builder, uint32_t module, uint64_
     place.frames.count = builder->frames.count - place.frames.first;
     place.symbol = module_symbol_at(builder->images.items[module].code, address);
     if (place.symbol) {
-        place.role = name_role(place.symbol->name);
-        place.layer = module_symbol_layer(builder->images.items[module].code, place.symbol);
+        // Addresses mostly come in order, so the last place often knows all about the symbol already.
+        const struct place *last =
+            builder->places.count ? &builder->places.items[builder->places.count - 1] : NULL;
+        bool is_known = last && last->symbol == place.symbol && last->module == module;
+        place.role = is_known ? last->role : name_role(place.symbol->name);
+        place.layer =
+            is_known ? last->layer : module_symbol_layer(builder->images.items[module].code, place.symbol);
         place.is_part = place.role == NAME_PART || place.role == NAME_REST;
         place.is_hook = place.role == NAME_HOOK;
-        namesakes_add_folded(builder, place_function(builder, place), place.symbol);
+        if (!is_known)
+            namesakes_add_folded(builder, place_function(builder, place), place.symbol);
         struct profile_function *function =
             &builder->profile->functions.items[place_function(builder, place)];
         if (!place.is_part && (!function->address || place.symbol->start < function->address))

@@ -1,5 +1,8 @@
 #include "analyzer/report/csv_writer.h"
-#include "analyzer/util/csv.h"
+#include "analyzer/util/memory.h"
+#include "analyzer/util/text.h"
+
+#include <inttypes.h>
 
 void csv_layout_add(struct csv_layout *layout, char *heading, char *pointer)
 {
@@ -21,38 +24,64 @@ void csv_layout_free(struct csv_layout *layout)
     pool_free(&layout->strings);
 }
 
-void csv_put_headings(const struct csv_layout *layout, FILE *out)
+static bool starts_formula(const char *text)
 {
-    struct csv csv = {.out = out};
-    ARRAY_EACH (field, layout->fields)
-        csv_text(&csv, field->heading);
-    csv_end_row(&csv);
+    return strspn(text + strspn(text, " \""), "=+-@") > 0;
 }
 
-static void put_value(struct csv *csv, json *value)
+void csv_put_text(const char *text, FILE *out)
+{
+    AUTO_FREE char *clean = text_clean(text ? text : "");
+    const char *quote = strpbrk(clean, ",;\" ") ? "\"" : "";
+    fputs(quote, out);
+    for (const char *at = clean; *at; at++) {
+        // Where the decimal mark is a comma, spreadsheets start a cell at each semicolon, quoted or not.
+        if ((at == clean || at[-1] == ';') && starts_formula(at))
+            fputc('\'', out);
+        if (*at == '"')
+            fputc('"', out);
+        fputc(*at, out);
+    }
+    fputs(quote, out);
+}
+
+static void end_cell(const struct csv_layout *layout, const struct csv_field *field, FILE *out)
+{
+    fputc(field + 1 < layout->fields.items + layout->fields.count ? ',' : '\n', out);
+}
+
+void csv_put_headings(const struct csv_layout *layout, FILE *out)
+{
+    ARRAY_EACH (field, layout->fields) {
+        csv_put_text(field->heading, out);
+        end_cell(layout, field, out);
+    }
+}
+
+static void put_value(json *value, FILE *out)
 {
     if (json_object_is_type(value, json_type_int)) {
-        csv_count(csv, json_object_get_uint64(value));
+        fprintf(out, "%" PRIu64, json_object_get_uint64(value));
     } else if (json_object_is_type(value, json_type_double)) {
-        csv_number(csv, json_object_get_double(value));
+        double number = json_object_get_double(value);
+        fprintf(out, "%.12g", number == 0 ? 0 : number);
     } else if (json_object_is_type(value, json_type_array)) {
         AUTO_FREE char *text = xstrdup("");
         for (size_t i = 0; i < json_object_array_length(value); i++)
             text = reconcat(text, text, i ? "; " : "",
                             json_object_get_string(json_object_array_get_idx(value, i)), NULL);
-        csv_text(csv, text);
+        csv_put_text(text, out);
     } else {
-        csv_text(csv, json_object_get_string(value));
+        csv_put_text(json_object_get_string(value), out);
     }
 }
 
 void csv_put_row(const struct csv_layout *layout, json *row, FILE *out)
 {
-    struct csv csv = {.out = out};
     ARRAY_EACH (field, layout->fields) {
         json *value;
-        put_value(&csv, json_pointer_get(row, field->pointer, &value) == 0 ? value : NULL);
+        put_value(json_pointer_get(row, field->pointer, &value) == 0 ? value : NULL, out);
+        end_cell(layout, field, out);
     }
-    csv_end_row(&csv);
     json_object_put(row);
 }

@@ -1,4 +1,5 @@
 // csv_writer.h: CSV as a choice of fields from the rows of a JSON report, so that the two cannot disagree.
+// It is RFC 4180 in UTF-8, with LF line ends.
 #pragma once
 #include "analyzer/report/json_writer.h"
 #include "analyzer/util/pool.h"
@@ -22,6 +23,8 @@ void csv_layout_add_keys(struct csv_layout *layout, const char *prefix, const ch
                          const char *keys);
 void csv_layout_free(struct csv_layout *layout);
 
+// One cell, cleaned to one line. If a spreadsheet would evaluate it, it gets an apostrophe in front.
+void csv_put_text(const char *text, FILE *out);
 void csv_put_headings(const struct csv_layout *layout, FILE *out);
 // Takes over the row. A missing field is an empty cell, and a list of texts has "; " between them.
 void csv_put_row(const struct csv_layout *layout, json *row, FILE *out);

@@ -1,7 +1,6 @@
 #include "analyzer/report/doctor.h"
-#include "analyzer/report/json_writer.h"
+#include "analyzer/report/csv_writer.h"
 #include "analyzer/report/words.h"
-#include "analyzer/util/csv.h"
 
 static const char *const levels[] = {"ok", "note", "problem"};
 
@@ -24,18 +23,22 @@ void report_doctor_text(const struct diagnosis *diagnosis, FILE *out)
         fputs("\nTo see how a program was built: hprof doctor ./prog\n", out);
 }
 
+static json *finding_object(const struct finding *finding)
+{
+    json *object = json_object_new_object();
+    json_add(object, "topic", json_text(finding->topic));
+    json_add(object, "item", json_text(finding->item));
+    json_add(object, "level", json_text(levels[finding->level]));
+    json_add(object, "text", json_text(finding->text));
+    json_add(object, "remedy", json_text(finding->remedy));
+    return object;
+}
+
 void report_doctor_json(const struct diagnosis *diagnosis, FILE *out)
 {
     json *findings = json_object_new_array();
-    ARRAY_EACH (finding, diagnosis->findings) {
-        json *object = json_object_new_object();
-        json_add(object, "topic", json_text(finding->topic));
-        json_add(object, "item", json_text(finding->item));
-        json_add(object, "level", json_text(levels[finding->level]));
-        json_add(object, "text", json_text(finding->text));
-        json_add(object, "remedy", json_text(finding->remedy));
-        json_object_array_add(findings, object);
-    }
+    ARRAY_EACH (finding, diagnosis->findings)
+        json_object_array_add(findings, finding_object(finding));
     json_begin(out);
     json_put_field("program", json_text(diagnosis->program), out);
     json_put_field("findings", findings, out);
@@ -44,13 +47,10 @@ void report_doctor_json(const struct diagnosis *diagnosis, FILE *out)
 
 void report_doctor_csv(const struct diagnosis *diagnosis, FILE *out)
 {
-    struct csv csv = {.out = out};
-    fputs("topic,item,level,text,remedy\n", out);
-    ARRAY_EACH (finding, diagnosis->findings) {
-        const char *cells[] = {finding->topic, finding->item, levels[finding->level], finding->text,
-                               finding->remedy};
-        for (size_t i = 0; i < ARRAY_SIZE(cells); i++)
-            csv_text(&csv, cells[i]);
-        csv_end_row(&csv);
-    }
+    struct csv_layout layout = {0};
+    csv_layout_add_keys(&layout, "", "", "topic,item,level,text,remedy");
+    csv_put_headings(&layout, out);
+    ARRAY_EACH (finding, diagnosis->findings)
+        csv_put_row(&layout, finding_object(finding), out);
+    csv_layout_free(&layout);
 }

@@ -1,5 +1,5 @@
 // What the CSV and markup writers make of text that means something in their formats.
-#include "analyzer/util/csv.h"
+#include "analyzer/report/csv_writer.h"
 #include "analyzer/util/markup.h"
 #include "analyzer/util/output_file.h"
 
@@ -34,7 +34,7 @@ static void no_cell_is_a_formula_or_more_than_a_cell(void **state)
                                            {NULL, ""}};
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         struct output_file file;
-        csv_text(&(struct csv){.out = output_file_open(&file)}, cases[i][0]);
+        csv_put_text(cases[i][0], output_file_open(&file));
         assert_written(&file, cases[i][1]);
     }
 }
@@ -43,13 +43,16 @@ static void numbers_stay_numbers(void **state)
 {
     (void)state;
     struct output_file file;
-    struct csv csv = {.out = output_file_open(&file)};
-    csv_number(&csv, -1.5);
-    csv_number(&csv, NAN);
-    csv_number(&csv, -0.0);
-    csv_end_row(&csv);
-    csv_count(&csv, UINT64_MAX);
-    assert_written(&file, "-1.5,,0\n18446744073709551615");
+    struct csv_layout layout = {0};
+    csv_layout_add_keys(&layout, "", "", "0,1,2,3");
+    json *row = json_object_new_array();
+    json_object_array_add(row, json_real(-1.5));
+    json_object_array_add(row, json_real(NAN));
+    json_object_array_add(row, json_real(-0.0));
+    json_object_array_add(row, json_count_if(true, UINT64_MAX));
+    csv_put_row(&layout, row, output_file_open(&file));
+    csv_layout_free(&layout);
+    assert_written(&file, "-1.5,,0,18446744073709551615\n");
 }
 
 static void markup_is_well_formed_xml(void **state)
