@@ -19,6 +19,7 @@ import analyzer
 import intervals
 import pages
 import runtime
+import verdicts
 from harness import HERE, Bench
 from workloads import WORKLOADS
 
@@ -29,6 +30,7 @@ PARTS: dict[str, Callable[[Bench], None]] = {
     "pages": pages.run,
     "gprof": analyzer.beside_gprof,
     "intervals": intervals.run,
+    "verdicts": verdicts.run,
 }
 
 

@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-enum { DEFAULT_SECONDS = 60, MOST_SECONDS = 1000000 };
+enum { DEFAULT_SECONDS = 60 };
 
 const struct option_spec repetition_options[] = {
     {'r', "repeat", "N", .help = "add up N runs, each with the same standard input"},

@@ -3,7 +3,7 @@
 #include "analyzer/cli/options.h"
 #include "analyzer/record/repeat.h"
 
-enum { MOST_REPEATS = 100000 };
+enum { MOST_REPEATS = 100000, MOST_SECONDS = 1000000 };
 
 extern const struct option_spec repetition_options[]; // --repeat, --until and --max-time
 extern const struct option_spec timeout_options[];

@@ -4,6 +4,14 @@
 #include <hashtab.h>
 #include <math.h>
 
+static bool has_build(const struct profile *profile, const char *build_id)
+{
+    ARRAY_EACH (module, profile->modules)
+        if (build_id && module->build_id && strcmp(module->build_id, build_id) == 0)
+            return true;
+    return false;
+}
+
 static void pair_rows(struct diff *diff)
 {
     match_list functions = {0};
@@ -19,6 +27,10 @@ static void pair_rows(struct diff *diff)
             row->rows[side] = &view->rows.items[i];
             row->function = row->rows[side]->function;
             row->has_namesake |= row->rows[side]->has_namesake;
+            uint32_t module = row->function->module;
+            row->is_same_build =
+                module != PROFILE_NONE &&
+                has_build(diff->views[!side]->profile, view->profile->modules.items[module].build_id);
             if (row->function->counted)
                 row->calls[side] = profile_per_run(view->profile, (double)row->function->calls);
         }
@@ -48,8 +60,8 @@ static void find_inlining(struct diff *diff, int side)
         bool is_inlined = (here && here->function->was_inlined) || htab_find(names, row->function->name);
         bool lost_calls = isnan(row->calls[!side])
                               ? there && !there->function->was_inlined && there->function->address
-                              : !(row->calls[side] >= row->calls[!side]);
-        row->inlined[side] = is_inlined && lost_calls &&
+                              : !(row->calls[side] >= (1 - DIFF_CALLS_JITTER) * row->calls[!side]);
+        row->inlined[side] = is_inlined && lost_calls && !row->is_same_build &&
                              !(here && here->function->calls_exact && here->function->counted_inline);
         // A function of a counted program that has no row was not called.
         if (!here && !is_inlined && row->calls[!side] > 0 && profile->arcs.count)
@@ -60,18 +72,14 @@ static void find_inlining(struct diff *diff, int side)
 
 static double size_of(const struct diff_row *row)
 {
-    const double *amounts = row->own.amounts;
-    return row->own.verdict == DIFF_SAME ? fmax(amounts[DIFF_BEFORE], amounts[DIFF_AFTER])
-                                         : fabs(amounts[DIFF_AFTER] - amounts[DIFF_BEFORE]);
+    return fabs(row->own.amounts[DIFF_AFTER] - row->own.amounts[DIFF_BEFORE]);
 }
 
 static int by_importance(const void *left, const void *right)
 {
     const struct diff_row *a = left, *b = right;
-    int order = COMPARE(a->own.verdict == DIFF_SAME, b->own.verdict == DIFF_SAME);
-    order = order ? order : COMPARE(size_of(b), size_of(a));
-    order = order ? order : strcmp(a->function->name, b->function->name);
-    return order ? order : COMPARE(a->function->address, b->function->address);
+    return COMPARE(size_of(b), size_of(a)) ?: COMPARE(b->own.amounts[DIFF_AFTER], a->own.amounts[DIFF_AFTER])
+        ?: strcmp(a->function->name, b->function->name) ?: COMPARE(a->function->address, b->function->address);
 }
 
 static void order_rows(struct diff *diff)
@@ -83,9 +91,10 @@ static void order_rows(struct diff *diff)
                 diff->row_of[side][diff->rows.items[i].rows[side] - diff->views[side]->rows.items] = i;
 }
 
-struct diff *diff_create(const struct view *before, const struct view *after)
+struct diff *diff_create(const struct view *before, const struct view *after, struct diff_options options)
 {
     struct diff *diff = xcalloc(1, sizeof *diff);
+    diff->options = options;
     diff->views[DIFF_BEFORE] = before;
     diff->views[DIFF_AFTER] = after;
     pair_rows(diff);
@@ -108,6 +117,29 @@ void diff_free(struct diff *diff)
     for (int side = 0; side < DIFF_SIDES; side++)
         free(diff->row_of[side]);
     free(diff);
+}
+
+// `precision` is how far the ratio may still be from its estimate, as a part of it.
+static bool is_known(const struct diff_change *change, double precision)
+{
+    return change->verdict != DIFF_SAME || !(change->ratio.high > change->ratio.low * pow(1 + precision, 2));
+}
+
+bool diff_is_settled(const struct diff *diff)
+{
+    enum { LEAST_RUNS = 5 };
+    const double least_change = 0.01, leading_share = 0.1, of_whole = 0.02, of_leaders = 0.04;
+    if (!metric_is_exact(diff_metric(diff)) && diff_metric(diff)->runs < LEAST_RUNS)
+        return false;
+    double before = diff->whole.amounts[DIFF_BEFORE], after = diff->whole.amounts[DIFF_AFTER];
+    if (fabs(diff->changed) > fmax(least_change * before, fabs(after - before) / 2))
+        return true;
+    bool is_settled = is_known(&diff->whole, of_whole);
+    ARRAY_EACH (row, diff->rows)
+        if (row->own.amounts[DIFF_BEFORE] > leading_share * before ||
+            row->own.amounts[DIFF_AFTER] > leading_share * after)
+            is_settled &= is_known(&row->own, of_leaders);
+    return is_settled;
 }
 
 const char *diff_verdict_name(const struct metric *metric, enum diff_verdict verdict)

@@ -2,10 +2,10 @@
 // them first, then by less and less, down to the name alone; and only where the pair is unambiguous.
 #include "analyzer/compare/match.h"
 
-enum { BY_NAME, BY_SYMBOL, BY_FILE, BY_LINE };
+enum { BY_NAME, BY_SYMBOL, BY_FILE, BY_LINE, BY_MODULE };
 
 struct entry {
-    const struct profile_function *function;
+    struct match match;
     uint32_t index;
     int detail;
     bool is_known; // In the list; else a row of the view.
@@ -19,14 +19,17 @@ static int compare_texts(const char *a, const char *b)
 static int compare_entries(const void *left, const void *right)
 {
     int detail = ((const struct entry *)left)->detail;
-    const struct profile_function *a = ((const struct entry *)left)->function;
-    const struct profile_function *b = ((const struct entry *)right)->function;
+    const struct match *first = &((const struct entry *)left)->match,
+                       *second = &((const struct entry *)right)->match;
+    const struct profile_function *a = first->function, *b = second->function;
     int order = strcmp(a->name, b->name);
     if (!order && detail >= BY_SYMBOL)
         order = compare_texts(a->symbol, b->symbol);
     if (!order && detail >= BY_FILE)
         order = compare_texts(a->file ? lbasename(a->file) : NULL, b->file ? lbasename(b->file) : NULL);
-    return order || detail < BY_LINE ? order : COMPARE(a->line, b->line);
+    if (!order && detail >= BY_LINE)
+        order = COMPARE(a->line, b->line);
+    return order || detail < BY_MODULE ? order : compare_texts(first->library, second->library);
 }
 
 // Returns how many entries are left unpaired; they move to the front.
@@ -56,7 +59,7 @@ static int by_address(const void *left, const void *right)
     int order = compare_entries(a, b);
     if (order || a->is_known != b->is_known)
         return order ? order : COMPARE(a->is_known, b->is_known);
-    return COMPARE(a->function->address, b->function->address);
+    return COMPARE(a->match.function->address, b->match.function->address);
 }
 
 static void pair_in_order(struct entry *entries, size_t count, uint32_t *found)
@@ -71,25 +74,33 @@ static void pair_in_order(struct entry *entries, size_t count, uint32_t *found)
     }
 }
 
+static struct match match_of(const struct view *view, uint32_t row)
+{
+    const struct profile_function *function = view->rows.items[row].function;
+    const struct profile_module *module =
+        function->module == PROFILE_NONE ? NULL : &view->profile->modules.items[function->module];
+    return (struct match){function, module && !module->is_executable ? lbasename(module->path) : NULL};
+}
+
 uint32_t *match_view(match_list *known, const struct view *view)
 {
     uint32_t *found = xcalloc(view->rows.count, sizeof *found);
     AUTO_FREE struct entry *entries = xcalloc(known->count + view->rows.count, sizeof *entries);
     size_t count = 0;
     for (uint32_t i = 0; i < known->count; i++)
-        entries[count++] = (struct entry){.function = known->items[i], .index = i, .is_known = true};
+        entries[count++] = (struct entry){.match = known->items[i], .index = i, .is_known = true};
     for (uint32_t i = 0; i < view->rows.count; i++) {
         found[i] = PROFILE_NONE;
-        entries[count++] = (struct entry){.function = view->rows.items[i].function, .index = i};
+        entries[count++] = (struct entry){.match = match_of(view, i), .index = i};
     }
-    for (int detail = BY_LINE; detail >= BY_NAME; detail--)
+    for (int detail = BY_MODULE; detail >= BY_NAME; detail--)
         count = pair_up(entries, count, detail, found);
     pair_in_order(entries, count, found);
 
     for (uint32_t i = 0; i < view->rows.count; i++)
         if (found[i] == PROFILE_NONE && view->rows.items[i].function->kind != PROFILE_UNSAMPLED) {
             found[i] = known->count;
-            ARRAY_PUSH(*known, view->rows.items[i].function);
+            ARRAY_PUSH(*known, match_of(view, i));
         }
     return found;
 }

@@ -7,6 +7,7 @@
 static const double ASSUMED_NOISE = 0.25;   // Of a single run, which cannot show its own.
 static const double CROWDED_NOISE = 0.4;    // The same for one function, if the run had to share its CPU.
 static const double LEAST_DRIFT = 0.03;     // From one recording to the next, however steady their runs are.
+static const double LEAST_BIAS = 0.005;     // Between two commands that take turns.
 static const double DRIFT_OVER_NOISE = 0.7; // What varies from run to run also drifts, by this much of it.
 static const double STEADINESS = 0.8;       // Of a sampled count that hardly depends on the machine's load.
 
@@ -47,38 +48,38 @@ struct measure measure_cost(const struct profile *profile, const struct metric *
 }
 
 // Only the runs that were timed count.
-struct measure measure_elapsed(const struct profile *profile)
+struct cost measure_elapsed_cost(const struct profile *profile)
 {
-    const struct metric *cpu = &profile->metrics.items[METRIC_CPU];
     struct cost elapsed = {0};
     ARRAY_EACH (run, profile->runs)
         if (run->metrics & 1U << METRIC_CPU) {
             elapsed.batches[run->batch] += (float)run->elapsed_ns;
             elapsed.amount += run->elapsed_ns;
         }
+    return elapsed;
+}
+
+struct measure measure_elapsed(const struct profile *profile)
+{
+    const struct metric *cpu = profile_cpu(profile);
+    struct cost elapsed = measure_elapsed_cost(profile);
     return (struct measure){.mean = metric_per_run(cpu, elapsed.amount),
                             .scatter = noise_of_mean(cpu, &elapsed)};
 }
 
-struct measure measure_against(const struct metric *metric, const struct cost *part, const struct cost *other)
-{
-    double ratio = part->amount / other->amount;
-    double relative_variance = part->squares / pow(part->amount, 2) + other->squares / pow(other->amount, 2);
-    return (struct measure){ratio, ratio * sqrt(relative_variance), noise_of_ratio(metric, part, other), 0,
-                            steadiness_of(metric)};
-}
-
 // Samples come at regular times, so they often scatter less than independent draws would. Runs can show that.
-static double sampling_margin(struct measure measure)
+static double sampling_margin(struct measure measure, double z)
 {
     enum { WEIGHT_OF_THEORY = 3 };
     double theory = pow(measure.sampling_error, 2), freedom = measure.mean > 0 ? measure.scatter.freedom : 0;
     double seen = fmin(measure.scatter.variance, theory);
-    return NORMAL_95 * sqrt((freedom * seen + WEIGHT_OF_THEORY * theory) / (freedom + WEIGHT_OF_THEORY));
+    double blend = (freedom * seen + WEIGHT_OF_THEORY * theory) / (freedom + WEIGHT_OF_THEORY);
+    return fmin(z * sqrt(theory), student_factor(freedom + WEIGHT_OF_THEORY, z) * sqrt(blend));
 }
 
-// In logarithms: how far noise and drift may have moved the ratio.
-static double machine_margin(const struct measure sides[2], double least_drift)
+// In logarithms: how far noise and drift may have moved the ratio. Much of that strikes all rows at once, so
+// its chances do not fully add up over them, and it gets a factor only halfway to `z`.
+static double machine_margin(const struct measure sides[2], double z)
 {
     // A load that is on one side alone moves the ratio most of all.
     double unseen =
@@ -86,7 +87,7 @@ static double machine_margin(const struct measure sides[2], double least_drift)
     double assumed = 0, seen = 0, welch = 0, cap = 0;
     for (const struct measure *side = sides; side < sides + 2; side++) {
         double freedom = side->scatter.freedom;
-        assumed += pow((1 - side->steadiness) * (freedom ? least_drift : unseen), 2);
+        assumed += pow((1 - side->steadiness) * (freedom ? LEAST_DRIFT : unseen), 2);
         cap += pow(unseen, 2);
         if (!freedom || side->mean <= 0)
             continue;
@@ -98,16 +99,17 @@ static double machine_margin(const struct measure sides[2], double least_drift)
         seen += variance;
         welch += variance * variance / freedom;
     }
-    double margin =
-        hypot(NORMAL_95 * sqrt(assumed), seen > 0 ? student_95(seen * seen / welch) * sqrt(seen) : 0);
+    double halfway = (NORMAL_95 + z) / 2;
+    double margin = hypot(halfway * sqrt(assumed),
+                          seen > 0 ? student_factor(seen * seen / welch, halfway) * sqrt(seen) : 0);
     // Student's factor is huge for two runs, which should never say much less than one.
-    return fmin(margin, NORMAL_95 * sqrt(cap + seen));
+    return fmin(margin, halfway * sqrt(cap + seen));
 }
 
 // Zou and Donner's recovery of variance, on logarithms: each side's own limits, added in quadrature.
-static double upper_limit(struct measure from, struct measure to, double machine)
+static double upper_limit(struct measure from, struct measure to, double machine, double z)
 {
-    double least = from.mean - sampling_margin(from), most = to.mean + sampling_margin(to);
+    double least = from.mean - sampling_margin(from, z), most = to.mean + sampling_margin(to, z);
     if (least <= 0)
         return INFINITY;
     if (to.mean <= 0)
@@ -115,26 +117,34 @@ static double upper_limit(struct measure from, struct measure to, double machine
     return to.mean / from.mean * exp(hypot(hypot(log(from.mean / least), log(most / to.mean)), machine));
 }
 
-static struct interval ratio_within(struct measure from, struct measure to, double machine)
+static struct interval ratio_within(struct measure from, struct measure to, double machine, double z)
 {
     if (from.mean <= 0 && to.mean <= 0)
         return (struct interval){NAN, NAN, NAN};
-    double inverse = upper_limit(to, from, machine);
+    double inverse = upper_limit(to, from, machine, z);
     return (struct interval){from.mean > 0 ? to.mean / from.mean : INFINITY,
-                             inverse > 0 ? 1 / inverse : INFINITY, upper_limit(from, to, machine)};
+                             inverse > 0 ? 1 / inverse : INFINITY, upper_limit(from, to, machine, z)};
 }
 
-struct interval measure_ratio(struct measure from, struct measure to)
+struct interval measure_ratio(struct measure from, struct measure to, double z)
 {
-    return ratio_within(from, to, machine_margin((struct measure[]){from, to}, LEAST_DRIFT));
+    return ratio_within(from, to, machine_margin((struct measure[]){from, to}, z), z);
 }
 
-struct interval measure_relative_ratio(struct measure from, struct measure to)
+struct interval measure_paired_ratio(struct measure from, struct measure to, struct scatter scatter, double z)
 {
-    return ratio_within(from, to, machine_margin((struct measure[]){from, to}, LEAST_DRIFT / 2));
+    double machine = machine_margin((struct measure[]){from, to}, z);
+    if (scatter.freedom && from.mean > 0 && to.mean > 0) {
+        // The scatter includes sampling, which ratio_within adds again.
+        double seen = student_factor(scatter.freedom, z) * sqrt(scatter.variance) / (to.mean / from.mean);
+        double sampling = hypot(sampling_margin(from, z) / from.mean, sampling_margin(to, z) / to.mean);
+        double noise = sqrt(fmax(seen * seen - sampling * sampling, 0));
+        machine = fmin(machine, hypot(noise, NORMAL_95 * LEAST_BIAS * (1 - to.steadiness)));
+    }
+    return ratio_within(from, to, machine, z);
 }
 
-struct interval measure_sampled_ratio(struct measure from, struct measure to)
+struct interval measure_sampled_ratio(struct measure from, struct measure to, double z)
 {
-    return ratio_within(from, to, 0);
+    return ratio_within(from, to, 0, z);
 }

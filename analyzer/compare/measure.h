@@ -16,13 +16,14 @@ struct measure {
 struct measure measure_cost(const struct profile *profile, const struct metric *metric,
                             const struct cost *part);
 struct measure measure_elapsed(const struct profile *profile);
-// The amount of `part` over that of `other`, run by run. Neither is zero.
-struct measure measure_against(const struct metric *metric, const struct cost *part,
-                               const struct cost *other);
+// A run's elapsed time as a cost, in the batches of CPU time.
+struct cost measure_elapsed_cost(const struct profile *profile);
 
-// `to` over `from`, allowing for sampling, for noise and for drift between the two recordings.
-struct interval measure_ratio(struct measure from, struct measure to);
-// The same for two results of measure_against, from which the drift that all code shares has cancelled.
-struct interval measure_relative_ratio(struct measure from, struct measure to);
+// `to` over `from`, allowing for sampling, for noise and for drift between the two recordings. What was
+// measured gets `z` standard errors, which is NORMAL_95 for an interval that stands alone.
+struct interval measure_ratio(struct measure from, struct measure to, double z);
+// The same for runs that took turns, so that drift cancels. `scatter` is that of the ratio.
+struct interval measure_paired_ratio(struct measure from, struct measure to, struct scatter scatter,
+                                     double z);
 // The same, allowing for sampling alone.
-struct interval measure_sampled_ratio(struct measure from, struct measure to);
+struct interval measure_sampled_ratio(struct measure from, struct measure to, double z);

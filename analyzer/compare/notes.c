@@ -23,14 +23,6 @@ static bool note_difference(struct diff *diff, const char *what, const char *bef
     return true;
 }
 
-static const struct profile_process *program_process(const struct profile *profile)
-{
-    ARRAY_EACH (process, profile->processes)
-        if (process->program == profile->program)
-            return process;
-    return NULL;
-}
-
 static const char *arguments_of(const struct profile_process *process)
 {
     return process ? process->arguments : NULL;
@@ -89,7 +81,8 @@ static void note_settings(struct diff *diff)
 {
     const struct profile *before = diff->views[DIFF_BEFORE]->profile,
                          *after = diff->views[DIFF_AFTER]->profile;
-    const struct profile_process *first = program_process(before), *second = program_process(after);
+    const struct profile_process *first = profile_program_process(before),
+                                 *second = profile_program_process(after);
     note_difference(diff, "arguments differ", arguments_of(first), arguments_of(second));
     note_builds(diff, *profile_program(before), *profile_program(after));
     note_simulations(diff, &before->simulation, &after->simulation);
@@ -213,10 +206,21 @@ static void note_inlining(struct diff *diff, int side)
              side == DIFF_AFTER ? "gone" : "new", side_names[side]);
 }
 
+static void note_drift(struct diff *diff)
+{
+    const double least = 1.15;
+    if (diff->whole.verdict == DIFF_SAME && (diff->drift > least || diff->drift < 1 / least))
+        note(diff,
+             "All parts of the program were %s after, which a change in the machine's speed can explain. "
+             "`hprof diff --run` can tell.",
+             diff->drift > 1 ? "slower" : "faster");
+}
+
 void notes_add(struct diff *diff)
 {
     note_settings(diff);
     note_exits(diff);
+    note_drift(diff);
     for (int side = 0; side < DIFF_SIDES; side++) {
         note_side(diff, side);
         note_inlining(diff, side);

@@ -36,7 +36,7 @@ struct interval per_run_gain(const struct profile *before, const struct metric *
                              const struct profile *after, const struct metric *of_after)
 {
     return measure_ratio(measure_cost(after, of_after, &of_after->whole),
-                         measure_cost(before, of_before, &of_before->whole));
+                         measure_cost(before, of_before, &of_before->whole), NORMAL_95);
 }
 
 struct interval per_run_speedup(const struct profile *before, const struct profile *after)
@@ -46,5 +46,5 @@ struct interval per_run_speedup(const struct profile *before, const struct profi
 
 struct interval per_run_elapsed_speedup(const struct profile *before, const struct profile *after)
 {
-    return measure_ratio(measure_elapsed(after), measure_elapsed(before));
+    return measure_ratio(measure_elapsed(after), measure_elapsed(before), NORMAL_95);
 }

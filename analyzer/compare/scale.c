@@ -35,6 +35,10 @@ static void set_points(struct scale_row *row, size_t size, const struct view *vi
         row->function = seen->function;
         row->calls.points[size].value = profile_per_run(view->profile, (double)seen->function->calls);
     }
+    double work = (double)seen->function->calls;
+    for (uint32_t i = seen->callees.first; i < seen->callees.first + seen->callees.count; i++)
+        work += (double)view->arcs.items[i].calls;
+    row->work.points[size].value = profile_per_run(view->profile, work);
     set_cost(&row->own.points[size], view, &seen->own);
     set_cost(&row->total.points[size], view, &seen->total);
 }
@@ -49,9 +53,10 @@ static void gather_rows(struct scale *scale)
     scale->rows.items = xcalloc(functions.count, sizeof *scale->rows.items);
     for (size_t i = 0; i < functions.count; i++)
         scale->rows.items[i] =
-            (struct scale_row){.function = functions.items[i],
+            (struct scale_row){.function = functions.items[i].function,
                                .misses = xcalloc(scale->size_count, sizeof(struct miss_figures)),
                                .calls = blank_series(scale, NAN),
+                               .work = blank_series(scale, 0),
                                .own = blank_series(scale, 0),
                                .total = blank_series(scale, 0)};
     free(functions.items);
@@ -71,15 +76,41 @@ static void fit_series(const struct scale *scale, struct scale_series *series, e
         series->predicted = growth_value(&series->fit, scale->predict_size);
 }
 
+// Along the slope of the points, from the largest size on.
+static struct interval follow_exponent(const struct scale *scale, const struct scale_series *series)
+{
+    const struct growth_point *last = &series->points[scale->size_count - 1];
+    double factor = scale->predict_size / last->size;
+    struct interval exponent = series->fit.exponent;
+    double ends[] = {last->value * pow(factor, exponent.low), last->value * pow(factor, exponent.high)};
+    return (struct interval){last->value * pow(factor, fmax(exponent.value, 0)), fmin(ends[0], ends[1]),
+                             fmax(ends[0], ends[1])};
+}
+
 // A function too quick to time can still take over, if its calls grow fast. None takes under a nanosecond.
+static struct interval follow_calls(const struct scale *scale, const struct scale_row *row)
+{
+    size_t last = scale->size_count - 1;
+    double each_ns = fmax(row->own.points[last].value / row->work.points[last].value, 1);
+    struct interval calls = growth_range(&row->work.fit, scale->predict_size);
+    return (struct interval){calls.value * each_ns, calls.low * each_ns / 2, calls.high * each_ns * 2};
+}
+
+// NAN if the data say too little. Calls that stay as they are say nothing: each may cost ever more.
 static struct interval predict_cost(const struct scale *scale, const struct scale_row *row)
 {
-    if (row->own.fit.model != GROWTH_NONE || scale_metric(scale)->index != METRIC_CPU)
-        return growth_range(&row->own.fit, scale->predict_size);
-    size_t last = scale->size_count - 1;
-    double each_ns = fmax(row->own.points[last].value / row->calls.points[last].value, 1);
-    struct interval calls = growth_range(&row->calls.fit, scale->predict_size);
-    return (struct interval){calls.value * each_ns, calls.low * each_ns / 2, calls.high * each_ns * 2};
+    const double widest_exponent = 2; // Of an interval whose middle is still worth following.
+    const struct growth_fit *fit = &row->own.fit;
+    bool may_grow = fit->model == GROWTH_CONSTANT && (fit->rivals & ~(1U << GROWTH_LOG));
+    if (fit->model != GROWTH_NONE && !may_grow)
+        return growth_range(fit, scale->predict_size);
+    bool calls_grow = row->work.fit.model != GROWTH_NONE && row->work.fit.model != GROWTH_CONSTANT;
+    struct interval by_calls = calls_grow && scale_metric(scale)->index == METRIC_CPU
+                                   ? follow_calls(scale, row)
+                                   : (struct interval){NAN, NAN, NAN};
+    bool has_slope = fit->exponent.high - fit->exponent.low < widest_exponent;
+    bool outgrows_calls = isnan(by_calls.value) || fit->exponent.low > row->work.fit.exponent.value;
+    return has_slope && outgrows_calls ? follow_exponent(scale, &row->own) : by_calls;
 }
 
 static void fit_row(const struct scale *scale, struct scale_row *row)
@@ -88,7 +119,9 @@ static void fit_row(const struct scale *scale, struct scale_row *row)
         if (isnan(row->calls.points[i].value))
             row->calls.points[i].value = 0;
     fit_series(scale, &row->calls, GROWTH_NONE);
-    fit_series(scale, &row->own, row->calls.fit.model);
+    fit_series(scale, &row->work, row->calls.fit.model);
+    fit_series(scale, &row->own,
+               row->calls.fit.model == GROWTH_CONSTANT ? GROWTH_NONE : row->calls.fit.model);
     fit_series(scale, &row->total, row->own.fit.model);
     if (scale->predict_size)
         row->own.predicted = predict_cost(scale, row).value;
@@ -104,9 +137,26 @@ static int by_last_cost(const void *left, const void *right, void *last_size)
     return order ? order : strcmp(a->function->name, b->function->name);
 }
 
+// The user's costliest row that has no prediction and this share at the largest size, after taking off so
+// many standard errors; or PROFILE_NONE.
+static uint32_t find_unpredicted(const struct scale *scale, double least_share, double errors)
+{
+    size_t last = scale->size_count - 1;
+    for (uint32_t i = 0; i < scale->rows.count; i++) {
+        const struct scale_series *own = &scale->rows.items[i].own;
+        if (isnan(own->predicted) && !scale->rows.items[i].function->is_library &&
+            own->points[last].value - errors * own->points[last].error >
+                least_share * scale->whole.points[last].value)
+            return i;
+    }
+    return PROFILE_NONE;
+}
+
 static void find_dominant(struct scale *scale)
 {
-    const double noise = 1.25;
+    const double noise = 1.25, may_be_first = 0.1, may_matter = 0.01;
+    if (find_unpredicted(scale, may_be_first, NORMAL_95) != PROFILE_NONE)
+        return;
     double most = 0;
     for (uint32_t i = 0; i < scale->rows.count; i++)
         if (scale->rows.items[i].own.predicted > most) {
@@ -123,6 +173,8 @@ static void find_dominant(struct scale *scale)
             scale->contender = i;
         }
     }
+    if (scale->contender == PROFILE_NONE)
+        scale->contender = find_unpredicted(scale, may_matter, 0);
 }
 
 struct scale *scale_create(const double *sizes, const struct view *const *views, size_t count,
@@ -165,6 +217,7 @@ void scale_free(struct scale *scale)
         return;
     ARRAY_EACH (row, scale->rows) {
         free(row->calls.points);
+        free(row->work.points);
         free(row->own.points);
         free(row->misses);
         free(row->total.points);

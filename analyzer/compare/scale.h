@@ -14,6 +14,7 @@ struct scale_series {
 struct scale_row {
     const struct profile_function *function;
     struct scale_series calls;
+    struct scale_series work;    // Its calls and those that it made; its cost grows at least as fast.
     struct scale_series own;     // In the function and the library code folded into it.
     struct scale_series total;   // With all that it called.
     struct miss_figures *misses; // In `own`, for each size.

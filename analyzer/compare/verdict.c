@@ -1,36 +1,64 @@
 // A change is called only on evidence that a drifting machine cannot fake; docs/statistics.md has the rules.
 #include "analyzer/compare/verdict.h"
+#include "analyzer/compare/drift.h"
 #include "analyzer/compare/measure.h"
 
 #include <math.h>
 
-enum { MOST_WITNESSES = 8, RUNS_FOR_WITNESSES = 3 };
+// The 5% chance of a false verdict is shared out over all that a diff judges, by Bonferroni's rule. Rows get
+// their part in proportion to their cost, so that a hundred trifles do not blur the function that matters.
+static const double RISK_OF_ROWS = 0.03, RISK_OF_TOTALS = 0.005, RISK_OF_WHOLE = 0.01,
+                    RISK_OF_ELAPSED = 0.005;
+static const double INTERIM_RISK = 0.125; // What a look between runs may take of each.
 
 static enum diff_verdict verdict_of(struct interval ratio)
 {
     return ratio.high < 1 ? DIFF_LESS : ratio.low > 1 ? DIFF_MORE : DIFF_SAME;
 }
 
-static struct diff_change change_of(struct measure before, struct measure after)
+static double factor_for(const struct diff *diff, double risk)
 {
-    struct interval ratio = measure_ratio(before, after);
+    return normal_factor(diff->options.is_interim ? INTERIM_RISK * risk : risk);
+}
+
+// One cost on both sides.
+struct pair {
+    const struct cost *costs[DIFF_SIDES]; // NULL on a side that lacks it.
+    struct measure measures[DIFF_SIDES];
+};
+
+static struct pair pair_of(const struct diff *diff, const struct cost *before, const struct cost *after)
+{
+    struct pair pair = {.costs = {before, after}};
+    for (int side = 0; side < DIFF_SIDES; side++)
+        pair.measures[side] =
+            measure_cost(diff->views[side]->profile, diff->views[side]->metric, pair.costs[side]);
+    return pair;
+}
+
+static struct diff_change change_of(const struct diff *diff, const struct pair *pair, double z)
+{
+    struct measure before = pair->measures[DIFF_BEFORE], after = pair->measures[DIFF_AFTER];
+    struct interval ratio =
+        diff->options.is_paired && pair->costs[DIFF_BEFORE] && pair->costs[DIFF_AFTER]
+            ? measure_paired_ratio(
+                  before, after,
+                  noise_of_ratio(diff_metric(diff), pair->costs[DIFF_AFTER], pair->costs[DIFF_BEFORE]), z)
+            : drift_allow_for(measure_ratio(before, after, z), diff->drift);
     return (struct diff_change){
         .amounts = {before.mean, after.mean}, .ratio = ratio, .verdict = verdict_of(ratio)};
 }
 
-static bool counts_calls(const struct view *view)
-{
-    return view->profile->arcs.count;
-}
-
-// Without exact calls, a missing row may only mean that no sample fell there.
+// A missing row may only mean that no sample fell there. A count says more, unless it is chance too: that of
+// a function that only some runs call, or that one build called on one occasion and not on a like one.
 static enum diff_verdict verdict_on_lone_row(const struct diff *diff, const struct diff_row *row,
                                              enum diff_verdict by_time)
 {
     int side = row->rows[DIFF_AFTER] ? DIFF_AFTER : DIFF_BEFORE;
-    bool is_certain = row->calls[side] > 0 && counts_calls(diff->views[!side]) &&
-                      (row->inlined[!side] || !row->function->was_inlined);
-    return !is_certain && by_time == DIFF_SAME ? DIFF_SAME : side == DIFF_AFTER ? DIFF_NEW : DIFF_GONE;
+    bool is_counted = row->calls[side] >= 1 && diff->views[!side]->profile->arcs.count &&
+                      (row->inlined[!side] || !row->function->was_inlined) &&
+                      !(row->is_same_build && drift_arguments_agree(diff));
+    return !is_counted && by_time == DIFF_SAME ? DIFF_SAME : side == DIFF_AFTER ? DIFF_NEW : DIFF_GONE;
 }
 
 // The machine cannot change a count. Time that has gone at least half as far the same way is no accident.
@@ -46,87 +74,42 @@ static void judge_by_calls(const struct diff_row *row, struct interval sampled, 
     }
 }
 
-static struct diff_change judge(const struct diff *diff, const struct diff_row *row, bool total)
+static const struct cost *cost_of(const struct diff_row *row, int side, bool total)
 {
-    struct measure sides[DIFF_SIDES];
-    for (int side = 0; side < DIFF_SIDES; side++) {
-        const struct view_row *seen = row->rows[side];
-        sides[side] = measure_cost(diff->views[side]->profile, diff->views[side]->metric,
-                                   !seen   ? NULL
-                                   : total ? &seen->total
-                                           : &seen->own);
-    }
-    struct diff_change change = change_of(sides[DIFF_BEFORE], sides[DIFF_AFTER]);
+    return !row->rows[side] ? NULL : total ? &row->rows[side]->total : &row->rows[side]->own;
+}
+
+// Its shares of both sides, added up.
+static double weight_of(const struct diff *diff, const struct diff_row *row, bool total)
+{
+    double weight = 0;
+    for (int side = 0; side < DIFF_SIDES; side++)
+        weight += row->rows[side] ? view_share(diff->views[side], cost_of(row, side, total)) : 0;
+    return weight;
+}
+
+static struct diff_change judge(const struct diff *diff, const struct diff_row *row, bool total, double z)
+{
+    struct pair pair = pair_of(diff, cost_of(row, DIFF_BEFORE, total), cost_of(row, DIFF_AFTER, total));
+    struct diff_change change = change_of(diff, &pair, z);
     if (!row->rows[DIFF_BEFORE] || !row->rows[DIFF_AFTER])
         change.verdict = verdict_on_lone_row(diff, row, change.verdict);
     else if (change.verdict == DIFF_SAME)
-        judge_by_calls(row, measure_sampled_ratio(sides[DIFF_BEFORE], sides[DIFF_AFTER]), &change);
+        judge_by_calls(row, measure_sampled_ratio(pair.measures[DIFF_BEFORE], pair.measures[DIFF_AFTER], z),
+                       &change);
     return change;
 }
 
-static double width_of(struct interval ratio)
+static void judge_rows(struct diff *diff, bool total, double risk)
 {
-    return log(ratio.high / ratio.low);
-}
-
-static bool is_undecided(const struct diff_row *row)
-{
-    return row->own.verdict == DIFF_SAME && row->own.amounts[DIFF_BEFORE] > 0 &&
-           row->own.amounts[DIFF_AFTER] > 0;
-}
-
-static struct interval ratio_against(const struct diff *diff, const struct diff_row *row,
-                                     const struct diff_row *other)
-{
-    struct measure sides[DIFF_SIDES];
-    for (int side = 0; side < DIFF_SIDES; side++)
-        sides[side] =
-            measure_against(diff->views[side]->metric, &row->rows[side]->own, &other->rows[side]->own);
-    return measure_relative_ratio(sides[DIFF_BEFORE], sides[DIFF_AFTER]);
-}
-
-// A witness rises and falls with the function from run to run, so the machine treats the two alike. If they
-// have parted, one has changed: the one that moved further, or the one that parted from several.
-static void judge_by_witnesses(const struct diff *diff, struct diff_row *row,
-                               struct diff_row *const *candidates, size_t count)
-{
-    double moved = log(row->own.ratio.value), drift = 0;
-    enum diff_verdict direction = moved > 0 ? DIFF_MORE : DIFF_LESS;
-    size_t witnesses = 0, against = 0;
-    for (size_t i = 0; i < count; i++) {
-        if (candidates[i] == row)
-            continue;
-        struct interval relative = ratio_against(diff, row, candidates[i]);
-        if (!(width_of(relative) < 0.75 * width_of(row->own.ratio)))
-            continue;
-        witnesses++;
-        if (verdict_of(relative) == direction) {
-            against++;
-            drift += log(candidates[i]->own.ratio.value);
-        }
-    }
-    if (2 * against > witnesses && fabs(moved) * (against > 1 ? 2 : 1) > fabs(drift) / (double)against) {
-        row->own.verdict = direction;
-        row->own.evidence = DIFF_BY_WITNESSES;
-    }
-}
-
-static void hear_witnesses(struct diff *diff)
-{
-    for (int side = 0; side < DIFF_SIDES; side++)
-        if (diff->views[side]->profile->estimated ||
-            diff->views[side]->profile->runs.count < RUNS_FOR_WITNESSES)
-            return;
-    struct diff_row *candidates[MOST_WITNESSES];
-    size_t count = 0;
-    for (size_t i = 0; i < diff->views[DIFF_BEFORE]->rows.count && count < MOST_WITNESSES; i++) {
-        uint32_t index = diff->row_of[DIFF_BEFORE][i];
-        if (index != PROFILE_NONE && is_undecided(&diff->rows.items[index]))
-            candidates[count++] = &diff->rows.items[index];
-    }
+    double weights = 0;
     ARRAY_EACH (row, diff->rows)
-        if (is_undecided(row))
-            judge_by_witnesses(diff, row, candidates, count);
+        weights += weight_of(diff, row, total);
+    ARRAY_EACH (row, diff->rows) {
+        double weight = weight_of(diff, row, total);
+        double z = weight > 0 ? factor_for(diff, risk * weight / weights) : NORMAL_95;
+        *(total ? &row->total : &row->own) = judge(diff, row, total, z);
+    }
 }
 
 static bool may_have_merged(const struct diff *diff, const struct diff_row *row, int side)
@@ -135,7 +118,7 @@ static bool may_have_merged(const struct diff *diff, const struct diff_row *row,
 }
 
 // Where inlined code cannot be told from its container, a caller gains a vanished callee's time.
-static void excuse_containers(struct diff *diff, int side)
+static void judge_containers_by_totals(struct diff *diff, int side)
 {
     ARRAY_EACH (arc, diff->views[side]->arcs) {
         uint32_t from = diff->row_of[side][arc->caller], to = diff->row_of[side][arc->callee];
@@ -167,20 +150,28 @@ static void judge_by_parts(struct diff *diff)
     }
 }
 
+static struct diff_change judge_elapsed(const struct diff *diff)
+{
+    const struct profile *before = diff->views[DIFF_BEFORE]->profile,
+                         *after = diff->views[DIFF_AFTER]->profile;
+    if (before->estimated || after->estimated)
+        return (struct diff_change){.ratio = {NAN, NAN, NAN}};
+    struct cost costs[] = {measure_elapsed_cost(before), measure_elapsed_cost(after)};
+    struct pair pair = {{&costs[DIFF_BEFORE], &costs[DIFF_AFTER]},
+                        {measure_elapsed(before), measure_elapsed(after)}};
+    return change_of(diff, &pair, factor_for(diff, RISK_OF_ELAPSED));
+}
+
 void verdicts_give(struct diff *diff)
 {
-    const struct view *before = diff->views[DIFF_BEFORE], *after = diff->views[DIFF_AFTER];
-    diff->whole = change_of(measure_cost(before->profile, before->metric, &before->metric->whole),
-                            measure_cost(after->profile, after->metric, &after->metric->whole));
-    diff->elapsed = (struct diff_change){.ratio = {NAN, NAN, NAN}};
-    if (!before->profile->estimated && !after->profile->estimated)
-        diff->elapsed = change_of(measure_elapsed(before->profile), measure_elapsed(after->profile));
-    ARRAY_EACH (row, diff->rows) {
-        row->own = judge(diff, row, false);
-        row->total = judge(diff, row, true);
-    }
-    hear_witnesses(diff);
+    diff->drift = drift_shared_by_all(diff);
+    struct pair whole =
+        pair_of(diff, &diff->views[DIFF_BEFORE]->metric->whole, &diff->views[DIFF_AFTER]->metric->whole);
+    diff->whole = change_of(diff, &whole, factor_for(diff, RISK_OF_WHOLE));
+    diff->elapsed = judge_elapsed(diff);
+    judge_rows(diff, false, RISK_OF_ROWS);
+    judge_rows(diff, true, RISK_OF_TOTALS);
     for (int side = 0; side < DIFF_SIDES; side++)
-        excuse_containers(diff, side);
+        judge_containers_by_totals(diff, side);
     judge_by_parts(diff);
 }

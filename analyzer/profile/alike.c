@@ -80,9 +80,11 @@ bool profile_load_alike(const struct profile_request requests[2], struct profile
     bool ok = true;
     for (int side = 0; side < 2; side++) {
         struct gmon_file **first = side ? files + requests[0].path_count : files;
-        own[side].files = first;
         own[side].list_inlined = true;
-        ok = ok && read_files(&own[side], first, err);
+        if (!own[side].files) {
+            own[side].files = first;
+            ok = ok && read_files(&own[side], first, err);
+        }
         out[side] = NULL;
     }
     ok = ok && load_both(own, out, err);

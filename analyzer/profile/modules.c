@@ -20,14 +20,19 @@ void modules_add_program(struct builder *builder, struct module *code)
     builder->named_program = builder->profile->program = add_module(builder, module, code);
 }
 
-// A build is known by its id wherever it lies, so ranks that ran copies of one program share a module.
-static uint32_t *module_slot(struct builder *builder, const struct gmon_module *recorded)
+static const char *build_id_of(struct builder *builder, const struct gmon_module *recorded)
 {
     AUTO_FREE char *id = xcalloc(recorded->build_id_size + 1, 2);
     for (size_t i = 0; i < recorded->build_id_size; i++)
         snprintf(id + 2 * i, 3, "%02x", recorded->build_id[i]);
+    return recorded->build_id_size ? builder_text(builder, id) : NULL;
+}
+
+// A build is known by its id wherever it lies, so ranks that ran copies of one program share a module.
+static uint32_t *module_slot(struct builder *builder, const struct gmon_module *recorded)
+{
     const char *path = recorded->build_id_size ? NULL : builder_text(builder, recorded->path);
-    uint32_t index = pair_map_intern(&builder->build_by_id, (uintptr_t)builder_text(builder, id),
+    uint32_t index = pair_map_intern(&builder->build_by_id, (uintptr_t)build_id_of(builder, recorded),
                                      (uintptr_t)path, builder->module_of_build.count);
     if (index == builder->module_of_build.count)
         ARRAY_PUSH(builder->module_of_build, PROFILE_NONE);
@@ -179,8 +184,11 @@ void modules_prepare(struct builder *builder, const struct gmon_file *file, cons
          process < file->processes + file->process_count; process++)
         for (uint32_t i = 1; i < process->module_count; i++) {
             uint32_t *number = module_slot(builder, &process->modules[i]);
-            if (*number == PROFILE_NONE)
+            if (*number == PROFILE_NONE) {
                 *number = find_module(builder, &process->modules[i], path);
+                builder->profile->modules.items[*number].build_id =
+                    build_id_of(builder, &process->modules[i]);
+            }
             struct image *image = &builder->images.items[*number];
             if (builder->profile->modules.items[*number].state == PROFILE_MODULE_FOUND &&
                 !image->is_generated)

@@ -19,6 +19,7 @@ enum profile_module_state {
 struct profile_module {
     const char *path;
     const char *compiler; // Such as "gcc 12.2 -O2", or NULL.
+    const char *build_id; // In hexadecimal, as recorded; or NULL.
     const char *found_at; // Where its file was opened, which after a move is not `path`; or NULL.
     const char *flags;    // All that the compiler recorded, or NULL.
     enum profile_module_state state;
@@ -382,6 +383,15 @@ static inline const struct profile_module *profile_program(const struct profile 
 {
     static const struct profile_module none;
     return profile->program == PROFILE_NONE ? &none : &profile->modules.items[profile->program];
+}
+
+// The first process that ran it, or NULL.
+static inline const struct profile_process *profile_program_process(const struct profile *profile)
+{
+    ARRAY_EACH (process, profile->processes)
+        if (process->program == profile->program)
+            return process;
+    return NULL;
 }
 
 // A count of the whole profile, per run.

@@ -91,6 +91,13 @@ const char *preload_obstacle(const char *program)
     return NULL;
 }
 
+bool preload_check_program(const char *name, struct error *err)
+{
+    AUTO_FREE char *program = preload_find_program(name);
+    const char *obstacle = program ? preload_obstacle(program) : NULL;
+    return !obstacle || error_set(err, "%s %s", name, obstacle);
+}
+
 bool preload_join_run(const struct run_identity *identity, struct error *err)
 {
     struct buffer text = {0};

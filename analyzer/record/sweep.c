@@ -130,18 +130,11 @@ static bool run_rounds(struct sweep *sweep, struct error *err)
            error_set(err, "growth needs at least two sizes that run to their end");
 }
 
-static bool check_program(const char *name, struct error *err)
-{
-    AUTO_FREE char *program = preload_find_program(name);
-    const char *obstacle = program ? preload_obstacle(program) : NULL;
-    return !obstacle || error_set(err, "%s %s", name, obstacle);
-}
-
 bool sweep_record(const struct sweep_request *request, struct gmon_file **files, size_t *count,
                   sweep_warnings *warnings, struct error *err)
 {
     struct supervisor supervisor;
-    if (!check_program(request->command[0], err) || !preload_runtime(err) ||
+    if (!preload_check_program(request->command[0], err) || !preload_runtime(err) ||
         !supervisor_start(&supervisor, request->command, err))
         return false;
     AUTO_CLOSE int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);

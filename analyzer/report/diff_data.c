@@ -2,7 +2,7 @@
 #include "analyzer/report/comparison.h"
 #include "analyzer/report/csv_writer.h"
 
-static const char *const evidence_names[] = {"time", "calls", "other functions", "total", "parts"};
+static const char *const evidence_names[] = {"time", "calls", "total", "parts"};
 
 static const char *inlined_side(const struct diff_row *row)
 {

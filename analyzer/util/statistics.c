@@ -21,3 +21,26 @@ double student_95(double freedom)
         sum = (sum + terms[i]) / freedom;
     return z * (1 + sum);
 }
+
+double normal_factor(double probability)
+{
+    enum { HALVINGS = 24 };
+    double low = 0, high = 8;
+    for (int i = 0; i < HALVINGS; i++)
+        *(erfc((low + high) / 2 / M_SQRT2) > probability ? &low : &high) = (low + high) / 2;
+    return high;
+}
+
+// Wallace's approximation: z = (8 f + 1) / (8 f + 3) * sqrt(f log(1 + t^2 / f)), solved for t.
+static double approximate_student(double freedom, double z)
+{
+    return sqrt(freedom * expm1(pow(z * (8 * freedom + 3) / (8 * freedom + 1), 2) / freedom));
+}
+
+double student_factor(double freedom, double z)
+{
+    if (isinf(freedom))
+        return z;
+    freedom = fmax(freedom, 1);
+    return student_95(freedom) * approximate_student(freedom, z) / approximate_student(freedom, NORMAL_95);
+}

@@ -1,4 +1,4 @@
-// statistics.h: the distributions behind hprof's intervals, which are all at 95%.
+// statistics.h: the distributions behind hprof's intervals.
 #pragma once
 
 #define NORMAL_95 1.959963984540054
@@ -10,3 +10,7 @@ struct interval {
 
 // How many standard errors a 95% interval reaches to each side. `freedom` is at least 1, and may be infinite.
 double student_95(double freedom);
+// How many standard deviations a normal value exceeds, in either direction, with this probability.
+double normal_factor(double probability);
+// Student's factor for the same probability as a normal factor of `z`.
+double student_factor(double freedom, double z);

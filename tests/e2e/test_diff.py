@@ -96,6 +96,45 @@ class Diff(harness.Case):
         self.assertGreater(min(rows["main"]["before_seconds"], rows["main"]["after_seconds"]), 0)
         self.assertEqual(notes, "")
 
+    def test_runs_of_one_build_have_the_same_functions(self):
+        self.write("moody.c", """
+            #include <stdlib.h>
+            __attribute__((noinline)) void rare(void) { __asm__(""); }
+            int main(void) { if (getenv("MOOD")) rare(); }""")
+        self.record("before", source="moody.c")
+        self.record("after", source="moody.c", variables={"MOOD": "1"})
+        rows, notes = self.diff("before", "after")
+        self.assertEqual((rows["rare"]["verdict"], rows["rare"]["after_calls"], notes), ("same", 1, ""))
+
+    def test_run_takes_turns_until_it_can_tell(self):
+        self.write("spin.c", """
+            #include <stdio.h>
+            #include <stdlib.h>
+            void spin(long n) { for (volatile long i = 0; i < n; i++); }
+            int main(int argc, char **argv) { spin(atol(argv[1])); puts("output"); fputs(argv[2], stderr); }""")
+        self.build("spin.c", way="run", output="spin")
+        result = self.hprof("diff", "--format=json", "--run", "./spin 2000000 A", "N=20000000; ./spin $N 'B'")
+        report = json.loads(result.stdout)
+        runs = report["before"]["runs"]
+        self.assertEqual(result.stderr[: 2 * runs], ("ABBA" * runs)[: 2 * runs])
+        self.assertEqual(report["after"]["runs"], runs)
+        self.assertLess(runs, 60)
+        self.assertEqual([report["functions"][0][key] for key in ("name", "verdict", "after_calls")], ["spin", "slower", 1])
+        text = self.hprof("diff", "--run", "--max-time=0.001", "./spin 1 A", "./spin 1 B").stdout
+        self.assertRegex(text, r"(?s)1 run of spin.*--max-time")
+
+    def test_run_refuses_commands_that_fail(self):
+        for arguments, status, words in [
+            (["--run", "true"], 2, "two commands"),
+            (["--run", "true", " "], 2, "two commands"),
+            (["--repeat=2", "a", "b"], 2, "goes with --run"),
+            (["--run", "true", "./absent"], 127, "./absent: not found"),
+            (["--run", "true", "./absent | ./absent"], 1, "could not be run"),
+            (["--run", "--timeout=0.1", "sleep 9", "true"], 1, "`sleep 9` ran past --timeout"),
+        ]:
+            with self.subTest(arguments):
+                self.assertIn(words, self.hprof("diff", *arguments, status=status).stderr)
+
     def test_bad_input_is_refused_and_nothing_overwritten(self):
         self.record("good", source=self.write("empty.c", "int main(void) { return 0; }").name)
         self.execute(self.build("empty.c", way="glibc"))

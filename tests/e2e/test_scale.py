@@ -46,6 +46,21 @@ class Scale(harness.Case):
                          [(None, "n^2"), (None, "1")])
         self.assertEqual(result["prediction"]["dominant"], "square")
 
+    def test_a_function_between_two_models_is_not_predicted_flat(self):
+        self.write("steep.c", """
+            #include <math.h>
+            #include <stdlib.h>
+            void steep(long n) { for (volatile long i = 0, end = n * sqrt(n) * 60; i < end; i++); }
+            void level(long n) { for (volatile long i = 0; i < n * 1500; i++); }
+            int main(int argc, char **argv) { steep(atol(argv[1])); level(atol(argv[1])); }""")
+        result, rows = self.fits("--sizes 200,800,3200 -r 3 --predict 1e7", self.build("steep.c", way="run", flags=["-lm"]), "{n}")
+        fit = rows["steep"]["seconds"]
+        if fit["predicted"] is None:
+            self.assertIn(result["prediction"]["dominant"], (None, "level"))
+            self.assertEqual(result["prediction"]["contender"], result["prediction"]["dominant"] and "steep")
+        else:
+            self.assertGreater(fit["predicted"], 100 * fit["values"][-1])
+
     def test_text_has_a_plot_and_csv_a_row_for_each_function(self):
         command = "sh", "-c", '"$0" sorts $(echo {n})', self.program
         text = self.scale("--sizes 100,200,400,800 -r 1 --predict 1e9", *command).stdout

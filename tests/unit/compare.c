@@ -14,6 +14,7 @@ static const char *const names[FUNCTIONS] = {"a", "b", "c", "d"};
 // Standard deviations of logarithms: what all functions share, and what each has alone.
 struct machine {
     double drift, shared_noise, own_noise;
+    unsigned short *moods; // NULL, or the seed of what all functions share.
 };
 
 struct program {
@@ -56,12 +57,13 @@ static struct recording *record(struct program program, struct machine machine, 
             ARRAY_PUSH(profile->arcs,
                        (struct profile_arc){.caller = PROFILE_NONE, .callee = i, .calls = calls});
     }
-    double drift = machine.drift * normal(seed);
+    unsigned short *moods = machine.moods ? machine.moods : seed;
+    double drift = machine.drift * normal(moods);
     for (uint32_t run = 0; run < runs; run++) {
         uint32_t batch = run * COST_BATCHES / MAX(runs, COST_BATCHES);
         ARRAY_PUSH(profile->runs, (struct profile_run){.batch = batch, .metrics = 1U << METRIC_CPU});
         cpu->batch_runs[batch]++;
-        double speed = drift + machine.shared_noise * normal(seed);
+        double speed = drift + machine.shared_noise * normal(moods);
         for (uint32_t i = 0; i < FUNCTIONS; i++) {
             double mean = program.samples[i] * exp(speed + machine.own_noise * normal(seed));
             double samples = fmax(round(mean + sqrt(mean) * normal(seed)), 0);
@@ -93,8 +95,28 @@ static void release(struct recording *recording)
 
 struct tally {
     int verdicts[FUNCTIONS][DIFF_GONE + 1];
-    int changes[FUNCTIONS];
+    int changes[FUNCTIONS], diffs_with_a_change;
 };
+
+// Releases both.
+static void count_verdicts(struct tally *tally, struct recording *first, struct recording *second,
+                           struct diff_options options)
+{
+    struct diff *diff = diff_create(first->view, second->view, options);
+    bool has_change = diff->whole.verdict != DIFF_SAME;
+    double size = INFINITY;
+    ARRAY_EACH (row, diff->rows) {
+        tally->verdicts[row->function->name[0] - 'a'][row->own.verdict]++;
+        tally->changes[row->function->name[0] - 'a'] += row->own.verdict != DIFF_SAME;
+        has_change |= row->own.verdict != DIFF_SAME || row->total.verdict != DIFF_SAME;
+        assert_true(fabs(row->own.amounts[DIFF_AFTER] - row->own.amounts[DIFF_BEFORE]) <= size);
+        size = fabs(row->own.amounts[DIFF_AFTER] - row->own.amounts[DIFF_BEFORE]);
+    }
+    tally->diffs_with_a_change += has_change;
+    diff_free(diff);
+    release(first);
+    release(second);
+}
 
 static struct tally compare_often(struct program before, struct program after, struct machine machine,
                                   uint32_t runs)
@@ -102,16 +124,8 @@ static struct tally compare_often(struct program before, struct program after, s
     unsigned short seed[3] = {1, 2, 3};
     struct tally tally = {0};
     for (int trial = 0; trial < TRIALS; trial++) {
-        struct recording *first = record(before, machine, runs, seed),
-                         *second = record(after, machine, runs, seed);
-        struct diff *diff = diff_create(first->view, second->view);
-        ARRAY_EACH (row, diff->rows) {
-            tally.verdicts[row->function->name[0] - 'a'][row->own.verdict]++;
-            tally.changes[row->function->name[0] - 'a'] += row->own.verdict != DIFF_SAME;
-        }
-        diff_free(diff);
-        release(first);
-        release(second);
+        struct recording *first = record(before, machine, runs, seed);
+        count_verdicts(&tally, first, record(after, machine, runs, seed), (struct diff_options){0});
     }
     return tally;
 }
@@ -124,6 +138,9 @@ static void students_factor_matches_the_tables(void **state)
     for (size_t i = 0; i < ARRAY_SIZE(table); i++)
         assert_true(fabs(student_95(table[i][0]) / table[i][1] - 1) < 0.002);
     assert_true(fabs(student_95(1.5) / 6.017 - 1) < 0.03);
+    assert_true(fabs(normal_factor(0.001) - 3.2905) < 0.001);
+    assert_true(fabs(student_factor(4, 3.2905) / 8.610 - 1) < 0.04);
+    assert_true(fabs(student_factor(9, 3.2905) / 4.781 - 1) < 0.02);
 }
 
 static void intervals_of_several_runs_cover_the_mean_of_all_runs(void **state)
@@ -158,35 +175,58 @@ static void a_program_seldom_differs_from_itself(void **state)
 {
     (void)state;
     static const struct machine machines[] = {
-        {0, 0, 0}, {0.02, 0.02, 0.02}, {0.1, 0.15, 0.02}, {0.1, 0.02, 0.18}};
+        {0, 0, 0, NULL}, {0.02, 0.02, 0.02, NULL}, {0.1, 0.15, 0.02, NULL}, {0.1, 0.02, 0.18, NULL}};
     static const uint32_t run_counts[] = {1, 3, 5, 10};
     for (size_t i = 0; i < ARRAY_SIZE(machines); i++)
         for (size_t j = 0; j < ARRAY_SIZE(run_counts); j++) {
             struct tally tally = compare_often(usual, usual, machines[i], run_counts[j]);
-            int changes = tally.changes[0] + tally.changes[1] + tally.changes[2] + tally.changes[3];
-            assert_in_range(changes, 0, FUNCTIONS * TRIALS * 5 / 100);
+            assert_in_range(tally.diffs_with_a_change, 0, TRIALS * 5 / 100);
         }
 }
 
-static void five_runs_find_a_slowdown_of_30_percent(void **state)
+static void five_runs_find_a_slowdown_of_40_percent(void **state)
 {
     (void)state;
     struct program slower = usual;
-    slower.samples[1] *= 1.3;
-    struct tally tally = compare_often(usual, slower, (struct machine){0.02, 0.03, 0.02}, 5);
-    assert_in_range(tally.verdicts[1][DIFF_MORE], TRIALS * 9 / 10, TRIALS);
+    slower.samples[1] *= 1.4;
+    struct tally tally = compare_often(usual, slower, (struct machine){0.02, 0.03, 0.02, NULL}, 5);
+    assert_in_range(tally.verdicts[1][DIFF_MORE], TRIALS * 85 / 100, TRIALS);
     assert_in_range(tally.changes[0], 0, TRIALS * 5 / 100);
 }
 
-// Here the ratio's own interval spans a factor of 2, and alone would find about one in five.
-static void functions_that_share_the_noise_bear_witness(void **state)
+static void a_change_that_all_functions_share_may_be_the_machines(void **state)
+{
+    (void)state;
+    const struct machine steady = {0.01, 0.01, 0.01, NULL};
+    struct program crowded = {{400 * 1.4, 300 * 1.7, 200 * 1.5, 100 * 1.9}, {10, 10, 10, 10}};
+    assert_in_range(compare_often(usual, crowded, steady, 5).diffs_with_a_change, 0, TRIALS * 5 / 100);
+    crowded.samples[0] = usual.samples[0];
+    assert_int_equal(compare_often(usual, crowded, steady, 5).verdicts[1][DIFF_MORE], TRIALS);
+}
+
+// Each run of `after` meets the machine in the state in which the same run of `before` met it.
+static struct tally compare_by_turns(struct program before, struct program after, uint32_t runs)
+{
+    unsigned short seed[3] = {1, 2, 3};
+    struct tally tally = {0};
+    for (int trial = 0; trial < TRIALS; trial++) {
+        struct machine machine = {0.2, 0.2, 0.03, .moods = (unsigned short[3]){(unsigned short)trial, 1, 1}};
+        struct recording *first = record(before, machine, runs, seed);
+        machine.moods = (unsigned short[3]){(unsigned short)trial, 1, 1};
+        count_verdicts(&tally, first, record(after, machine, runs, seed),
+                       (struct diff_options){.is_paired = true});
+    }
+    return tally;
+}
+
+static void taking_turns_finds_10_percent_on_a_drifting_machine(void **state)
 {
     (void)state;
     struct program slower = usual;
-    slower.samples[1] *= 1.3;
-    struct tally tally = compare_often(usual, slower, (struct machine){0.07, 0.15, 0.01}, 5);
-    assert_in_range(tally.verdicts[1][DIFF_MORE], TRIALS * 3 / 4, TRIALS);
-    assert_in_range(tally.changes[0], 0, TRIALS * 5 / 100);
+    slower.samples[1] *= 1.1;
+    assert_in_range(compare_by_turns(usual, slower, 50).verdicts[1][DIFF_MORE], TRIALS * 9 / 10, TRIALS);
+    assert_in_range(compare_by_turns(usual, usual, 50).diffs_with_a_change, 0, TRIALS * 5 / 100);
+    assert_in_range(compare_by_turns(usual, usual, 5).diffs_with_a_change, 0, TRIALS * 5 / 100);
 }
 
 static void a_function_does_not_change_because_its_share_does(void **state)
@@ -194,7 +234,7 @@ static void a_function_does_not_change_because_its_share_does(void **state)
     (void)state;
     struct program before = {{500, 500}, {1, 1}}, after = {{5, 500}, {1, 1}};
     for (uint32_t runs = 1; runs <= 5; runs += 4) {
-        struct tally tally = compare_often(before, after, (struct machine){0.1, 0.15, 0.02}, runs);
+        struct tally tally = compare_often(before, after, (struct machine){0.1, 0.15, 0.02, NULL}, runs);
         assert_int_equal(tally.verdicts[0][DIFF_LESS], TRIALS);
         assert_in_range(tally.changes[1], 0, TRIALS * 5 / 100);
     }
@@ -206,7 +246,7 @@ static void exact_calls_confirm_what_one_run_could_not(void **state)
     struct program more = usual;
     more.samples[0] *= 1.5;
     more.calls[0] = more.calls[1] = 15;
-    struct tally tally = compare_often(usual, more, (struct machine){0.02, 0.02, 0.02}, 1);
+    struct tally tally = compare_often(usual, more, (struct machine){0.02, 0.02, 0.02, NULL}, 1);
     assert_in_range(tally.verdicts[0][DIFF_MORE], TRIALS * 9 / 10, TRIALS);
     assert_in_range(tally.changes[1], 0, TRIALS * 5 / 100);
 }
@@ -225,7 +265,8 @@ static void single_runs_on_a_busy_machine_need_more_evidence(void **state)
             sides[side]->profile.elapsed_ns =
                 sides[side]->profile.cpu_ns * (1 + (busy && side == DIFF_AFTER));
         }
-        struct diff *diff = diff_create(sides[DIFF_BEFORE]->view, sides[DIFF_AFTER]->view);
+        struct diff *diff =
+            diff_create(sides[DIFF_BEFORE]->view, sides[DIFF_AFTER]->view, (struct diff_options){0});
         assert_string_equal(diff->rows.items[0].function->name, "a");
         assert_int_equal(diff->rows.items[0].own.verdict, busy ? DIFF_SAME : DIFF_MORE);
         diff_free(diff);
@@ -265,7 +306,8 @@ static void functions_are_paired_across_edits(void **state)
     }
     sides[DIFF_BEFORE]->profile.processor = "Old";
     sides[DIFF_AFTER]->profile.processor = "New";
-    struct diff *diff = diff_create(sides[DIFF_BEFORE]->view, sides[DIFF_AFTER]->view);
+    struct diff *diff =
+        diff_create(sides[DIFF_BEFORE]->view, sides[DIFF_AFTER]->view, (struct diff_options){0});
     assert_int_equal(diff->rows.count, FUNCTIONS);
     ARRAY_EACH (row, diff->rows)
         assert_int_equal(row->rows[DIFF_BEFORE]->id + row->rows[DIFF_AFTER]->id, FUNCTIONS - 1);
@@ -282,8 +324,9 @@ int main(void)
         cmocka_unit_test(students_factor_matches_the_tables),
         cmocka_unit_test(intervals_of_several_runs_cover_the_mean_of_all_runs),
         cmocka_unit_test(a_program_seldom_differs_from_itself),
-        cmocka_unit_test(five_runs_find_a_slowdown_of_30_percent),
-        cmocka_unit_test(functions_that_share_the_noise_bear_witness),
+        cmocka_unit_test(five_runs_find_a_slowdown_of_40_percent),
+        cmocka_unit_test(a_change_that_all_functions_share_may_be_the_machines),
+        cmocka_unit_test(taking_turns_finds_10_percent_on_a_drifting_machine),
         cmocka_unit_test(a_function_does_not_change_because_its_share_does),
         cmocka_unit_test(exact_calls_confirm_what_one_run_could_not),
         cmocka_unit_test(single_runs_on_a_busy_machine_need_more_evidence),

@@ -11,11 +11,10 @@ static const struct {
     const char *mark, *meaning;
 } footnotes[] = {
     [DIFF_BY_TIME] = {"", NULL},
-    [DIFF_BY_CALLS] = {" (a)", "its exact calls changed, and its time went with them"},
-    [DIFF_BY_WITNESSES] = {" (b)",
-                           "compared with functions that the machine's noise affects in the same way"},
-    [DIFF_BY_TOTAL] = {" (c)", "judged with its callees, since one of them seems to be inlined on one side"},
-    [DIFF_BY_PARTS] = {" (d)", "the functions that changed account for it"},
+    [DIFF_BY_CALLS] = {" (a)", "Its number of calls changed, and its time changed with it."},
+    [DIFF_BY_TOTAL] = {" (b)",
+                       "A function that it calls is inlined on one side, so the two are judged together."},
+    [DIFF_BY_PARTS] = {" (c)", "The functions that changed account for the difference."},
 };
 
 static struct word word_ratio(double ratio)
@@ -113,7 +112,9 @@ static void add_sum(struct table *table, const char *name, const struct metric *
 
 static bool has_news(const struct diff_row *row)
 {
-    return row->own.verdict != DIFF_SAME || fabs(row->calls[DIFF_AFTER] - row->calls[DIFF_BEFORE]) > 0 ||
+    return row->own.verdict != DIFF_SAME ||
+           fabs(row->calls[DIFF_AFTER] - row->calls[DIFF_BEFORE]) >
+               DIFF_CALLS_JITTER * row->calls[DIFF_BEFORE] ||
            row->inlined[DIFF_BEFORE] || row->inlined[DIFF_AFTER];
 }
 
@@ -132,7 +133,7 @@ static void add_table(struct result *result, const struct diff *diff, bool all)
         {"after", .gap = 1, .width = 8},
         {"ratio", .gap = 1, .width = 7, .help = "After over before."},
         {"95% interval", CELL_WORD, .gap = 2, .width = 17,
-         .help = "The range that very likely holds the true ratio."},
+         .help = "The range that holds the true ratio. With 95% confidence, all of them do at once."},
         {"verdict", CELL_WORD, .gap = 1, .width = 20,
          .help = "A change is called only if it is more than noise can explain."},
         {"calls", CELL_WORD, .gap = 2, .help = "The exact number per run; before and after, if it changed."},
@@ -188,6 +189,10 @@ static char *headline(const struct diff *diff)
         return xasprintf("The functions that changed %s %s a run, %s of the %s before.",
                          diff->changed < 0 ? "save" : "add", word_amount(metric, changed).text,
                          word_percent(100 * changed / before).text, word_metric_noun(metric).text);
+    if (metric->index == METRIC_CPU && diff->elapsed.verdict != DIFF_SAME)
+        return xasprintf("CPU time shows no measurable change, but the elapsed time went from %s to %s.",
+                         word_duration(diff->elapsed.amounts[DIFF_BEFORE]).text,
+                         word_duration(diff->elapsed.amounts[DIFF_AFTER]).text);
     return xstrdup("As a whole, the program shows no measurable change.");
 }
 
@@ -212,10 +217,15 @@ struct result result_of_diff(const struct diff *diff, const char *const labels[D
     ARRAY_EACH (note, diff->notes)
         text_list_add(&result.notes, "%s", *note);
     add_table(&result, diff, all);
-    if (metric_follows_load(after->metric) &&
-        MIN(before->metric->runs, after->metric->runs) < RUNS_TO_SEE_NOISE)
+    if (diff->options.is_paired && !diff_is_settled(diff))
+        text_list_add(&result.advice,
+                      "The runs ended before smaller changes could be told from noise. For narrower "
+                      "intervals, allow more with --max-time or --repeat.");
+    else if (metric_follows_load(after->metric) &&
+             MIN(before->metric->runs, after->metric->runs) < RUNS_TO_SEE_NOISE)
         text_list_add(&result.advice,
                       "A machine's speed varies, and so few runs cannot show by how much. To see changes of "
-                      "less than a factor of 2 or 3, record each side with: hprof run --repeat 5");
+                      "less than a factor of 2 or 3, record each side with `hprof run --repeat 5`, or use: "
+                      "hprof diff --run 'COMMAND A' 'COMMAND B'");
     return result;
 }
