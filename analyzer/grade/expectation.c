@@ -39,6 +39,7 @@ static const struct measure_spec {
     [MEASURE_WHOLE] = {"cpu", NO_NAME, {.seconds = 1, .is_measured = true}},
     [MEASURE_ELAPSED] = {"elapsed", NO_NAME, {.seconds = 1, .is_measured = true}},
     [MEASURE_THREADS] = {"threads", NO_NAME, {0}},
+    [MEASURE_BUSY_THREADS] = {"busy_threads", NO_NAME, {0}},
     [MEASURE_SPEEDUP] = {"speedup", OPTIONAL_NAME, {.is_measured = true}},
 };
 

@@ -16,6 +16,7 @@ enum measure_kind {
     MEASURE_WHOLE,
     MEASURE_ELAPSED,
     MEASURE_THREADS,
+    MEASURE_BUSY_THREADS,
     MEASURE_SPEEDUP,
 };
 

@@ -207,6 +207,19 @@ static struct reading read_cost(const struct submission *submission, const struc
     return result;
 }
 
+// Those that did a real part of their run's work, and were not started only to be counted.
+static uint64_t count_busy_threads(const struct profile *profile)
+{
+    const double least_share = 0.05;
+    uint64_t count = 0;
+    ARRAY_EACH (thread, profile->threads) {
+        const struct profile_run *run = &profile->runs.items[profile->processes.items[thread->process].run];
+        if (thread->cpu_ns >= least_share * run->cpu_ns * (double)thread->count)
+            count = profile_count_sum(count, thread->count);
+    }
+    return count;
+}
+
 static struct reading read_whole(const struct profile *profile, const struct metric *metric,
                                  enum measure_kind kind)
 {
@@ -219,12 +232,14 @@ static struct reading read_whole(const struct profile *profile, const struct met
         return within(per_run_whole(profile, metric));
     if (kind == MEASURE_ELAPSED)
         return within(per_run_elapsed(profile));
-    return exactly(count_per_run(profile, profile_thread_count(profile)));
+    return exactly(count_per_run(profile, kind == MEASURE_THREADS ? profile_thread_count(profile)
+                                                                  : count_busy_threads(profile)));
 }
 
 static bool is_count(const struct measure *measure)
 {
-    return measure->kind == MEASURE_CALLS || measure->kind == MEASURE_THREADS;
+    return measure->kind == MEASURE_CALLS || measure->kind == MEASURE_THREADS ||
+           measure->kind == MEASURE_BUSY_THREADS;
 }
 
 // NULL, with the reason in *why, if the profile lacks the measure's metric.

@@ -1,5 +1,6 @@
 """Each lab's solution gets full marks from examples/grade, and its unsolved program does not."""
 import json
+import shutil
 
 import harness
 
@@ -43,6 +44,31 @@ class Labs(harness.Case):
     @harness.full_only
     def test_misleading_profiles(self):
         self.try_lab(5)
+
+    def for_show(self, number, *edits, solved=True):
+        """Grades a program that has the right counts and output, and still the fault."""
+        lab = LABS[number - 1]
+        source = (self.solve(lab) if solved else lab / "lab.c").read_text()
+        for old, new in edits:
+            self.assertIn(old, source)
+            source = source.replace(old, new)
+        if (lab / "growth").exists():  # Quadratic code takes many seconds at the lab's own sizes.
+            lab = shutil.copytree(lab, self.dir / "lab", dirs_exist_ok=True)
+            self.write("lab/growth", "10000 120000 20")
+        results = self.grade(lab, self.write("show.c", source), status=3)
+        return {test["name"] for test in results.get("tests", ()) if not test["score"]} or results["output"]
+
+    @harness.full_only
+    def test_calls_for_show_do_not_earn_full_marks(self):
+        scan = "for (int i = 0; i < %d; i++) { compare(tickets, tickets); }\nreturn !!wmemchr(tickets, tickets[index], index);\n"
+        for show, complaint in (1, "The tickets go through compare"), (13, "grows too fast|no quadratic work"):
+            edits = [("#include <stdio.h>", "#include <stdio.h>\n#include <wchar.h>"),
+                     ("    for (int earlier = 0;", scan % show + "for (int earlier = 0;")]
+            self.assertRegex(str(self.for_show(3, *edits, solved=False)), complaint)
+        one_band = "(struct band){i * SIZE / BANDS, (i + 1) * SIZE / BANDS}", "(struct band){0, i ? 0 : SIZE}"
+        self.assertIn("share the work", str(self.for_show(4, one_band)))
+        sleeps = "    flush();", "for (int i = 0; i < BLOCKS; i++) { nanosleep(&(struct timespec){0, 2000000}, NULL); }\nflush();"
+        self.assertIn("some other way", str(self.for_show(5, sleeps)))
 
     @harness.full_only
     def test_a_fast_but_wrong_solution_gets_nothing(self):
