@@ -11,6 +11,7 @@ enum { ATTACH_LARGEST_STACK_KIB = 63 }; // A record of the kernel's holds less t
 struct attach_request {
     struct run_settings settings; // Only the frequency, events, period, wall, timeline and stack memory.
     size_t stack_bytes;           // How much of the stack each sample copies; 0 to suit the buffers.
+    bool only_static;             // Leave out the programs that have the runtime loaded into them.
 };
 
 struct attachment;
@@ -27,3 +28,6 @@ void attach_stop(struct attachment *attachment);
 struct gmon_file *attach_snapshot(struct attachment *attachment, bool locate);
 MUST_CHECK bool attach_save(struct attachment *attachment, const char *path, bool locate, struct error *err);
 void attach_close(struct attachment *attachment);
+
+// The `sample` of an outside_sampler, for a static program that hprof starts.
+struct gmon_file *attach_sample_launched(const struct run_settings *settings, pid_t pid, int ready);

@@ -1,6 +1,7 @@
 // snapshot.c: turns what has been sampled into the same data that a profile file holds.
 #include "analyzer/attach/attachment.h"
 #include "analyzer/record/locations.h"
+#include "analyzer/record/outside.h"
 #include "base/sys.h"
 
 #include <sys/stat.h>
@@ -257,6 +258,9 @@ struct gmon_file *attach_snapshot(struct attachment *attachment, bool locate)
     ARRAY(struct gmon_process) processes = {0};
     ARRAY_EACH (each, attachment->tasks.processes) {
         const struct task_process *process = *each;
+        if (attachment->request->only_static && process->space.executable &&
+            !outside_is_static(process->space.executable->path))
+            continue;
         if (process->threads.count && (process->is_named || process->rows.count || process->cpu.used_ns > 0))
             ARRAY_PUSH(processes, describe_process(attachment, process, machine.nodename, to_calendar_ns));
     }

@@ -71,7 +71,7 @@ bool attach_record(const struct arguments *arguments, const struct run_settings 
         !option_integer(arguments, "stack-size", 1, ATTACH_LARGEST_STACK_KIB, &stack_kib, err) ||
         !output_file_check_profile(path, err) || !watch_open(&watch, &target, err))
         return false;
-    struct attach_request request = {*settings, (size_t)stack_kib << 10};
+    struct attach_request request = {*settings, .stack_bytes = (size_t)stack_kib << 10};
     struct attachment *attachment = NULL;
     bool ok = sample(&request, &watch, &attachment, err) && attach_save(attachment, path, summarize, err);
     if (attachment)

@@ -1,4 +1,5 @@
 // diff.c: hprof diff BEFORE AFTER, and hprof diff --run COMMAND COMMAND
+#include "analyzer/attach/attach.h"
 #include "analyzer/cli/commands.h"
 #include "analyzer/cli/formats.h"
 #include "analyzer/cli/repetition.h"
@@ -6,6 +7,7 @@
 #include "analyzer/record/turns.h"
 #include "analyzer/report/comparison.h"
 #include "analyzer/report/html/html.h"
+#include "analyzer/simulate/request.h"
 #include "analyzer/util/text.h"
 #include "gmon/read.h"
 
@@ -176,7 +178,9 @@ static bool compare_commands(const struct arguments *arguments, struct destinati
         !repetition_read_timeout(arguments, &request.timeout_ms, err) ||
         !options_export_run(arguments, &settings, err))
         return false;
-    request.pairs = (size_t)pairs;
+    // A simulation gives the same figures every time.
+    request.pairs = (size_t)pairs ?: simulation_is_wanted(NULL) ? 1 : 0;
+    request.outside = (struct outside_sampler){attach_sample_launched, &settings};
     struct gmon_file *files[DIFF_SIDES];
     if (!turns_record(&request, files, err))
         return false;

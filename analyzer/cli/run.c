@@ -1,4 +1,5 @@
 // run.c: `hprof run` turns its options into variables, records a program and prints a summary.
+#include "analyzer/attach/attach.h"
 #include "analyzer/cli/attach.h"
 #include "analyzer/cli/commands.h"
 #include "analyzer/cli/formats.h"
@@ -70,6 +71,7 @@ static bool run(const struct arguments *arguments, struct error *err)
         return attach_record(arguments, &settings, option_value(arguments, "raw") ? NULL : summarize, err);
     struct recording_request request = {.command = arguments->operands,
                                         .output = settings.output,
+                                        .outside = {attach_sample_launched, &settings},
                                         .raw = option_value(arguments, "raw"),
                                         .summarize = summarize};
     // First, since an option without its value takes the program's name instead.
@@ -86,7 +88,7 @@ const struct command run_command = {
     .alias = "record",
     .usage = "[OPTION]... [--] PROGRAM [ARGUMENT]...\n[OPTION]... -p PID [-d SECONDS]",
     .summary = "profile a program into gmon.out, and print a summary",
-    .details = "Any dynamic program is sampled; calls are counted if it was built with -pg.\n"
+    .details = "Any program is sampled; calls are counted if it was built with -pg.\n"
                "Exit status: the program's; 124 after --timeout; 125 to 127 if hprof cannot run it.",
     .example = "hprof run ./prog input.txt",
     .options = {repetition_options, timeout_options, own_options, target_options, attach_options},

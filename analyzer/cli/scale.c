@@ -1,4 +1,5 @@
 // scale.c: hprof scale --sizes LIST -- PROGRAM {n}
+#include "analyzer/attach/attach.h"
 #include "analyzer/cli/commands.h"
 #include "analyzer/cli/formats.h"
 #include "analyzer/cli/repetition.h"
@@ -127,6 +128,7 @@ static bool run(const struct arguments *arguments, struct error *err)
         !destination_choose(arguments, &destination, err) || !options_export_run(arguments, &settings, err))
         return false;
     request.repeats = (size_t)repeats;
+    request.outside = (struct outside_sampler){attach_sample_launched, &settings};
 
     struct gmon_file *files[MOST_SIZES];
     size_t count = 0;

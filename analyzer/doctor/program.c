@@ -1,5 +1,6 @@
 // What a program's file tells of how it was compiled and linked. The program is never run.
 #include "analyzer/doctor/doctor.h"
+#include "analyzer/record/outside.h"
 #include "analyzer/record/preload.h"
 #include "analyzer/symbols/code.h"
 #include "analyzer/util/text.h"
@@ -95,6 +96,9 @@ static void examine_linking(struct diagnosis *diagnosis, const struct module_inf
     else if (!info->is_elf)
         diagnosis_add(diagnosis, "runtime", FINDING_NOTE, NULL,
                       "for another system; hprof reads the gmon.out from there");
+    else if (obstacle && outside_suits(path))
+        diagnosis_add(diagnosis, "runtime", FINDING_NOTE, run,
+                      "none, and the program is static, so it is sampled from outside, without counts");
     else if (obstacle)
         diagnosis_add(diagnosis, "runtime", FINDING_PROBLEM, NULL, "the program %s", obstacle);
     else if (info->starts_profiling)

@@ -32,6 +32,11 @@ static struct mapped map_node(struct builder *builder, const struct gmon_node *n
     struct mapped mapped = parent;
     bool is_outermost = !node->parent || builder->process->nodes[node->parent].kind == GMON_NODE_REGION;
     mapped.is_incomplete |= is_outermost && node->kind == GMON_NODE_GAP;
+    // A walk by frame pointers cannot tell the base of a stack from a break in it.
+    const struct gmon_node *above_node = &builder->process->nodes[node->parent];
+    if (node->parent && above_node->kind == GMON_NODE_GAP && !above_node->parent && place.symbol &&
+        name_is_stack_base(place.symbol->name))
+        mapped = (struct mapped){0};
     // Unless a signal handler has interrupted it, what runs under a hook is the hook's doing.
     bool is_called = builder->process->nodes[node->parent].kind == GMON_NODE_RETURN ||
                      builder->process->flags & GMON_PROCESS_SIMULATED;

@@ -3,6 +3,7 @@
 // to. So an idle process, the witness, also stands in the group: what it got too was meant for the group.
 #include "analyzer/record/child.h"
 #include "analyzer/record/family.h"
+#include "analyzer/record/outside.h"
 #include "analyzer/util/memory.h"
 #include "base/sys.h"
 #include "gmon/files.h"
@@ -73,6 +74,8 @@ static void hold_signals(struct supervisor *supervisor)
 bool supervisor_start(struct supervisor *supervisor, char **command, struct error *err)
 {
     hold_signals(supervisor);
+    supervisor->outside = NULL;
+    supervisor->gate = -1;
     supervisor->input = STDIN_FILENO;
     supervisor->output = STDOUT_FILENO;
     supervisor->errors = STDERR_FILENO;
@@ -143,6 +146,7 @@ bool child_execute(const struct supervisor *supervisor, char **command, pid_t *p
         dup2(supervisor->output, STDOUT_FILENO);
         dup2(supervisor->errors, STDERR_FILENO);
         setrlimit(RLIMIT_NOFILE, &supervisor->inherited_files);
+        outside_pass_gate(supervisor->gate);
         execvp(command[0], command);
         failure = errno;
         _exit(write(ends[1], &failure, sizeof failure) < 0 ? STATUS_RUN_FAILED : STATUS_CANNOT_EXECUTE);
@@ -224,8 +228,8 @@ static int take_interruption(const struct supervisor *supervisor)
     return 0;
 }
 
-bool child_run(const struct supervisor *supervisor, char **command, uint64_t timeout_ms,
-               struct child_end *out, struct error *err)
+static bool run_to_its_end(const struct supervisor *supervisor, char **command, uint64_t timeout_ms,
+                           struct child_end *out, struct error *err)
 {
     int pending = take_interruption(supervisor);
     *out = (struct child_end){.status = W_EXITCODE(0, pending), .interruption = pending};
@@ -239,6 +243,17 @@ bool child_run(const struct supervisor *supervisor, char **command, uint64_t tim
     if (!out->interruption)
         out->interruption = take_interruption(supervisor);
     return true;
+}
+
+bool child_run(const struct supervisor *supervisor, char **command, uint64_t timeout_ms,
+               struct child_end *out, struct error *err)
+{
+    struct outside outside = outside_begin(supervisor, command[0]);
+    struct supervisor gated = *supervisor;
+    gated.gate = outside.gate;
+    bool ran = run_to_its_end(&gated, command, timeout_ms, out, err);
+    outside_end(outside);
+    return ran;
 }
 
 void child_end_alike(int wait_status)

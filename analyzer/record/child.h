@@ -17,7 +17,9 @@ struct supervisor {
     struct rlimit inherited_files;
     pid_t witness; // See child.c.
     int witness_socket;
-    int input, output, errors; // The standard streams that programs get; at first hprof's own.
+    int input, output, errors;             // The standard streams that programs get; at first hprof's own.
+    const struct outside_sampler *outside; // For static programs; at first NULL.
+    int gate;                              // Where the next child waits to be sampled from outside, or -1.
 };
 
 struct child_end {

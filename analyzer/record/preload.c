@@ -1,5 +1,6 @@
 #include "analyzer/record/preload.h"
 #include "analyzer/record/installation.h"
+#include "analyzer/record/outside.h"
 #include "analyzer/simulate/request.h"
 #include "analyzer/symbols/module.h"
 #include "analyzer/util/memory.h"
@@ -69,6 +70,10 @@ static bool changes_identity(const char *program)
                                            (status.st_mode & S_ISGID && status.st_gid != getgid()));
 }
 
+const char preload_static_obstacle[] =
+    "is statically linked, so hprof cannot load the runtime into it; link it without -static, "
+    "or with -pg after eval \"$(hprof env)\"";
+
 const char *preload_obstacle(const char *program)
 {
     struct module *module;
@@ -86,8 +91,7 @@ const char *preload_obstacle(const char *program)
         return "is a 32-bit program, which hprof's runtime does not support; build it with -pg and run it "
                "directly";
     if (info.is_static && !info.has_runtime)
-        return "is statically linked, so hprof run cannot load the runtime into it; link it without -static, "
-               "or with -pg after eval \"$(hprof env)\"";
+        return preload_static_obstacle;
     return NULL;
 }
 
@@ -95,7 +99,7 @@ bool preload_check_program(const char *name, struct error *err)
 {
     AUTO_FREE char *program = preload_find_program(name);
     const char *obstacle = program ? preload_obstacle(program) : NULL;
-    return !obstacle || error_set(err, "%s %s", name, obstacle);
+    return !obstacle || outside_suits(program) || error_set(err, "%s %s", name, obstacle);
 }
 
 bool preload_join_run(const struct run_identity *identity, struct error *err)

@@ -54,9 +54,11 @@ static bool prepare(struct recording *recording, struct error *err)
     if (!check_output(recording, program, err) || !preload_runtime(err))
         return false;
     const char *obstacle = program ? preload_obstacle(program) : NULL;
-    if (obstacle)
+    recording->has_obstacle = obstacle && !outside_suits(program);
+    if (recording->has_obstacle)
         text_warn("%s %s", name, obstacle);
-    recording->has_obstacle = obstacle;
+    else if (obstacle && !recording->request->raw)
+        text_warn("%s is statically linked, so it is sampled from outside, and calls are not counted", name);
     return preload_join_run(&recording->identity, err);
 }
 
@@ -155,6 +157,7 @@ static bool supervise(struct recording *recording, int *status, struct error *er
     struct supervisor supervisor;
     if (!supervisor_start(&supervisor, recording->request->command, err))
         return false;
+    supervisor.outside = &recording->request->outside;
     struct child_end end;
     bool started = record(&supervisor, recording, &end, err);
     if (started) {

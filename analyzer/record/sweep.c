@@ -139,6 +139,7 @@ bool sweep_record(const struct sweep_request *request, struct gmon_file **files,
         return false;
     AUTO_CLOSE int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
     supervisor.output = nowhere;
+    supervisor.outside = &request->outside;
     // A simulation gives the same figures every time.
     size_t repeats = request->repeats ?: simulation_is_wanted(NULL) ? 1 : 0;
     struct sweep sweep = {.repeats = repeats,

@@ -1,6 +1,7 @@
 // sweep.h: records a program at several input sizes. The sizes take turns, so that a change in the machine's
 // speed does not look like growth.
 #pragma once
+#include "analyzer/record/outside.h"
 #include "analyzer/util/memory.h"
 #include "base/error.h"
 #include "gmon/file.h"
@@ -13,6 +14,7 @@ struct sweep_request {
     size_t size_count;   // At least 2.
     size_t repeats;      // Of each size; 0 to choose by how long they take.
     uint64_t timeout_ms; // For each run; 0 for none.
+    struct outside_sampler outside;
 };
 
 typedef ARRAY(char *) sweep_warnings;

@@ -114,6 +114,7 @@ static bool supervise(struct turns *turns, struct error *err)
         return false;
     AUTO_CLOSE int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
     supervisor.output = nowhere;
+    supervisor.outside = &turns->request->outside;
     bool ok = series_open(&turns->series, &supervisor, turns->request->timeout_ms, err);
     if (ok) {
         ok = run_pairs(turns, err);

@@ -52,6 +52,8 @@ enum name_layer name_layer(const char *symbol);
 
 // Whether a short name is start-up code or in a name space kept for the compiler and its libraries.
 bool name_is_reserved(const char *name);
+// Whether nothing ever calls this symbol, because Go starts its stacks with it.
+bool name_is_stack_base(const char *symbol);
 // Whether a source file or a library belongs to the system or a toolchain, judged by its path.
 bool path_is_system_source(const char *path);
 bool path_is_system_library(const char *path);

@@ -42,6 +42,13 @@ bool name_is_reserved(const char *name)
     return false;
 }
 
+bool name_is_stack_base(const char *symbol)
+{
+    static const char *const bases[] = {"runtime.goexit", "runtime.goexit.abi0", "runtime.mstart*",
+                                        "runtime.mcall",  "runtime.rt0_go*",     "runtime.clone*"};
+    return starts_with(symbol, "runtime.") && matches_any(symbol, bases, ARRAY_SIZE(bases));
+}
+
 bool path_is_system_source(const char *path)
 {
     static const char *const headers[] = {

@@ -46,7 +46,9 @@ class Doctor(harness.Case):
                 name = self.build("small.c", **options).path.name
                 self.assertEqual(self.findings("program", name)[item]["remedy"], remedy)
         static = self.build("small.c", way="glibc", flags=["-static"])
-        self.assertEqual(self.findings("program", static)["runtime"]["level"], "problem")
+        self.assertIn("static", str(self.findings("program", static)["runtime"]))
+        denied = self.command(self.without_perf(), harness.HPROF, "doctor", static, status=None)
+        self.assertIn("is statically linked", " ".join(denied.stdout.split()))
 
     def test_formats_agree_and_bad_input_is_named(self):
         rows = list(csv.DictReader(io.StringIO(self.hprof("doctor", "--format=csv").stdout)))

@@ -51,6 +51,7 @@ MAY_INCLUDE = {
         *ANALYZER_BASE,
         "gmon",
         "analyzer/record/locations.h",
+        "analyzer/record/outside.h",
         "analyzer/watch",
         "runtime/core",
         "runtime/unwind",

@@ -136,10 +136,10 @@ class Starting(Case):
             self.assertIn("is a source file", self.hprof("run", *arguments, status=status).stderr)
         self.assertEqual(source.read_text(), "int main(void) {}\n")
 
-    def test_a_static_program_is_explained_and_an_older_profile_kept(self):
+    def test_without_perf_event_a_static_program_is_explained_and_an_older_profile_kept(self):
         self.hprof("run", "--raw", "true")
         older = (self.dir / "gmon.out").read_bytes()
-        result = self.execute(self.program(hooks=(), flags=["-static"]))
+        result = self.command(self.without_perf(), harness.HPROF, "run", self.program(hooks=(), flags=["-static"]))
         self.assertIn("statically linked", result.stderr)
         self.assertIn("from an earlier one", result.stderr)
         self.assertEqual((self.dir / "gmon.out").read_bytes(), older)
