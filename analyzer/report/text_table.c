@@ -194,5 +194,7 @@ void text_put_table(const struct table *table, FILE *out)
             words_put_wrapped(out, " ", row->caption);
         put_cells(&printer, table_cell(table, row, 0), row->cell_count);
     }
+    if (table->omission)
+        words_put_wrapped(out, "  ", table->omission);
     text_put_list("  ", &table->legend, out);
 }

@@ -25,12 +25,23 @@ class Case(harness.Case):
     opt = "-O0"
 
     def page(self, name, *arguments, **options):
-        """Writes a page and returns its data. The text that the page carries must be the command's own."""
+        """Writes a page and returns its data. The text that the page carries must be the command's own, and
+        a report's other views must say what the text says with --event."""
         self.hprof(*arguments[:1], "-o", name, *arguments[1:], **options)
         if arguments[0] != "scale":  # Which would measure anew.
             carried = re.search(r'<pre id="plain">\n(.*)</pre>', (self.dir / name).read_text("utf-8"), re.S)[1]
             self.assertEqual(html.unescape(carried), self.hprof(*arguments, **options).stdout.replace("\f", " "))
-        return page_data(self.dir / name)
+        data = page_data(self.dir / name)
+        for view in data.get("views", [])[1:]:
+            text = self.hprof(*arguments, f"--event={view['metric']['name']}", **options).stdout
+            self.assert_says(text, view["result"])
+        return data
+
+    def assert_says(self, text, result):
+        """The text report's first paragraph and its headline must be those of a page's result."""
+        header = [*result["facts"], *result["notes"], *(f"Warning: {each}" for each in result["warnings"])]
+        self.assertEqual(text.split("\n\n")[0].split(), " ".join(header).split())
+        self.assertIn(result["headline"] or "", " ".join(text.split()))
 
     def browse(self, script):
         """Runs web/tests/SCRIPT on the pages in the test's folder, in each browser."""
@@ -38,7 +49,7 @@ class Case(harness.Case):
             with self.subTest(browser):
                 harness.require(browser)
                 command = "node", "--test-reporter=tap", WEB / "tests" / script
-                result = self.command(*command, env={"BROWSER": browser}, status=None, timeout=600)
+                result = self.command(*command, env={"BROWSER": browser, "FRAMED": "1" if harness.FULL else ""}, status=None, timeout=600)
                 failures = re.findall(r"^not ok.*?^  \.\.\.$", result.stdout, re.M | re.S)
                 self.assertEqual(result.returncode, 0, "\n".join(failures) or result.stdout + result.stderr)
                 self.assertRegex(result.stdout, r"# pass [1-9]")

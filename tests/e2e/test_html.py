@@ -154,12 +154,23 @@ class Pages(html_case.Case):
         profiles = ["slow.out", "fast.out", "cut.out", "classic.out", f"{folder.name}/gmon.out"]
         options = ["--baseline=slow.out", "--column=calls(weigh)", *(f"--expect={each}" for each in expectations)]
         self.page("table.html", "table", *options, *profiles)
+        self.page("wide.html", "table", *(f"--column=calls(main)+{i}" for i in range(13)), "slow.out")
+
+    def write_pages_by_page_faults(self):
+        program, by_faults = self.build("html/touch.c", way="run"), "--event=page-faults"
+        for pages in (2000, 8000):
+            self.hprof("run", "-e", "page-faults", "-o", f"{pages}.out", program, pages)
+        self.page("faults-diff.html", "diff", by_faults, "2000.out", "8000.out")
+        self.page("faults-table.html", "table", by_faults, "2000.out", "8000.out")
+        sizes = "--sizes=2000,4000,8000"
+        self.page("faults-scale.html", "scale", "-e", "page-faults", by_faults, sizes, "-r2", "--", program, "{n}")
 
     @harness.full_only
     def test_diff_scale_and_table_in_a_browser(self):
         require_browser()
         self.write_diff_pages()
         self.write_table_page()
+        self.write_pages_by_page_faults()
         self.page("scale.html", "scale", "--sizes=100,200,400,800", "--predict=1e6", "-r2", "--", "./shop", "{n}", 4)
         program = self.build("html/growth.c", way="run", flags=["-lm"])
         sizes = "--sizes=100,400,1600,6400,7000,7500,8000,25600"

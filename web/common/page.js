@@ -1,6 +1,7 @@
 // What every page has around its views: the top bar, the heading, cards and the glossary.
 import { choice, choose, searchTest, select, watch, watchAndRebuild } from "./address.js";
 import { button, fill, html, span } from "./dom.js";
+import { fitTablesToScreen } from "./table.js";
 import { glossary, term } from "./terms.js";
 import { createTooltip } from "./tooltip.js";
 
@@ -17,6 +18,16 @@ import { createTooltip } from "./tooltip.js";
 export function card(id, title, guide, ...children) {
     const heading = html("header", {}, html("h2", {}, title), html("p", { class: "guide" }, guide));
     return html("section", { id, class: "card", "aria-label": title, tabindex: -1 }, heading, ...children);
+}
+
+/**
+ * Gives a card a shorter name for the top bar.
+ * @param {string} name
+ * @param {HTMLElement} section
+ */
+export function linkedAs(name, section) {
+    section.setAttribute("aria-label", name);
+    return section;
 }
 
 /**
@@ -199,6 +210,7 @@ export function showPage(version, searchLabel, build) {
             ),
         );
         fill(links, ...buttons);
+        fitTablesToScreen();
         if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
     });
     document.body.classList.add("scripted");

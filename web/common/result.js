@@ -1,7 +1,7 @@
 // A command's result: the sentences and tables of its text report, which hprof has worded already.
 import { records } from "./data.js";
 import { html, span } from "./dom.js";
-import { card, facts, figure, figures, nameCell, notice, selector, withCommands } from "./page.js";
+import { card, facts, figure, figures, linkedAs, nameCell, notice, selector, withCommands } from "./page.js";
 import { table } from "./table.js";
 
 /** @typedef {import("./dom.js").Child} Child */
@@ -12,7 +12,7 @@ import { table } from "./table.js";
  * @typedef {object} ResultRow
  * @property {number} ref The item that it is about, or -1.
  * @property {string} [caption] It introduces this row and those after it.
- * @property {string[]} texts
+ * @property {string[]} texts If there are fewer than columns, the last spans the rest.
  * @property {(number | null)[]} numbers What the cells sort by.
  * @property {string[]} tones Classes that colour them; mostly "".
  */
@@ -22,6 +22,7 @@ import { table } from "./table.js";
  * @property {string} id
  * @property {string | null} title
  * @property {string[]} legend
+ * @property {string | null} omission Says how many rows are missing.
  * @property {{heading: string[], meaning: string[], isText: boolean[]}} columns
  * @property {ResultRow[]} rows
  */
@@ -40,12 +41,20 @@ import { table } from "./table.js";
 /** @typedef {[name: string, meaning: string, value: string, detail?: string]} Fact */
 
 /**
+ * @param {string[]} texts
+ * @param {string} kind A class.
+ */
+export function sentences(texts, kind = "") {
+    return texts.map((text) => html("p", { class: `sentence ${kind}` }, ...withCommands(text)));
+}
+
+/**
  * @param {{title: string, about?: Fact[]}} page
  * @param {Result} result
  * @param {Child} sizes
  */
 export function resultHeading({ title, about = [] }, result, sizes) {
-    const lines = result.facts.map((fact) => html("p", { class: "sentence" }, ...withCommands(fact)));
+    const lines = sentences(result.facts);
     const more = facts(about.map(([name, meaning, value]) => [[name, meaning], value]));
     return html("div", { class: "summary" }, html("div", {}, html("h1", {}, title), ...lines, more), sizes);
 }
@@ -72,12 +81,12 @@ export function resultSentences({ warnings, notes, headline, subject, advice }, 
             : [headline];
     const paragraphs = [
         headline && html("p", { class: "sentence headline" }, ...parts),
-        ...advice.map((text) => html("p", { class: "sentence guide" }, ...withCommands(text))),
+        ...sentences(advice, "guide"),
     ];
     return [
         ...warnings.map((text) => notice("Warning:", text)),
         paragraphs.some(Boolean) && html("div", { class: "finding" }, ...paragraphs),
-        ...notes.map((text) => html("p", { class: "sentence notice" }, ...withCommands(text))),
+        notes.length > 0 && html("div", { class: "notice notes" }, ...sentences(notes)),
     ];
 }
 
@@ -98,24 +107,23 @@ function isNamed(row, items) {
 export function resultColumns({ columns, rows }, items) {
     const wide = isNamed(rows[0], items) ? 0 : columns.heading.length - 1;
     return records(columns).map(({ heading, meaning, isText }, i) => {
-        const hasNumbers = rows.some(({ numbers }) => numbers[i] !== null);
+        const hasNumbers = rows.some(({ numbers }) => typeof numbers[i] === "number");
         return {
             term: [heading, meaning],
             kind: i === wide ? "text wide" : isText ? "text" : "",
-            value: ({ texts, numbers }) => (hasNumbers ? numbers[i] : texts[i] || null),
+            value: ({ texts, numbers }) => (hasNumbers ? (numbers[i] ?? null) : texts[i] || null),
+            isLast: ({ texts }) => texts.length === i + 1 && texts.length < columns.heading.length,
             cell(row) {
                 if (!i && isNamed(row, items))
                     return nameCell(selector(items[row.ref]), items[row.ref].place);
                 const text = row.texts[i].replace(" -> ", " → ").replace(/(\d) us\b/, "$1 µs");
-                return row.tones[i] ? span(`badge ${row.tones[i]}`, text) : text;
+                if (row.tones[i]) return span(`badge ${row.tones[i]}`, text);
+                // An amount and its share line up as two columns.
+                const [, amount, share] = (!isText && text.match(/^(\d.*?) +([\d.]+%| )$/)) || [];
+                return amount ? span("", amount, " ", html("small", { class: "share" }, share)) : text;
             },
         };
     });
-}
-
-/** @param {string[]} legend */
-export function legendLines(legend) {
-    return legend.map((text) => html("p", { class: "sentence footnote" }, ...withCommands(text)));
 }
 
 /**
@@ -124,7 +132,7 @@ export function legendLines(legend) {
  * @param {Partial<import("./table.js").TableOptions<ResultRow>>} options
  */
 export function resultCard(source, items, options = {}) {
-    const { id, title, rows, legend } = source;
+    const { id, title, rows, legend, omission } = source;
     // In a table of named items, a row without one is a sum.
     const hasNames = isNamed(rows[0], items);
     const grid = table({
@@ -136,7 +144,6 @@ export function resultCard(source, items, options = {}) {
         key: ({ ref }) => items[ref]?.key ?? "",
         ...options,
     });
-    const section = card(id, title ?? "", "", grid, ...legendLines(legend));
-    section.setAttribute("aria-label", id[0].toUpperCase() + id.slice(1)); // Titles are too long for the top bar.
-    return section;
+    const notes = [omission && html("p", { class: "footnote" }, omission), ...sentences(legend, "footnote")];
+    return linkedAs(id[0].toUpperCase() + id.slice(1), card(id, title ?? "", "", grid, ...notes));
 }

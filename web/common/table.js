@@ -4,7 +4,10 @@ import { button, fill, html, span } from "./dom.js";
 import { explained } from "./terms.js";
 import { count } from "./words.js";
 
-const MOST_PHONE_COLUMNS = 3; // On a phone, each row of a wider table becomes a block of labelled figures.
+const phoneScreen = matchMedia("(max-width: 700px)"); // As in the style sheets.
+const MOST_PHONE_COLUMNS = 3;
+const PAPER_WIDTH = 820; // Pixels inside a card on A4, with the margins and zoom of 1-page.css.
+const LEAST_PAPER_ZOOM = 0.7;
 
 /**
  * @template T
@@ -12,6 +15,7 @@ const MOST_PHONE_COLUMNS = 3; // On a phone, each row of a wider table becomes a
  * @property {import("./terms.js").Term} term
  * @property {(row: T) => number | string | null} value What it sorts by. Null sorts last.
  * @property {(row: T) => import("./dom.js").Child} cell
+ * @property {(row: T) => boolean} [isLast] Whether the row ends early, with this cell across the other columns.
  * @property {string} [kind] Classes: "text" is left-aligned, and "wide" takes the spare room and wraps.
  */
 
@@ -101,9 +105,14 @@ export function table(options) {
 
     /** @param {T} row */
     function line(row) {
-        const cells = columns.map(({ term, kind, cell }) =>
-            html("td", { class: kind, "data-label": term[0] }, cell(row)),
-        );
+        const last = columns.findIndex(({ isLast }) => isLast?.(row));
+        const cells = columns
+            .slice(0, last < 0 ? undefined : last)
+            .map(({ term, kind, cell }) => html("td", { class: kind, "data-label": term[0] }, cell(row)));
+        if (last >= 0)
+            cells.push(
+                html("td", { class: "text rest", colspan: columns.length - last }, columns[last].cell(row)),
+            );
         const click = pick && key?.(row) ? () => pick(row) : undefined;
         return html("tr", { class: click && "selectable", tabindex: -1, click }, ...cells);
     }
@@ -156,7 +165,7 @@ export function table(options) {
     const head = html("thead", {}, html("tr", {}, ...headings));
     const grid = html(
         "table",
-        { class: columns.length > MOST_PHONE_COLUMNS ? "stacking" : "" },
+        { class: columns.length > MOST_PHONE_COLUMNS ? "many-columns" : "" },
         head,
         body,
         html("tfoot", {}, ...(options.sums ?? []).map(line)),
@@ -164,6 +173,28 @@ export function table(options) {
     const foot = html("p", { class: "more" }, status, paperStatus, more, fewer);
     return html("div", {}, html("div", { class: "scroller" }, grid), foot);
 }
+
+/** On a phone, each row of a table with many columns becomes a block of labelled figures. */
+export function fitTablesToScreen() {
+    for (const grid of document.querySelectorAll("table"))
+        grid.classList.toggle("stacked", phoneScreen.matches && grid.classList.contains("many-columns"));
+}
+
+/** Paper cannot scroll, so a table that is too wide for it is made smaller, or else stacked as on a phone. */
+function fitTablesToPaper() {
+    for (const grid of document.querySelectorAll("table")) {
+        grid.classList.remove("stacked");
+        grid.classList.add("measured");
+        const zoom = Math.min(PAPER_WIDTH / grid.offsetWidth, 1);
+        grid.classList.remove("measured");
+        grid.classList.toggle("stacked", zoom < LEAST_PAPER_ZOOM);
+        grid.style.setProperty("--paper-zoom", String(zoom < LEAST_PAPER_ZOOM ? 1 : zoom));
+    }
+}
+
+addEventListener("beforeprint", fitTablesToPaper);
+addEventListener("afterprint", fitTablesToScreen);
+phoneScreen.addEventListener("change", () => matchMedia("print").matches || fitTablesToScreen());
 
 /**
  * A column of numbers, blank where there is none.

@@ -16,7 +16,7 @@ import { diffFlameCard } from "./stacks.js";
 function changeColumn({ functions }) {
     const most = largest(functions, (func) => Math.abs(func.ownChange));
     return {
-        term: ["Change", "After less before: a bar to the left is a saving."],
+        term: ["change", "After less before: a bar to the left is a saving."],
         value: ({ ref }) => (functions[ref] ? functions[ref].ownChange : null),
         cell({ ref }) {
             const func = functions[ref];
@@ -34,7 +34,7 @@ function changeColumn({ functions }) {
  */
 function totalColumn({ functions }) {
     return {
-        term: ["Total", "Before and after with all that the function called, and the verdict on that."],
+        term: ["total", "Before and after with all that the function called, and the verdict on that."],
         kind: "text",
         value: ({ ref }) => (functions[ref]?.totalText ? functions[ref].totalChange : null),
         cell: ({ ref }) => functions[ref]?.totalText,

@@ -2,7 +2,7 @@
 import { choice, select } from "../common/address.js";
 import { bar, html, span } from "../common/dom.js";
 import { card } from "../common/page.js";
-import { legendLines } from "../common/result.js";
+import { sentences } from "../common/result.js";
 import { numbers, table } from "../common/table.js";
 import { percent } from "../common/words.js";
 import { callsText, functionColumn, shareColumn, totalFormat } from "./cells.js";
@@ -37,7 +37,7 @@ export function flatCard(profile) {
     });
     const guide = `By ${profile.metric.title}. Own shows where it arises; total, who asked for it.`;
     const legend = profile.result.tables.find(({ id }) => id === "flat")?.legend ?? [];
-    return card("flat", "Functions", guide, grid, ...legendLines(legend));
+    return card("flat", "Functions", guide, grid, ...sentences(legend, "footnote"));
 }
 
 /** @param {import("./model.js").Profile} profile */

@@ -30,7 +30,9 @@ function metricButtons(metrics, chosen) {
             span("", amountFormat(metric)(whole)),
         );
     });
-    return html("div", { class: "metrics", role: "group", "aria-label": "Metric" }, ...buttons);
+    const omission =
+        metrics.length > 1 && html("p", { class: "on-paper faint" }, `Printed by ${chosen.title} only.`);
+    return html("div", { class: "metrics", role: "group", "aria-label": "Metric" }, ...buttons, omission);
 }
 
 export function main() {

@@ -1,6 +1,6 @@
 // How each thread spent its elapsed time, from the result's table of waits.
 import { bar, html, span } from "../common/dom.js";
-import { card } from "../common/page.js";
+import { card, linkedAs } from "../common/page.js";
 import { select } from "../common/address.js";
 import { table } from "../common/table.js";
 
@@ -9,12 +9,13 @@ import { table } from "../common/table.js";
 /**
  * @param {ResultRow} row
  * @param {import("./model.js").Func | undefined} func The one that waited.
+ * @param {number} index Its id lets it keep the focus when the metric changes.
  */
-function partLine({ texts: [, share, time, spent], numbers }, func) {
+function partLine({ texts: [, share, time, spent], numbers }, func, index) {
     const click = func && (() => select(func.key, { measure: "waiting", zoom: "" }));
     return html(
         func ? "button" : "div",
-        { class: func ? "part selectable" : "part", click },
+        { id: `wait-${index}`, class: func ? "part selectable" : "part", click },
         bar(Number(numbers[1]) / 100, 0, func ? "cool" : "plain"),
         span("amount", share),
         span("amount", time),
@@ -33,13 +34,14 @@ export function waitsCard({ id, title, rows }, functions) {
         if (row.caption) threads.push([]);
         threads[threads.length - 1].push(row);
     }
+    const indexes = new Map(rows.map((row, index) => [row, index]));
     /** @param {ResultRow[]} parts */
     const cell = (parts) =>
         html(
             "div",
             {},
             html("strong", {}, parts[0].caption),
-            ...parts.map((row) => partLine(row, functions[row.ref])),
+            ...parts.map((row) => partLine(row, functions[row.ref], indexes.get(row) ?? 0)),
         );
     const grid = table({
         id,
@@ -48,7 +50,5 @@ export function waitsCard({ id, title, rows }, functions) {
         printed: 40,
         columns: [{ term: ["Thread", ""], kind: "text wide", value: ([first]) => first.texts[0], cell }],
     });
-    const section = card(id, title ?? "", "", grid);
-    section.setAttribute("aria-label", "Waits");
-    return section;
+    return linkedAs("Waits", card(id, title ?? "", "", grid));
 }

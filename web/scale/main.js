@@ -2,7 +2,7 @@
 import { choice, watch } from "../common/address.js";
 import { pageData } from "../common/data.js";
 import { fill, html, span } from "../common/dom.js";
-import { card, selector, showPage, switches } from "../common/page.js";
+import { card, linkedAs, selector, showPage, switches } from "../common/page.js";
 import { largeFigures, resultCard, resultColumns, resultHeading, resultSentences } from "../common/result.js";
 import { term } from "../common/terms.js";
 import { count } from "../common/words.js";
@@ -69,12 +69,16 @@ function plotCards(scale) {
         term(SLOPE, "slope"),
         " is faster growth.",
     );
+    const { title } = scale.metric;
     const guide = "Marks are measured, with 95% intervals. Total includes callees.";
     return html(
         "div",
         { class: "pair" },
-        card("calls-plot", "Calls", callsGuide, calls),
-        card("amounts-plot", scale.metric.title, guide, amounts, html("div", { class: "legend" }, tools)),
+        linkedAs("Plot of calls", card("calls-plot", "Calls", callsGuide, calls)),
+        linkedAs(
+            `Plot of ${title}`,
+            card("amounts-plot", title, guide, amounts, html("div", { class: "legend" }, tools)),
+        ),
     );
 }
 
@@ -83,11 +87,11 @@ function plotCards(scale) {
  * @param {Scale} scale
  * @param {import("../common/result.js").ResultTable} source
  */
-function modelsCard({ functions, predictSize }, source) {
+function modelsCard({ functions, predictSize, metric }, source) {
     const columns = resultColumns(source, functions);
     if (predictSize && source.id !== "calls")
         columns.push({
-            term: [`At n=${count(predictSize)}`, "The prediction, if it goes on growing in the same way."],
+            term: [`at n=${count(predictSize)}`, "The prediction, if it goes on growing in the same way."],
             value: ({ ref }) => functions[ref]?.predicted ?? null,
             cell: ({ ref }) => functions[ref]?.predictedText,
         });
@@ -98,7 +102,7 @@ function modelsCard({ functions, predictSize }, source) {
             document.getElementById(`${source.id}-plot`)?.scrollIntoView({ block: "nearest" });
     }
     section.addEventListener("click", showPlot, { capture: true });
-    return section;
+    return source.id === "amounts" ? linkedAs(metric.title, section) : section;
 }
 
 export function main() {

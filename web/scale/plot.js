@@ -87,7 +87,9 @@ export function growthPlot(scale, traces, metric) {
         xAxis.at,
         (size) => LETTER_ROOM * (sizeLabel(size).length + 1),
     );
-    const inside = { x: 0, y: 0, width, height: bottom };
+    // Curves are cut where they leave the axes.
+    const [top, height] = [PLOT.top - 4, bottom - PLOT.top + 4];
+    const inside = { y: top, width, height, viewBox: `0 ${top} ${width} ${height}` };
     return svg(
         "svg",
         {

@@ -42,7 +42,7 @@ export const CLASS_TERMS = {
         "Reasons",
         "What is wrong with the file or the run, or what was measured, with its 95% interval.",
     ],
-    outcomes: ["Outcomes", "Passed (✓), too noisy to tell (?), failed (✗) or could not be judged (!)."],
+    outcomes: ["outcomes", "Passed (✓), too noisy to tell (?), failed (✗) or could not be judged (!)."],
 };
 
 /** @type {Record<Outcome, {mark: string, tone: string}>} */

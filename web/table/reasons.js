@@ -1,6 +1,6 @@
 // Why profiles fell short, for all of them at once: the selection's panel is not printed.
 import { html, span } from "../common/dom.js";
-import { card, selector } from "../common/page.js";
+import { card, selector, withCommands } from "../common/page.js";
 import { table } from "../common/table.js";
 import { CLASS_TERMS, isWanted, outcomeBadge, searchText } from "./model.js";
 
@@ -22,7 +22,10 @@ function reasonLines({ expectations }, { state, problem, checks }) {
                 `: ${description}`,
             ),
     );
-    return [problem && html("p", {}, span("badge warm", state), ` ${problem}`), ...lines].filter(Boolean);
+    return [
+        problem && html("p", {}, span("badge warm", state), " ", ...withCommands(problem)),
+        ...lines,
+    ].filter(Boolean);
 }
 
 /** @param {import("./model.js").Class} group */

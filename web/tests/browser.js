@@ -18,6 +18,10 @@ function drawnElements(selector, text) {
     );
 }
 
+async function innerFrame(tab) {
+    return (await tab.$("iframe")).contentFrame();
+}
+
 /** A page as its reader has it: only what is drawn can be read or clicked. */
 class Reader {
     /** @param within The tab's main frame, or one inside it. */
@@ -120,15 +124,25 @@ class Reader {
         );
     }
 
+    /** A sandboxed frame may not load a file, so its host makes a new one at the same address. */
     async reload() {
-        await this.tab.reload();
+        if (this.frame === this.tab.mainFrame()) await this.tab.reload();
+        else {
+            const replace = (old, src) =>
+                new Promise((onload) =>
+                    old.replaceWith(Object.assign(old.cloneNode(), { src, onload: () => onload() })),
+                );
+            await this.tab.$eval("iframe", replace, await this.frame.evaluate(() => location.href));
+            this.frame = await innerFrame(this.tab);
+        }
         await this.settle();
     }
 
     /** The text of the page as the browser prints it on A4. */
     async printed() {
         const pdf = await this.tab.pdf({ format: "A4" });
-        return squeeze(execFileSync("pdftotext", ["-layout", "-", "-"], { input: pdf, encoding: "utf8" }));
+        const text = execFileSync("pdftotext", ["-layout", "-", "-"], { input: pdf, encoding: "utf8" });
+        return squeeze(text.normalize("NFKC")); // Without ligatures.
     }
 
     /** Whether any two of the elements overlap. */
@@ -169,6 +183,7 @@ export function frame(name) {
 }
 
 let started;
+let visits = 0;
 let faults = [];
 
 async function start() {
@@ -182,40 +197,52 @@ async function start() {
     return tab;
 }
 
-/** A test on a freshly loaded page, which fails on any console message, dialog or request to a server. */
-export function pageTest(name, file, body, viewport = DESKTOP) {
+/** Writes a page that shows the file in a frame with that `sandbox` attribute, as course sites do. */
+function hostOf(file, sandbox) {
+    const host = `framed-${sandbox}-${file}`;
+    const style = "position:fixed;inset:0;width:100%;height:100%;border:0";
+    writeFileSync(
+        host,
+        `<!DOCTYPE html><meta charset="utf-8"><iframe sandbox="${sandbox}" src="${file}" style="${style}"></iframe>`,
+    );
+    return host;
+}
+
+/**
+ * A test on a freshly loaded page, which fails on any console message, dialog or request to a server.
+ * With a `sandbox`, the page is in a frame.
+ */
+export function singleTest(name, file, body, { viewport = DESKTOP, sandbox } = {}) {
     if (!started) {
         started = start();
         after(async () => (await started).browser().close());
     }
     test(name, async () => {
         const tab = await started;
-        await tab.goto("about:blank");
-        await tab.setViewport(viewport);
+        const isFramed = sandbox !== undefined;
+        if (tab.viewport()?.width !== viewport.width) await tab.setViewport(viewport);
         faults = [];
-        await tab.goto(pathToFileURL(file).href);
+        // The query makes each address new, so that the browser loads it afresh.
+        await tab.goto(`${pathToFileURL(isFramed ? hostOf(file, sandbox) : file)}?${++visits}`);
         assert.deepEqual(faults, []);
-        const page = new Reader(tab);
-        await page.settle();
+        const page = new Reader(tab, isFramed ? await innerFrame(tab) : undefined);
+        const hasScripts = sandbox !== "";
+        if (hasScripts) await page.settle();
         await body(page);
         assert.doesNotMatch(String(await page.texts("main")), /NaN|undefined|null|Infinity|\[object/);
-        assert.ok(await tab.evaluate(() => document.documentElement.scrollWidth <= innerWidth), "too wide");
+        const fits = await page.frame.evaluate(() => document.documentElement.scrollWidth <= innerWidth);
+        assert.ok(fits || !hasScripts, "too wide");
         assert.deepEqual(faults, []);
     });
 }
 
-export function phoneTest(name, file, body) {
-    pageTest(`on a phone, ${name}`, file, body, PHONE);
+/** A test on the page by itself and, if $FRAMED is set, again in a sandboxed frame. */
+export function pageTest(name, file, body, viewport = DESKTOP) {
+    singleTest(name, file, body, { viewport });
+    if (process.env.FRAMED)
+        singleTest(`in a frame, ${name}`, file, body, { viewport, sandbox: "allow-scripts" });
 }
 
-/** The same in a frame with the given `sandbox` attribute, as course sites show a page. */
-export function frameTest(name, file, sandbox, body) {
-    const host = `framed-${sandbox}-${file}`;
-    writeFileSync(
-        host,
-        `<!DOCTYPE html><meta charset="utf-8"><iframe sandbox="${sandbox}" src="${file}" width="1300" height="750"></iframe>`,
-    );
-    pageTest(name, host, async ({ tab }) =>
-        body(new Reader(tab, await (await tab.$("iframe")).contentFrame())),
-    );
+export function phoneTest(name, file, body) {
+    pageTest(`on a phone, ${name}`, file, body, PHONE);
 }

@@ -1,6 +1,6 @@
 // The pages of diff, scale and table.
 import assert from "node:assert/strict";
-import { frame, pageTest, phoneTest } from "./browser.js";
+import { frame, pageTest, phoneTest, singleTest, squeeze } from "./browser.js";
 import { testSentences } from "./sentences.js";
 
 const ACCENTED = "Zoë-Núñez/gmon.out".normalize("NFD");
@@ -24,7 +24,13 @@ pageTest("a rebuild in place brings no warning", "optimised.html", async (page) 
     assert.doesNotMatch(await page.text("main"), /Warning|cannot be read/);
 });
 
-pageTest("single runs get the text's advice", "single.html", async (page) => {
+pageTest("single runs get the text's verdicts and advice", "single.html", async (page) => {
+    const text = await page.frame.$eval("#plain", (plain) => plain.textContent);
+    for (const name of ["callee", "(whole program)"]) {
+        const line = text.split("\n").find((each) => each.startsWith(`${name} `));
+        const row = await page.text("#changes tr", name);
+        assert.ok(row.replaceAll("µ", "u").includes(squeeze(line.slice(name.length))), `${row}\n${line}`);
+    }
     assert.match(await page.text(".finding"), /few runs .* hprof run --repeat/);
 });
 
@@ -48,7 +54,7 @@ pageTest("inlining is explained with the sides swapped", "unoptimised.html", asy
     assert.match(await change(page, "step"), / 1,000\+ → 2,000/);
 });
 
-pageTest("paper has all the rows of a diff", "parts.html", async (page) => {
+singleTest("paper has all the rows of a diff", "parts.html", async (page) => {
     assert.ok((await page.names("#changes")).length < 30);
     assert.equal(new Set((await page.printed()).match(/\bpart\d+ parts.c/g)).size, 30);
 });
@@ -144,7 +150,7 @@ pageTest("a classic file gets advice that table accepts", "table.html", async (p
     assert.doesNotMatch(await page.text("main"), /Name the program/);
 });
 
-pageTest("paper has the reason for every failure", "table.html", async (page) => {
+singleTest("paper has the reason for every failure", "table.html", async (page) => {
     const [reasons] = (await page.printed()).match(/Reasons Everything.*/);
     assert.equal(reasons.match(/is 1,640/g).length, 2);
     for (const reason of [/too noisy/, /cut\.out (damaged|unreadable)/, /classic gprof file/])
@@ -156,6 +162,42 @@ phoneTest("all nine marks show, and a tap shows the details", "table.html", asyn
     assert.deepEqual(await page.cutOff("td"), []);
     await page.click("#submissions .name", "fast.out");
     assert.ok(await page.isInSight("#inspector h2", "fast.out"));
+});
+
+pageTest("a problem spans the columns", "table.html", async (page) => {
+    const [damaged, whole] = await Promise.all(
+        ["cut.out", "fast.out"].map((name) => page.box("#submissions tr", name)),
+    );
+    assert.ok(damaged.height < 2.5 * whole.height);
+    assert.match(await page.text("#submissions .rest"), /^(damaged|unreadable): /);
+});
+
+for (const [file, last] of [
+    ["growth.html", /at n=1,000,000,000/],
+    ["wide.html", /calls\(main\)\+12 13 /],
+])
+    singleTest(`paper has the last columns of ${file}`, file, async (page) => {
+        assert.match((await page.printed()).split("Terms")[0], last);
+    });
+
+singleTest("paper says which side gives a diff's widths", "diff.html", async (page) => {
+    assert.match(await page.printed(), /Widths from Before /);
+});
+
+pageTest("a diff follows its metric", "faults-diff.html", async (page) => {
+    assert.match(await page.text("#flame header"), /Width is page-faults/);
+    assert.match(await page.text("#changes h2"), /^Page-faults per run/);
+    assert.ok((await page.box(frame("touch"))).width > (await page.box(frame("whole run"))).width / 2);
+});
+
+pageTest("scale follows its metric", "faults-scale.html", async (page) => {
+    assert.match(await page.text("#amounts-plot"), /^page-faults .* touch /);
+    assert.doesNotMatch(String(await page.texts(".plot text")), /\d [µm]?s\b/);
+});
+
+pageTest("a table follows its metric", "faults-table.html", async (page) => {
+    assert.match(await page.text(".summary"), /Median page-faults [\d,]+$/);
+    assert.match(await page.text("#inspector"), /Costliest functions touch [\d,]+ \d+%/);
 });
 
 testSentences();

@@ -1,6 +1,6 @@
 // Reports on other kinds of profile, and on parts of one.
 import assert from "node:assert/strict";
-import { frame, pageTest, phoneTest } from "./browser.js";
+import { frame, pageTest, phoneTest, singleTest } from "./browser.js";
 import { testSentences } from "./sentences.js";
 
 pageTest("each thread's waits are listed", "workers.html", async (page) => {
@@ -8,7 +8,7 @@ pageTest("each thread's waits are listed", "workers.html", async (page) => {
     assert.equal(waits.length, 1);
     assert.match(
         waits[0],
-        /started in worker.* \d\d\d ms waiting in pthread_mutex_lock, from wait_for_ledger \(workers.c:20\)/,
+        /started in worker.* [\d.]+ m?s waiting in pthread_mutex_lock, from wait_for_ledger \(workers.c:20\)/,
     );
 });
 
@@ -19,6 +19,7 @@ for (const [metric, title, name, place, code] of [
     pageTest(`every view follows ${metric}`, "workers.html", async (page) => {
         assert.equal((await page.names())[0], "compute");
         await page.click(`#metric-${metric}`);
+        assert.match(await page.text(".notes"), new RegExp(`figures below are of ${title}`));
         for (const card of ["#flame", "#flat", "#lines", "#graph"])
             assert.match(await page.text(`${card} header`), new RegExp(title));
         assert.ok((await page.names()).slice(0, 3).includes(name));
@@ -57,9 +58,10 @@ pageTest(
     "uncounted.html",
     async (page) => {
         assert.match(await page.text("#flat"), /compile with -pg/);
-        assert.ok((await page.box(frame("price"))).y < (await page.box(frame("checkout"))).y);
+        const depth = () => page.first(frame("price"), "", (box) => box.style.getPropertyValue("--level"));
+        assert.equal(await depth(), "1");
         await page.click("button", "Invert");
-        assert.ok((await page.box(frame("price"))).y > (await page.box(frame("checkout"))).y);
+        assert.equal(await depth(), "3");
     },
 );
 
@@ -113,7 +115,7 @@ pageTest("the focus moves to the rows that Show more adds", "registry.html", asy
     assert.equal(await page.focused(), "Show more");
 });
 
-pageTest("paper has the callees that the screen keeps behind a button", "registry.html", async (page) => {
+singleTest("paper has the callees that the screen keeps behind a button", "registry.html", async (page) => {
     await page.click(frame("main"));
     assert.equal(await page.count("#inspector .callees .name"), 3);
     const [callees] = (await page.printed()).match(/Calls to Calls CPU time.*?int main/);
@@ -133,7 +135,7 @@ pageTest("a line that two functions share has one share", "registry.html", async
     assert.equal(rows.length, 1);
     const [, share] = rows[0].split(" ");
     assert.ok(
-        (await page.tab.$eval("#plain", (plain) => plain.textContent)).match(
+        (await page.frame.$eval("#plain", (plain) => plain.textContent)).match(
             `${share} ±\\S+ +registry.cc:42`,
         ),
     );

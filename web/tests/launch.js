@@ -22,6 +22,7 @@ const BROWSERS = {
             "network.captive-portal-service.enabled": false,
             "network.connectivity-service.enabled": false,
             "dom.push.connection.enabled": false,
+            "dom.ipc.processPrelaunch.enabled": false,
             "ui.systemUsesDarkTheme": 0,
         },
     },

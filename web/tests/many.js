@@ -1,8 +1,8 @@
 // A report with 20,000 functions. It stays quick because it draws few of them; bench/pages.py times it.
 import assert from "node:assert/strict";
-import { pageTest } from "./browser.js";
+import { singleTest } from "./browser.js";
 
-pageTest("every function can be reached, and few are drawn", "many.html", async (page) => {
+singleTest("every function can be reached, and few are drawn", "many.html", async (page) => {
     const assertFewElements = async () => assert.ok((await page.count("*")) < 10000);
     await assertFewElements();
     await page.click("#flat th .term", "Function");
@@ -19,6 +19,6 @@ pageTest("every function can be reached, and few are drawn", "many.html", async 
     await assertFewElements();
 });
 
-pageTest("paper says how many rows it leaves out", "many.html", async (page) => {
+singleTest("paper says how many rows it leaves out", "many.html", async (page) => {
     assert.match(await page.printed(), /Functions .* Showing 40 of 20,\d\d\d\./);
 });

@@ -1,6 +1,6 @@
 // The report on tests/programs/html/shop.c.
 import assert from "node:assert/strict";
-import { frame, frameTest, pageTest, phoneTest } from "./browser.js";
+import { frame, pageTest, phoneTest, singleTest } from "./browser.js";
 import { testSentences } from "./sentences.js";
 
 const widthOf = async (page, name) => (await page.box(frame(name))).width;
@@ -24,6 +24,7 @@ pageTest("it opens on the run, and on the costliest function and line", "report.
     assert.match(await page.row("weigh"), / 1,640 /);
     assert.match(await page.text("#threads"), /sweep/);
     assert.equal(await page.count("#plain"), 0);
+    assert.doesNotMatch(await page.text("#flat"), /not shown/);
     await page.hover("#flat th .term", "Total");
     assert.match(await page.text("#tooltip"), /^The share .* everything that it called.*\.$/);
 });
@@ -59,12 +60,16 @@ pageTest("a selection in any view reaches all, and the address keeps it", "repor
     ]) {
         await page.click(place, name);
         await assertSelected(page, name);
-        assert.match(await page.tab.evaluate(() => location.hash), new RegExp(`[#&]select=${name}(&|$)`));
+        assert.match(await page.frame.evaluate(() => location.hash), new RegExp(`[#&]select=${name}(&|$)`));
     }
     await page.back();
     await page.reload();
     await assertSelected(page, "sweep");
-    await page.tab.evaluate(() => (location.hash = "select=none&zoom=9.9.x&sort=%&measure=no&line=x"));
+});
+
+singleTest("nonsense in the address is ignored", "report.html", async (page) => {
+    await page.click("#flat .name", "main");
+    await page.frame.evaluate(() => (location.hash = "select=none&zoom=9.9.x&sort=%&measure=no&line=x"));
     await page.settle();
     await assertSelected(page, "price");
 });
@@ -103,7 +108,7 @@ pageTest("the keyboard does what the pointer does", "report.html", async (page) 
     await assertSelected(page, "checkout");
 });
 
-pageTest("it is light or dark, and prints its source, graph and terms", "report.html", async (page) => {
+singleTest("it is light or dark, and prints its source, graph and terms", "report.html", async (page) => {
     const isDark = () => page.first("body", "", (body) => getComputedStyle(body).color.match(/\d+/)[0] > 128);
     assert.equal(await isDark(), false);
     await page.click(".top button", "Dark");
@@ -168,16 +173,11 @@ phoneTest("no figure is hidden, and a tap shows the selection", "report.html", a
     assert.ok(await page.isInSight(".row[aria-current=true]"));
 });
 
-frameTest("it works in a sandboxed frame", "report.html", "allow-scripts", async (page) => {
-    await page.click(frame("restock"));
-    await assertSelected(page, "restock");
-    await page.click(".top button", "Dark");
-    await page.search("check");
-    assert.deepEqual(await page.names(), ["checkout"]);
-});
-
-frameTest("a frame that runs no scripts shows the text report", "report.html", "", async (page) => {
-    assert.match(await page.text("body"), /Flat profile.*price.*Call graph/);
-});
+singleTest(
+    "a frame that runs no scripts shows the text report",
+    "report.html",
+    async (page) => assert.match(await page.text("body"), /Flat profile.*price.*Call graph/),
+    { sandbox: "" },
+);
 
 testSentences();

@@ -1,7 +1,7 @@
 // Holds a page against the text report that it carries, which is that of the same run.
 import assert from "node:assert/strict";
 import { readdirSync } from "node:fs";
-import { pageTest, squeeze } from "./browser.js";
+import { singleTest, squeeze } from "./browser.js";
 
 // A paragraph with a lead, and the lines that are indented to continue it.
 const LED_PARAGRAPH = /^( *)(?:Warning|Note|Amdahl's law): .*(?:\n\1 {6,}\S.*)*/gm;
@@ -30,5 +30,5 @@ async function assertSaysWhatTheTextSays(page) {
 /** One test for each page in the current folder. */
 export function testSentences() {
     for (const file of readdirSync(".").filter((name) => /^(?!framed-).*\.html$/.test(name)))
-        pageTest(`${file} has the text's headline, notes and warnings`, file, assertSaysWhatTheTextSays);
+        singleTest(`${file} has the text's headline, notes and warnings`, file, assertSaysWhatTheTextSays);
 }

@@ -1,17 +1,17 @@
 // Pages on a program whose names, paths, source and arguments hold markup.
 import assert from "node:assert/strict";
-import { pageTest } from "./browser.js";
+import { singleTest } from "./browser.js";
 
 const MARKUP = "</script><img src=x onerror=alert(1)><!--<script>";
 
 async function assertText(page, place) {
-    const text = await page.tab.$eval(place, (element) => element.textContent);
+    const text = await page.frame.$eval(place, (element) => element.textContent);
     assert.ok(text.includes(MARKUP), `${place} lacks the markup as text`);
-    assert.equal(await page.tab.$("img, main script"), null);
+    assert.equal(await page.frame.$("img, main script"), null);
 }
 
-pageTest("in the report", "report.html", async (page) => {
-    assert.equal(await page.tab.title(), "<i>&' - hprof");
+singleTest("in the report", "report.html", async (page) => {
+    assert.equal(await page.frame.title(), "<i>&' - hprof");
     for (const place of [".facts", "#flat", "#flame", "#lines", "#plain"]) await assertText(page, place);
     await page.click("#flat .name", "main");
     await assertText(page, ".source");
@@ -30,6 +30,6 @@ for (const [name, places] of Object.entries({
     scale: [".facts", "#calls"],
     table: ["#submissions", "#inspector"],
 }))
-    pageTest(`in ${name}`, `${name}.html`, async (page) => {
+    singleTest(`in ${name}`, `${name}.html`, async (page) => {
         for (const place of places) await assertText(page, place);
     });

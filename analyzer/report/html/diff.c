@@ -68,7 +68,7 @@ void html_diff(const struct diff *diff, const char *const labels[DIFF_SIDES], FI
     AUTO_RESULT result = result_of_diff(diff, labels, true);
     part_result(&result, data);
     part_metric(metric, data);
-    part_about(diff->views[DIFF_AFTER]->profile, data);
+    part_about(diff->views[DIFF_AFTER]->profile, " after", data);
     add_figure(word_metric(metric).text, "Of one run, before and after.", metric, &diff->whole, data);
     if (metric->index == METRIC_CPU && diff->elapsed.amounts[DIFF_BEFORE] > 0)
         add_figure("Elapsed", "Time on the clock from the start of one run to its end, waiting included.",

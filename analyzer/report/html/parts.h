@@ -21,7 +21,8 @@ void part_metric(const struct metric *metric, json *data); // "metric"
 // Appends to the array `key` a labelled value, with what the label means. `detail` may be NULL.
 void part_fact(json *data, const char *key, const char *label, const char *meaning, const char *value,
                const char *detail);
-void part_about(const struct profile *profile, json *data); // "about"
+// "about". `which` follows each label, where a page has several profiles.
+void part_about(const struct profile *profile, const char *which, json *data);
 
 enum { MOST_FRAMES = 50000 }; // Of a page: about 1 MB.
 

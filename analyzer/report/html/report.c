@@ -157,7 +157,7 @@ void html_report(const struct profile *profile, const struct view *view, struct 
     for (size_t i = 0; i <= count; i++)
         page_push(data, "views", view_data(i ? others[i - 1] : view, i, count + 1, sources));
     part_files(sources, data);
-    part_about(profile, data);
+    part_about(profile, "", data);
     json_add(data, "inverted", json_object_new_boolean(options.bottom_up));
     while (count--)
         view_free(others[count]);

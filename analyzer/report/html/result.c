@@ -33,15 +33,6 @@ static const char *tone_of(const struct cell *cell)
     return cell->style == STYLE_GREEN || cell->style == STYLE_CYAN ? "cool" : "warm";
 }
 
-// The last cell of a short row stands in the last column.
-static const struct cell *cell_at(const struct table *table, const struct table_row *row, size_t column)
-{
-    static const struct cell blank = {.text = "", .number = NAN};
-    if (column + 1 == table->columns.count)
-        return table_cell(table, row, row->cell_count - 1);
-    return column + 1 < row->cell_count ? table_cell(table, row, column) : &blank;
-}
-
 static json *row_of(const struct table *table, const struct table_row *row, const size_t *places,
                     size_t count)
 {
@@ -49,11 +40,14 @@ static json *row_of(const struct table *table, const struct table_row *row, cons
     json_add(object, "ref", subject_of(row->subject));
     if (row->caption)
         json_add(object, "caption", json_text(row->caption));
+    size_t last = row->cell_count - 1;
     for (size_t i = 0; i < count; i++) {
-        const struct cell *cell = cell_at(table, row, places[i]);
+        const struct cell *cell = table_cell(table, row, MIN(places[i], last));
         page_push(object, "texts", json_text(cell->text));
         page_push(object, "numbers", page_brief(cell->number));
         page_push(object, "tones", json_text(tone_of(cell)));
+        if (row->cell_count < table->columns.count && places[i] >= last)
+            break;
     }
     return object;
 }
@@ -87,10 +81,8 @@ static json *table_of(const struct table *table)
             json_object_array_add(rows, row_of(table, row, places, count));
         else
             omitted++;
-    if (omitted)
-        json_object_array_add(
-            legend,
-            json_text(word_format("(%s left out of this page)", word_plural(omitted, "row").text).text));
+    struct word remark = word_format("(%s left out of this page)", word_plural(omitted, "row").text);
+    json_add(object, "omission", json_text(omitted ? remark.text : table->omission));
     return object;
 }
 
@@ -130,15 +122,18 @@ const char *part_program_name(const struct profile *profile)
     return lbasename(profile_program(profile)->path ?: "Profile");
 }
 
-void part_about(const struct profile *profile, json *data)
+void part_about(const struct profile *profile, const char *which, json *data)
 {
     if (!profile->estimated) {
         const struct profile_process *main = &profile->processes.items[profile->main_process];
         AUTO_FREE char *machine =
             concat(main->host ?: "", profile->processor ? ", " : NULL, profile->processor, NULL);
-        part_fact(data, "about", "Command", "How the program was started.", main->command, NULL);
-        part_fact(data, "about", "Machine", "The computer on which the program ran.", machine, NULL);
+        part_fact(data, "about", word_format("Command%s", which).text, "How the program was started.",
+                  main->command, NULL);
+        part_fact(data, "about", word_format("Machine%s", which).text,
+                  "The computer on which the program ran.", machine, NULL);
     }
-    part_fact(data, "about", "Flags", "The compiler's options, which can change a profile completely.",
+    part_fact(data, "about", word_format("Flags%s", which).text,
+              "The compiler's options, which can change a profile completely.",
               profile_program(profile)->flags, NULL);
 }

@@ -59,7 +59,7 @@ void html_scale(const struct scale *scale, FILE *out)
     AUTO_FREE char *growth = scale_model_text(&scale->whole.fit);
     part_result(&result, data);
     part_metric(scale_metric(scale), data);
-    part_about(largest, data);
+    part_about(largest, "", data);
     part_fact(data, "figures", "Growth", "The model that best fits the whole program.", growth, NULL);
     for (size_t i = 0; i < scale->size_count; i++)
         page_push(data, "sizes", json_real(scale->sizes[i]));

@@ -87,7 +87,7 @@ void table_omit(struct table *table, size_t count, const char *noun)
 {
     table->omitted = count;
     if (count)
-        text_list_add(&table->legend, "(%s not shown: --all)", word_plural(count, noun).text);
+        table->omission = xasprintf("(%s not shown: --all)", word_plural(count, noun).text);
 }
 
 void table_destroy(struct table *table)
@@ -102,6 +102,7 @@ void table_destroy(struct table *table)
     free(table->rows.items);
     free(table->columns.items);
     free(table->title);
+    free(table->omission);
     text_list_free(&table->legend);
     pool_free(&table->headings);
 }

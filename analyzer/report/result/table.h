@@ -48,7 +48,8 @@ struct table {
     ARRAY(struct column) columns;
     ARRAY(struct table_row) rows;
     ARRAY(struct cell) cells;
-    size_t omitted; // Rows that did not fit. The legend says so.
+    size_t omitted; // Rows that did not fit,
+    char *omission; // and a remark that says so, or NULL.
     text_list legend;
     bool is_whole;        // No cell is shortened.
     bool follows_on;      // Its title starts no section.
@@ -80,7 +81,7 @@ struct cell *table_add_duration(struct table *table, double ns);
 struct cell *table_add_share(struct table *table, const struct view *view, const struct cost *part,
                              bool is_estimate);
 struct cell *table_add_function(struct table *table, const struct view *view, const struct view_row *row);
-// Says in the legend that so many rows, such as "smaller function", are not shown. Does nothing for none.
+// Remarks that so many rows, such as "smaller function", are not shown. Does nothing for none.
 void table_omit(struct table *table, size_t count, const char *noun);
 void table_destroy(struct table *table);
 
