@@ -111,7 +111,13 @@ class Pages(html_case.Case):
         self.page("empty.html", "report", "idle")
         self.execute(self.build("html/registry.cc", way="run"))
         self.page("registry.html", "report")
+        self.write_counted_pages()
         self.browse("kinds.js")
+
+    def write_counted_pages(self):
+        harness.require("valgrind")
+        self.hprof("run", "--simulate", "--D1=32768,8,64", self.build("html/stride.c", way="run", hooks=()))
+        self.page("simulated.html", "report")
 
     def write_diff_pages(self):
         self.record_shop(40, 200, output="slow.out", options=["--repeat=3"])

@@ -145,5 +145,8 @@ export function resultCard(source, items, options = {}) {
         ...options,
     });
     const notes = [omission && html("p", { class: "footnote" }, omission), ...sentences(legend, "footnote")];
-    return linkedAs(id[0].toUpperCase() + id.slice(1), card(id, title ?? "", "", grid, ...notes));
+    return linkedAs(
+        id[0].toUpperCase() + id.slice(1).replaceAll("-", " "),
+        card(id, title ?? "", "", grid, ...notes),
+    );
 }

@@ -18,7 +18,10 @@ export function shareOf({ metric, share }, func, which) {
     return {
         share: share(func[which]),
         margin,
-        text: (isEstimate ? "~" : "") + percent(share(func[which])),
+        text:
+            (which === "total" && func.cutShort ? ">" : "") +
+            (isEstimate ? "~" : "") +
+            percent(share(func[which])),
         interval: margin ? plusMinus(margin) : "",
     };
 }

@@ -41,7 +41,7 @@ export function main() {
     const metrics = data.views.map((/** @type {any} */ view) => view.metric);
     showPage(data.version, "Find a function", () => {
         const view = data.views[metrics.findIndex(({ name }) => name === choice("measure"))] ?? data.views[0];
-        const profile = readProfile(view, data.files);
+        const profile = readProfile(view, data);
         const { result, functions } = profile;
         const selected = () => profile.selected()?.key ?? "";
         const waits = result.tables.find(({ id }) => id === "waits");
@@ -50,11 +50,11 @@ export function main() {
             result.tables
                 .filter(({ id }) => wanted(id))
                 .map((source) => resultCard(source, functions, { selected }));
-        const placed = ["longest-waits", "waits", "flat", "library-calls", "lines"];
+        const placed = ["longest-waits", "misses", "waits", "flat", "library-calls", "lines"];
         const tables = cards((id) => !placed.includes(id));
         /** @type {import("../common/dom.js").Child[]} */
         const first = [
-            ...cards((id) => id === "longest-waits"),
+            ...cards((id) => id === "longest-waits" || id === "misses"),
             waits && waitsCard(waits, functions),
             flameCard(profile, data.inverted),
             flatCard(profile),
@@ -72,7 +72,7 @@ export function main() {
             children: [
                 resultHeading(data, result, metricButtons(metrics, profile.metric)),
                 ...resultSentences(result, functions),
-                html("div", { class: "views" }, ...views),
+                html("div", { class: profile.lineColumns.length ? "views with-figures" : "views" }, ...views),
             ],
         };
     });

@@ -1,6 +1,6 @@
 // The profile by one metric, as analyzer/report/html/report.c writes it, joined up. Amounts are in its unit.
 import { choice } from "../common/address.js";
-import { assignKeys, records } from "../common/data.js";
+import { assignKeys, largest, records } from "../common/data.js";
 import { readTree } from "../common/tree.js";
 import { amountFormat, baseName } from "../common/words.js";
 
@@ -14,6 +14,7 @@ import { amountFormat, baseName } from "../common/words.js";
  * @property {number} line
  * @property {number | null} calls
  * @property {number} inlined 1 if some of its calls went uncounted for that reason.
+ * @property {number} cutShort 1 if a tail call may hide a part of its total.
  * @property {number} library 1 for system code.
  * @property {number} self
  * @property {number} own
@@ -45,7 +46,10 @@ import { amountFormat, baseName } from "../common/words.js";
  * @property {Excerpt[]} excerpts
  * @property {Map<number, string>} text The same, by line.
  * @property {Line[]} lines
+ * @property {Map<number, string[]>} figures By line: a text for each of the profile's `lineColumns`.
+ * @property {Map<number, Set<string>>} remarks By line.
  */
+/** @typedef {{heading: string, meaning: string, isInMargin: boolean, index: number, letters: number}} LineColumn */
 /** @typedef {{callee: Func, calls: number | null, total: number}} LineCall */
 /** @typedef {{file: SourceFile, line: number, owner: Func, own: number, total: number, calls: LineCall[]}} Line */
 /** @typedef {ReturnType<typeof readProfile>} Profile */
@@ -60,7 +64,30 @@ function readFile(file) {
     const text = new Map();
     for (const excerpt of excerpts)
         excerpt.text.split("\n").forEach((line, i) => text.set(excerpt.first + i, line));
-    return { ...file, excerpts, text, lines: [] };
+    return { ...file, excerpts, text, lines: [], figures: new Map(), remarks: new Map() };
+}
+
+/**
+ * Adds to the files what analyzer/report/html/line_facts.c says of their lines.
+ * @param {any} facts
+ * @param {SourceFile[]} files
+ * @returns {LineColumn[]}
+ */
+function readLineFacts(facts, files) {
+    for (const { file, line, texts } of records(facts.lines)) files[file].figures.set(line, texts);
+    for (const { file, line, text } of records(facts.remarks)) {
+        const { remarks } = files[file];
+        remarks.set(line, (remarks.get(line) ?? new Set()).add(text));
+    }
+    /** @type {string[][]} */
+    const rows = facts.lines.texts ?? [];
+    return records(facts.columns).map((column) => ({
+        ...column,
+        letters: largest(
+            [column.heading, ...rows.map((texts) => texts[column.index] ?? "")],
+            ({ length }) => length,
+        ),
+    }));
 }
 
 /**
@@ -103,9 +130,9 @@ function readArcs(data, functions) {
 
 /**
  * @param {any} data
- * @param {any} fileData The source files, which all metrics share.
+ * @param {any} page For the source files, which all metrics share.
  */
-export function readProfile(data, fileData) {
+export function readProfile(data, page) {
     /** @type {Func[]} */
     const functions = records(data.functions).map((func) => ({
         ...func,
@@ -115,7 +142,7 @@ export function readProfile(data, fileData) {
     }));
     const byKey = assignKeys(functions);
     /** @type {SourceFile[]} */
-    const files = records(fileData).map(readFile);
+    const files = records(page.files).map(readFile);
     /** @type {{metric: Metric, result: import("../common/result.js").Result}} */
     const { metric, result } = data;
     const costliest = functions.reduce((most, func) => (func.own > most.own ? func : most), functions[0]);
@@ -128,6 +155,7 @@ export function readProfile(data, fileData) {
         arcs: readArcs(data, functions),
         frames: readTree(data.tree, functions),
         lines: readLines(data, functions, files),
+        lineColumns: readLineFacts(page.lineFacts, files),
         /** @type {number[]} Of each frame; 0 where other stacks may have made some of its caller's calls. */
         frameCalls: data.tree.calls,
         /** @returns {Func | undefined} The costliest, until the reader chooses. */

@@ -3,6 +3,7 @@ import { choice, select } from "../common/address.js";
 import { largest } from "../common/data.js";
 import { html, span } from "../common/dom.js";
 import { notice } from "../common/page.js";
+import { term } from "../common/terms.js";
 import { withTip } from "../common/tooltip.js";
 import { percent, plural, shorten } from "../common/words.js";
 import { totalFormat } from "./cells.js";
@@ -59,15 +60,28 @@ function lineTip({ share, format, metric }, { owner, line, own, total, calls }) 
 }
 
 /**
+ * A row's cells for the figures that stand in the margin whatever the metric.
+ * @param {Profile} profile
+ * @param {(column: import("./model.js").LineColumn) => import("../common/dom.js").Child} content
+ */
+function marginCells({ lineColumns }, content) {
+    return lineColumns
+        .filter(({ isInMargin }) => isInMargin)
+        .map((column) =>
+            html("span", { class: "figure", style: `--letters:${column.letters}` }, content(column)),
+        );
+}
+
+/**
  * @param {Profile} profile
  * @param {Func} func
- * @param {number} number
- * @param {import("../common/dom.js").Child[]} code
+ * @param {{file: import("./model.js").SourceFile, number: number, code: import("../common/dom.js").Child[]}} source
  * @param {Line | undefined} line
  * @param {number} hottest
  */
-function sourceRow(profile, func, number, code, line, hottest) {
-    const { share } = profile;
+function sourceRow(profile, func, { file, number, code }, line, hottest) {
+    const { share, lineColumns } = profile;
+    const figures = file.figures.get(number) ?? [];
     const amount = (/** @type {number} */ cost) => (share(cost) >= 0.0005 ? percent(share(cost)) : "");
     const [call] = line?.calls ?? [];
     const isNotable = line?.owner === func && call && call.total >= Math.max(func.total / 10, 1);
@@ -77,11 +91,13 @@ function sourceRow(profile, func, number, code, line, hottest) {
         { class: "row" },
         span("heat", line && amount(line.own)),
         span("through", line && line.total > line.own && amount(line.total)),
+        ...marginCells(profile, ({ index }) => figures[index]),
         span("number", String(number)),
         html(
             "code",
             {},
             ...code,
+            ...[...(file.remarks.get(number) ?? [])].map((remark) => span("aside loop", remark)),
             aside && span("aside", aside, call.calls ? `, ${plural(call.calls, "call")}` : ""),
         ),
     );
@@ -92,7 +108,12 @@ function sourceRow(profile, func, number, code, line, hottest) {
     }
     if (line.owner !== func) row.addEventListener("click", () => select(line.owner.key));
     row.classList.toggle("selectable", line.owner !== func);
-    return withTip(row, () => lineTip(profile, line));
+    return withTip(row, () => [
+        ...lineTip(profile, line),
+        ...lineColumns.map(
+            ({ heading, index }) => figures[index] && html("div", {}, `${heading}: ${figures[index]}`),
+        ),
+    ]);
 }
 
 /**
@@ -121,7 +142,13 @@ function sourceRows(profile, func, file, anchors) {
             const number = first + offset;
             while (anchors[next] < number - CONTEXT_LINES) next++;
             if (!(anchors[next] <= number + CONTEXT_LINES)) return;
-            const row = sourceRow(profile, func, number, colourTokens(pieces), byNumber.get(number), hottest);
+            const row = sourceRow(
+                profile,
+                func,
+                { file, number, code: colourTokens(pieces) },
+                byNumber.get(number),
+                hottest,
+            );
             row.classList.toggle("after-gap", rows.size > 0 && !rows.has(number - 1));
             row.classList.toggle("inside", number >= start && number <= end);
             row.classList.toggle("on-screen", !isPrinted(number));
@@ -156,7 +183,8 @@ export function sourceView(profile, func) {
         { class: "row head" },
         span("", "Own"),
         span("", "Total"),
-        span(""),
+        ...marginCells(profile, (column) => term([column.heading, column.meaning])),
+        span("number"),
         span("metric", profile.metric.title),
     );
     const box = html(

@@ -89,7 +89,7 @@ function plotCards(scale) {
  */
 function modelsCard({ functions, predictSize, metric }, source) {
     const columns = resultColumns(source, functions);
-    if (predictSize && source.id !== "calls")
+    if (predictSize && source.id === "amounts")
         columns.push({
             term: [`at n=${count(predictSize)}`, "The prediction, if it goes on growing in the same way."],
             value: ({ ref }) => functions[ref]?.predicted ?? null,

@@ -50,7 +50,7 @@ pageTest("a program that only sleeps shows its sleep", "sleep.html", async (page
     assert.doesNotMatch(await page.text("main"), /too short/);
     await page.click("#waits button.part");
     assert.equal(await page.count(frame("usleep")), 1);
-    assert.match(await page.text("#inspector"), /^main .*Own waiting.* (99|100)%/);
+    assert.match(await page.text("#inspector"), /^main .*Calls to waiting time usleep library \d\d\d ms/);
 });
 
 pageTest(
@@ -154,6 +154,18 @@ pageTest("a library function's total includes what it calls back", "registry.htm
     assert.ok(comparing > 10 && (await total()) >= comparing);
     assert.match(await page.text("#inspector"), /Called by .*sort_marks.*Calls to .*compare_slowly/);
     assert.ok((await page.box(frame("qsort"))).y < (await page.box(frame("compare_slowly"))).y);
+});
+
+pageTest("a line has its simulated misses, whatever the metric", "simulated.html", async (page) => {
+    assert.match(await page.row("stride", "#misses"), / 100,00\d \d+% /);
+    for (const metric of ["instructions", "L1-dcache-load-misses"]) {
+        await page.click(`#metric-${metric}`);
+        await page.click("#flat .name", "stride");
+        assert.match(await page.text(".row.head"), /L1 misses branch misses/);
+        assert.match(await page.text(".row", "9"), / (99,9|100,0)\d\d \d+% .*cells/);
+    }
+    await page.hover(".row", "9");
+    assert.match(await page.text("#tooltip"), /L1 misses: .* LL misses: /);
 });
 
 testSentences();

@@ -30,7 +30,7 @@ static void push_function(const struct diff *diff, const struct diff_row *row, j
     int side = row->rows[DIFF_AFTER] ? DIFF_AFTER : DIFF_BEFORE;
     bool has_callees = total[DIFF_BEFORE] > own[DIFF_BEFORE] || total[DIFF_AFTER] > own[DIFF_AFTER];
     AUTO_FREE char *place = words_place(diff->views[side], function, function->file, function->line);
-    page_push(list, "name", json_text(function->name));
+    page_push(list, "name", json_text(profile_label(function)));
     page_push(list, "place", json_text(place));
     page_push(list, "tone", json_text(tones[row->own.verdict]));
     page_push(list, "ownText", change_text(diff_metric(diff), &row->own));
@@ -47,7 +47,7 @@ static json *side_of(const struct diff *diff, int side)
     struct view_tree tree = part_stacks(view);
     part_tree(&owners, &tree, MOST_FRAMES, MAX(view->metric->runs, 1), object);
     ARRAY_EACH (function, owners.folded)
-        page_push(folded, "name", json_text((*function)->name));
+        page_push(folded, "name", json_text(profile_label(*function)));
     json_add(object, "rowOf", page_indexes(diff->row_of[side], view->rows.count));
     view_tree_free(&tree);
     owners_free(&owners);

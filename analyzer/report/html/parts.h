@@ -38,4 +38,7 @@ struct sources *sources_create(bool with_text);
 int64_t sources_number(struct sources *sources, const char *path); // -1 for NULL. Borrows the path.
 // "lines" and "lineCalls". `share` is how much of the room for text this view and the earlier ones may fill.
 void part_lines(struct sources *sources, struct owners *owners, double share, json *data);
+// Whether the page has the line's text, once all views have added their lines. The path may be NULL.
+bool sources_show(const struct sources *sources, const char *path, uint32_t line);
+void part_line_facts(const struct view *view, struct sources *sources, json *data); // "lineFacts"
 void part_files(struct sources *sources, json *data); // "files". Frees `sources`.

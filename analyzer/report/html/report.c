@@ -18,14 +18,15 @@ static void push_function(const struct view *view, const struct view_row *row, b
     const struct profile_function *function = row->function;
     bool estimated = view_is_estimated(view);
     AUTO_FREE char *place = words_row_place(view, row), *key = words_distinct_name(view, row);
-    page_push(list, "name", json_text(function->name));
-    page_push(list, "key", json_text(strcmp(key, function->name) ? key : ""));
+    page_push(list, "name", json_text(profile_label(function)));
+    page_push(list, "key", json_text(strcmp(key, profile_label(function)) ? key : ""));
     page_push(list, "place", json_text(place));
     page_push(list, "file", json_object_new_int64(sources_number(sources, function->file)));
     page_push(list, "line", json_object_new_int64(function->line));
     page_push(list, "calls", json_count_if(function->counted, function->calls));
     page_push(list, "inlined",
               json_object_new_int(function->counted ? !function->calls_exact : function->was_inlined));
+    page_push(list, "cutShort", json_object_new_int(function->is_cut_short));
     page_push(list, "library", json_object_new_int(function->is_library));
     page_push(list, "folded", json_object_new_int(is_folded));
     page_push(list, "self", page_whole(row->self.amount));
@@ -113,13 +114,15 @@ static void push_folded(struct owners *owners, const struct view_tree *tree, str
 }
 
 // It is number `index` of `count` views, which share the page's room.
-static json *view_data(const struct view *view, size_t index, size_t count, struct sources *sources)
+static json *view_data(const struct view *view, size_t index, size_t count, bool with_loops,
+                       struct sources *sources)
 {
     const struct profile *profile = view->profile;
     json *data = json_object_new_object();
     struct report_options options = {.all = true,
                                      .threads = profile->threads.count > profile->processes.count,
-                                     .processes = profile->processes.count > 1};
+                                     .processes = profile->processes.count > 1,
+                                     .loops_too = with_loops};
     AUTO_RESULT result = result_of_report(view, options);
     part_result(&result, data);
     part_metric(view->metric, data);
@@ -155,7 +158,10 @@ void html_report(const struct profile *profile, const struct view *view, struct 
     json *data = json_object_new_object();
     struct sources *sources = sources_create(view->options.source_lines > 0);
     for (size_t i = 0; i <= count; i++)
-        page_push(data, "views", view_data(i ? others[i - 1] : view, i, count + 1, sources));
+        page_push(data, "views",
+                  view_data(i ? others[i - 1] : view, i, count + 1, options.loops || profile->is_instrumented,
+                            sources));
+    part_line_facts(view, sources, data);
     part_files(sources, data);
     part_about(profile, "", data);
     json_add(data, "inverted", json_object_new_boolean(options.bottom_up));

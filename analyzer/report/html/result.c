@@ -43,7 +43,10 @@ static json *row_of(const struct table *table, const struct table_row *row, cons
     size_t last = row->cell_count - 1;
     for (size_t i = 0; i < count; i++) {
         const struct cell *cell = table_cell(table, row, MIN(places[i], last));
-        page_push(object, "texts", json_text(cell->text));
+        // A function's detail is its place, which the page has already.
+        bool has_detail = cell->detail && cell->kind != CELL_FUNCTION;
+        AUTO_FREE char *text = concat(cell->text, has_detail ? " " : NULL, cell->detail, NULL);
+        page_push(object, "texts", json_text(text));
         page_push(object, "numbers", page_brief(cell->number));
         page_push(object, "tones", json_text(tone_of(cell)));
         if (row->cell_count < table->columns.count && places[i] >= last)

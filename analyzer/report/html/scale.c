@@ -41,7 +41,7 @@ static void push_function(const struct scale *scale, uint32_t index, json *list)
     double predicted = row->own.predicted;
     AUTO_FREE char *place =
         function->file ? words_place(scale->views[0], function, function->file, function->line) : NULL;
-    page_push(list, "name", json_text(function->name));
+    page_push(list, "name", json_text(profile_label(function)));
     page_push(list, "place", json_text(place));
     page_push(list, "calls", series_of(scale, &row->calls, is_plotted));
     page_push(list, "own", series_of(scale, &row->own, is_plotted));

@@ -119,6 +119,12 @@ static bool has_text(const struct source *source, size_t line)
     return source->is_kept && line <= source->text.count && source->is_kept[line];
 }
 
+bool sources_show(const struct sources *sources, const char *path, uint32_t line)
+{
+    uint32_t number = pair_map_find(&sources->numbers, (uintptr_t)path, 0);
+    return number != PAIR_MAP_ABSENT && has_text(&sources->files.items[number], line);
+}
+
 // Joins the kept lines from *line on, and moves *line past them.
 static json *take_excerpt(const struct source *source, size_t *line)
 {
@@ -157,7 +163,7 @@ static void add_lines(struct sources *sources, struct owners *owners, const stru
     json *lines = page_list(data, "lines"), *calls = page_list(data, "lineCalls");
     int64_t count = 0;
     ARRAY_EACH (line, listing->lines) {
-        bool is_shown = line->file && has_text(source_at(sources, line->file), line->line);
+        bool is_shown = sources_show(sources, line->file, line->line);
         if (!is_shown && !(line->file && line->line && line->own.amount > 0))
             continue;
         page_push(lines, "file", json_object_new_int64(sources_number(sources, line->file)));

@@ -46,6 +46,8 @@ struct result result_of_report(const struct view *view, struct report_options op
     section_regions(&result, view, limits);
     if (!view_groups(&view->options.narrowing))
         section_lines(&result, view, false);
+    if (options.loops_too)
+        section_loops(&result, view, limits);
     if (has_ranking)
         section_waits(&result, view, wait_limits, room);
     section_ranks(&result, view, limits);

@@ -21,7 +21,7 @@ enum { SCALE_PLOTTED = 4 }; // The first rows of scale's tables have letters, fo
 struct report_options {
     bool all; // Every function, with its whole name.
     bool threads, processes;
-    bool loops;               // The loops alone.
+    bool loops, loops_too;    // The loops alone, or after the rest.
     bool top_down, bottom_up; // Trees in place of the call graph.
     int room;                 // How many columns a line may have; 0 for no limit.
 };
