@@ -1,7 +1,8 @@
 # The hprof command. Contraction is off because gprof's layout breaks ties by exact comparison.
-# Attaching walks stacks with the runtime's code.
+# Attaching walks stacks with the runtime's code, and observing saves a copy of its store with it.
 ANALYZER_SOURCES = $(call sources,base/*.c gmon/*.c analyzer/*/*.c analyzer/*/*/*.c) \
-    runtime/core/elf_image.c runtime/core/sort.c $(filter-out %/walk.c,$(call sources,runtime/unwind/*.c))
+    compiler_rt/tables.c $(addprefix runtime/core/,elf_image.c lock.c procfs.c sort.c table.c) \
+    $(filter-out %/walk.c %/live.c %/save.c,$(call sources,runtime/unwind/*.c runtime/store/*.c runtime/save/*.c))
 ANALYZER_OBJECTS = $(ANALYZER_SOURCES:%.c=$(B)/obj/analyzer/%.o) $(B)/obj/web/assets.o
 ANALYZER_COMPILE = $(COMPILE) $(ANALYZER_FLAGS) -DHPROF_VERSION='"$(VERSION)"' -ffp-contract=off $(CFLAGS)
 link_gprof = mkdir -p $1/lib/hprof/bin && ln -sf ../../../bin/hprof $1/lib/hprof/bin/gprof

@@ -3,18 +3,27 @@
 
 #include <string.h>
 
+// The old pages go last, so that a task that is killed at any point leaves a usable buffer to the others.
+static bool grow(struct buffer *buffer, size_t needed)
+{
+    struct buffer old = *buffer;
+    size_t capacity = (needed + needed / 2 + 4096) & ~(size_t)4095;
+    uint8_t *data = pages_get(capacity);
+    if (!data)
+        return false;
+    if (old.data)
+        memcpy(data, old.data, old.size);
+    __atomic_store_n(&buffer->data, data, __ATOMIC_RELEASE);
+    __atomic_store_n(&buffer->capacity, capacity, __ATOMIC_RELEASE);
+    pages_put(old.data, old.capacity);
+    return true;
+}
+
 void *buffer_extend(struct buffer *buffer, size_t size)
 {
-    if (!buffer->data || size > buffer->capacity - buffer->size) {
-        size_t needed = buffer->size + size;
-        size_t capacity = (needed + needed / 2 + 4096) & ~(size_t)4095;
-        uint8_t *data = pages_grow(buffer->data, buffer->capacity, capacity);
-        if (!data) {
-            buffer->failed = true;
-            return NULL;
-        }
-        buffer->data = data;
-        buffer->capacity = capacity;
+    if ((!buffer->data || size > buffer->capacity - buffer->size) && !grow(buffer, buffer->size + size)) {
+        buffer->failed = true;
+        return NULL;
     }
     buffer->size += size;
     return memset(buffer->data + buffer->size - size, 0, size);

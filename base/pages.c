@@ -14,44 +14,19 @@ void pages_count(size_t size)
         peak_bytes = held;
 }
 
-static void *account(long result, size_t added)
-{
-    if (sys_failed(result))
-        return NULL;
-    pages_count(added);
-    return (void *)result;
-}
-
 void *pages_get(size_t size)
 {
-    return account(SYS(mmap, 0, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), size);
-}
-
-void *pages_grow(void *pages, size_t old_size, size_t new_size)
-{
-    if (!pages)
-        return pages_get(new_size);
-    return account(SYS(mremap, pages, old_size, new_size, MREMAP_MAYMOVE), new_size - old_size);
-}
-
-void *pages_reserve(size_t size)
-{
-    long pages =
-        SYS(mmap, 0, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (!sys_failed(pages))
-        SYS(madvise, pages, size, MADV_NOHUGEPAGE);
-    return account(pages, 0);
-}
-
-void pages_release(void *pages, size_t size, size_t counted)
-{
-    if (pages && SYS(munmap, pages, size) == 0)
-        atomic_fetch_sub(&held_bytes, counted);
+    long pages = SYS(mmap, 0, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (sys_failed(pages))
+        return NULL;
+    pages_count(size);
+    return (void *)pages;
 }
 
 void pages_put(void *pages, size_t size)
 {
-    pages_release(pages, size, size);
+    if (pages && SYS(munmap, pages, size) == 0)
+        atomic_fetch_sub(&held_bytes, size);
 }
 
 // The kernel reads the new mask before it looks at the invalid request.
@@ -61,7 +36,12 @@ bool pages_can_read(uintptr_t address)
     return word && SYS(rt_sigprocmask, -1, word, 0, sizeof(uint64_t)) == -EINVAL;
 }
 
-size_t pages_peak_bytes(void)
+size_t pages_held_bytes(void)
 {
-    return peak_bytes;
+    return held_bytes;
+}
+
+const atomic_size_t *pages_peak_bytes(void)
+{
+    return &peak_bytes;
 }

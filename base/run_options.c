@@ -166,6 +166,11 @@ static bool set_stack_memory(struct run_settings *settings, const char *value)
     return read_in_range(value, 1, 1024, &settings->stack_memory_mib);
 }
 
+static bool set_rewrite_after(struct run_settings *settings, const char *value)
+{
+    return read_in_range(value, 1, INT64_MAX, &settings->rewrite_after);
+}
+
 const struct run_option run_options[RUN_OPTION_COUNT] = {
     {'o', "output", "HPROF_OUTPUT", "FILE", "write the profile to FILE instead of gmon.out", "a file name",
      set_output},
@@ -185,6 +190,8 @@ const struct run_option run_options[RUN_OPTION_COUNT] = {
      set_no_counts},
     {0, "no-rewrite", "HPROF_NO_REWRITE", NULL, "never change the program's code in memory", "1 or 0",
      set_no_rewrite},
+    {0, "rewrite-after", "HPROF_REWRITE_AFTER", "CALLS", "rewrite a hook's call once it has run this often",
+     "a number from 1 up", set_rewrite_after},
     {0, "clock", "HPROF_CLOCK", "NAME", "sample with cycles, task-clock or timer",
      "cycles, task-clock or timer", set_clock},
     {0, "signal", "HPROF_SIGNAL", "NAME", "deliver samples with this signal instead of SIGURG",
@@ -195,7 +202,8 @@ const struct run_option run_options[RUN_OPTION_COUNT] = {
      "a number from 1 to 1024", set_stack_memory},
 };
 
-const struct run_settings run_defaults = {.signal = SIGURG, .stack_memory_mib = 64};
+// A rewrite costs about as much as 2,048 calls of a hook.
+const struct run_settings run_defaults = {.signal = SIGURG, .stack_memory_mib = 64, .rewrite_after = 2048};
 
 const char *run_getenv(char *const *environment, const char *name)
 {
@@ -251,16 +259,32 @@ uint64_t run_random_id(void)
     return (id ^ sys_clock_ns(CLOCK_REALTIME) << 1 ^ (uint64_t)SYS(getpid) << 40) | 1;
 }
 
+// Slurm gives every job a rank. One that was not started by srun, and asked for no tasks, has no count of
+// them.
+static bool is_serial_slurm_job(char *const *environment)
+{
+    const char *tasks =
+        run_getenv(environment, "SLURM_STEP_NUM_TASKS") ?: run_getenv(environment, "SLURM_NTASKS");
+    return tasks ? strcmp(tasks, "1") == 0
+                 : run_getenv(environment, "SLURM_JOB_ID") && !run_getenv(environment, "SLURM_STEP_ID");
+}
+
+static int32_t read_rank(char *const *environment, const char *name)
+{
+    const char *value = run_getenv(environment, name);
+    uint64_t rank;
+    return value && read_in_range(value, 0, INT32_MAX - 1, &rank) ? (int32_t)rank : -1;
+}
+
 int32_t run_rank(char *const *environment)
 {
-    static const char *const names[] = {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID"};
-    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
-        const char *value = run_getenv(environment, names[i]);
-        uint64_t rank;
-        if (value && read_in_range(value, 0, INT32_MAX - 1, &rank))
-            return (int32_t)rank;
-    }
-    return -1;
+    static const char *const names[] = {"OMPI_COMM_WORLD_RANK", "PALS_RANKID", "ALPS_APP_PE", "PMIX_RANK",
+                                        "PMI_RANK"};
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
+        if (read_rank(environment, names[i]) >= 0)
+            return read_rank(environment, names[i]);
+    int32_t rank = read_rank(environment, "SLURM_PROCID");
+    return rank == 0 && is_serial_slurm_job(environment) ? -1 : rank;
 }
 
 void run_output_path(const char *output, char *const *environment, struct buffer *out)

@@ -18,6 +18,7 @@ struct run_settings {
     uint64_t period;    // Events between samples; 0 to follow the frequency.
     bool wall, timeline, paused, no_counts, no_rewrite;
     uint64_t delay_ms;
+    uint64_t rewrite_after; // Calls from one site.
 };
 
 struct run_option {
@@ -28,7 +29,7 @@ struct run_option {
     bool (*apply)(struct run_settings *settings, const char *value);
 };
 
-enum { RUN_OPTION_COUNT = 14 };
+enum { RUN_OPTION_COUNT = 15 };
 extern const struct run_option run_options[RUN_OPTION_COUNT];
 extern const struct run_settings run_defaults;
 
@@ -39,6 +40,12 @@ extern const struct run_settings run_defaults;
 
 // When `hprof run` began, in nanoseconds of the monotonic clock. Set with a delay, which counts from then.
 #define RUN_START_VARIABLE "HPROF_RUN_START"
+
+// Set by a parent that will save checkpoints from outside, to the layout of the store that it can read.
+#define RUN_OBSERVER_VARIABLE "HPROF_OBSERVER"
+
+// Set by hprof run --simulate.
+#define RUN_SIMULATED_VARIABLE "HPROF_SIMULATED"
 
 struct run_identity {
     uint64_t id, executable;

@@ -1,9 +1,11 @@
-// snapshot.h: how `hprof snapshot` talks to the watcher of a running process.
+// snapshot.h: how `hprof snapshot` talks to whoever watches a running process: a thread of hprof run, or the
+// process's own watcher. Both have the same name.
 //
-// The asker queues SNAPSHOT_SIGNAL to the watcher, with a token and request bits as its value. The watcher
-// answers with a file in memory, on the descriptor that the token chooses, and the asker reads it through
-// /proc. So only those may ask who may signal and inspect the process, and the program's own threads see
-// nothing.
+// The asker queues SNAPSHOT_SIGNAL to the watcher, with a token and request bits as its value, and the
+// process that it means in si_errno. The watcher answers with a file in memory, which the asker finds through
+// /proc. It is whole once a process's own watcher has put it on the descriptor that the token chooses, or
+// hprof run has made it read-only; then it is empty if hprof run does not look after that process. So only
+// those may ask who may signal and inspect the watcher, and the program's own threads see nothing.
 #pragma once
 
 #define SNAPSHOT_WATCHER_NAME "hprof-watcher"
@@ -11,6 +13,7 @@
 
 enum {
     SNAPSHOT_SIGNAL = 40, // A real-time signal, so that requests queue.
+    SNAPSHOT_CODE = -104, // As si_code, which tells a request from a signal for hprof run to pass on.
     SNAPSHOT_FIRST_FD = 16,
     SNAPSHOT_FDS = 16,
     // As the value of a queued SIGURG to the program itself: start a watcher.

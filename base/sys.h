@@ -30,6 +30,24 @@ static inline bool sys_failed(long result)
     return (unsigned long)result > -4096UL;
 }
 
+// Takes back a blocked signal that the caller's own work raised.
+static inline void sys_drop_signal(int signal)
+{
+    uint64_t wanted = UINT64_C(1) << (signal - 1);
+    SYS(rt_sigtimedwait, &wanted, 0, (&(struct timespec){0, 0}), sizeof wanted);
+}
+
+// The CPU clock of any process, and of a thread of the caller's.
+static inline clockid_t sys_process_clock(int pid)
+{
+    return (clockid_t)(~(unsigned)pid << 3 | 2);
+}
+
+static inline clockid_t sys_thread_clock(int tid)
+{
+    return (clockid_t)(~(unsigned)tid << 3 | 6);
+}
+
 // 0 if the clock is gone, as a finished thread's is.
 static inline uint64_t sys_clock_ns(clockid_t clock)
 {

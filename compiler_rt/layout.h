@@ -1,6 +1,8 @@
 // layout.h: where the assembly hooks find the fields of the arc table and of a stub. The C code checks these.
 #pragma once
 
+#define ARCS_STATE_ON 1 // Below it is ARCS_OFF, and above it ARCS_ASK.
+
 #define ARC_TABLE_MASK 0
 #define ARC_TABLE_ENTRIES 32
 #define ARC_HOOK 0

@@ -1,38 +1,32 @@
 #include "compiler_rt/slots.h"
 #include "base/pages.h"
 
-enum { SLOT_LIMIT = 1 << 16, GROUP_LIMIT = 1 << 14, LARGEST_GROUP = 1024, HASHES_TO_TRY = 128 };
+enum { HASHES_TO_TRY = 128, SITE_CLAIMED = 1 };
 
-// Groups are never changed or freed, since a thread may be counting in one at any time.
-static struct plan {
-    struct slot_group groups[GROUP_LIMIT];
-    _Atomic uintptr_t sites[SLOT_LIMIT]; // Each is set once.
-} * plan;
-static atomic_size_t group_count;
-static uint32_t slot_count;
+static uint32_t next_slot;
+static struct slot blank[SLOTS_IN_BLOCK];
+THREAD_LOCAL struct slot *slots_in_use[SLOT_BLOCKS] = {[0 ... SLOT_BLOCKS - 1] = blank};
 
-struct slot_copy {
-    struct slot slots[SLOT_LIMIT];
-    uint64_t taken[SLOT_LIMIT];
-    _Atomic uint32_t reach; // No slot from here on has been joined.
-};
-
-enum { BYTES_PER_SLOT = sizeof(struct slot) + sizeof(uint64_t) };
-
-static struct slot blank[SLOT_LIMIT];
-THREAD_LOCAL struct slot *slots_in_use = blank;
-static THREAD_LOCAL struct slot_copy *own_copy;
-
-static uint32_t index_of(const struct slot_group *group, uintptr_t site)
+static struct slot_owner *owners_of(struct slot_group group)
 {
-    return ((uint32_t)site * group->multiplier & slots_mask(group)) / sizeof(struct slot);
+    return arcs_shared.owners[group.first / SLOTS_IN_BLOCK] + group.first % SLOTS_IN_BLOCK;
 }
 
-static bool keeps_apart(const struct slot_group *group, const uintptr_t *sites, size_t count)
+static uint32_t index_of(struct slot_group group, uintptr_t site)
 {
-    uint64_t used[LARGEST_GROUP / 64] = {0};
+    return ((uint32_t)site * group.multiplier & slots_mask(group)) / sizeof(struct slot);
+}
+
+struct member {
+    uintptr_t site;
+    uint64_t site_name;
+};
+
+static bool keeps_apart(struct slot_group group, const struct member *members, size_t count)
+{
+    uint64_t used[SLOTS_IN_BLOCK / 64] = {0};
     for (size_t i = 0; i < count; i++) {
-        uint32_t index = index_of(group, sites[i]);
+        uint32_t index = index_of(group, members[i].site);
         if (used[index / 64] >> index % 64 & 1)
             return false;
         used[index / 64] |= UINT64_C(1) << index % 64;
@@ -41,97 +35,104 @@ static bool keeps_apart(const struct slot_group *group, const uintptr_t *sites, 
 }
 
 // Several sites get room to spare, so that later ones are likely to fit in without a new group.
-static bool find_hash(struct slot_group *group, const uintptr_t *sites, size_t count)
+static bool find_hash(struct slot_group *group, const struct member *members, size_t count)
 {
-    for (group->count = 1; group->count <= LARGEST_GROUP; group->count *= 2) {
+    const uint32_t golden_ratio = 0x9e3779b1;
+    for (group->count = 1; group->count <= SLOTS_IN_BLOCK; group->count *= 2) {
         bool has_room = count == 1 || group->count >= 4 * count;
         for (uint32_t i = 0; has_room && i < HASHES_TO_TRY; i++) {
-            group->multiplier = (2 * i + 1) * 0x9e3779b1;
-            if (keeps_apart(group, sites, count))
+            group->multiplier = (2 * i + 1) * golden_ratio;
+            if (keeps_apart(*group, members, count))
                 return true;
         }
     }
     return false;
 }
 
-const struct slot_group *slots_regroup(const struct slot_group *old, const struct arc *arc)
+static bool find_room(struct slot_group *group)
 {
-    static uintptr_t sites[LARGEST_GROUP + 1];
-    size_t count = 0;
-    if (group_count == GROUP_LIMIT || (!plan && !(plan = pages_reserve(sizeof *plan))))
-        return NULL;
-    sites[count++] = arc->site;
-    for (uint32_t i = 0; old && i < old->count; i++) {
-        sites[count] = plan->sites[old->first + i];
-        count += sites[count] && sites[count] != arc->site;
-    }
-    struct slot_group *group = &plan->groups[group_count];
-    *group = (struct slot_group){.hook = arc->hook, .function = arc->function, .first = slot_count};
-    if (!find_hash(group, sites, count) || group->count > SLOT_LIMIT - slot_count)
-        return NULL;
-    for (size_t i = 0; i < count; i++)
-        plan->sites[group->first + index_of(group, sites[i])] = sites[i];
-    slot_count += group->count;
-    pages_count(sizeof *group + group->count * sizeof *plan->sites);
-    group_count++;
-    return group;
-}
-
-// A signal handler may get here too, and finish first.
-static struct slot_copy *copy_of_this_thread(void)
-{
-    struct arc_chain *chain = own_copy ? NULL : arcs_chain_of_this_thread();
-    struct slot_copy *copy = chain ? pages_reserve(sizeof *copy) : NULL, *other = NULL;
-    if (copy && !atomic_compare_exchange_strong(&chain->slots, &other, copy))
-        pages_release(copy, sizeof *copy, 0);
-    if (copy)
-        own_copy = chain->slots;
-    return own_copy;
-}
-
-bool slots_join(const struct slot_group *group, uintptr_t site)
-{
-    uintptr_t owner = 0;
-    _Atomic uintptr_t *wanted = &plan->sites[group->first + index_of(group, site)];
-    bool fits = *wanted == site || (!*wanted && atomic_compare_exchange_strong(wanted, &owner, site));
-    struct slot_copy *copy = fits ? copy_of_this_thread() : NULL;
-    if (!copy)
-        return fits;
-    uint32_t end = group->first + group->count, reach = copy->reach;
-    while (reach < end && !atomic_compare_exchange_weak(&copy->reach, &reach, end))
-        continue;
-    if (reach < end)
-        pages_count((size_t)(end - reach) * BYTES_PER_SLOT);
-    for (uint32_t i = group->first; i < end; i++)
-        if (plan->sites[i])
-            copy->slots[i].tag = plan->sites[i] ^ SLOT_KEY;
-    slots_in_use = copy->slots;
+    uint32_t first = next_slot, left = SLOTS_IN_BLOCK - first % SLOTS_IN_BLOCK;
+    first += group->count > left ? left : 0;
+    uint32_t block = first / SLOTS_IN_BLOCK;
+    if (block == SLOT_BLOCKS)
+        return false;
+    if (!arcs_shared.owners[block])
+        arcs_shared.owners[block] = pages_get(SLOTS_IN_BLOCK * sizeof(struct slot_owner));
+    if (!arcs_shared.owners[block])
+        return false;
+    group->first = (uint16_t)first;
+    next_slot = first + group->count;
     return true;
 }
 
-void slots_suspend(bool suspended)
+bool slots_regroup(const struct slot_group *old, uintptr_t site, const struct arc_names *names,
+                   struct slot_group *out)
 {
-    slots_in_use = suspended || !own_copy ? blank : own_copy->slots;
-}
-
-void slots_take(struct slot_copy *copy, void (*visit)(void *context, const struct arc *gain), void *context)
-{
-    for (size_t number = 0; copy && number < group_count; number++) {
-        const struct slot_group *group = &plan->groups[number];
-        for (uint32_t i = group->first; i < group->first + group->count && i < copy->reach; i++) {
-            uint64_t count = plan->sites[i] ? __atomic_load_n(&copy->slots[i].count, __ATOMIC_RELAXED) : 0;
-            if (!count || count == copy->taken[i])
-                continue;
-            struct arc gain = {group->hook, plan->sites[i], count - copy->taken[i], group->function};
-            copy->taken[i] = count;
-            if (visit)
-                visit(context, &gain);
-        }
+    static struct member members[SLOTS_IN_BLOCK + 1];
+    size_t count = 0;
+    members[count++] = (struct member){site, names->site};
+    for (uint32_t i = 0; old && i < old->count; i++) {
+        const struct slot_owner *owner = &owners_of(*old)[i];
+        uintptr_t other = owner->site;
+        if (other > SITE_CLAIMED && other != site)
+            members[count++] = (struct member){other, owner->names.site};
     }
+    if (!find_hash(out, members, count) || !find_room(out))
+        return false;
+    struct slot_owner *owners = owners_of(*out);
+    for (uint32_t i = 0; i < out->count; i++)
+        owners[i].names = *names;
+    for (size_t i = 0; i < count; i++) {
+        struct slot_owner *owner = &owners[index_of(*out, members[i].site)];
+        owner->names.site = members[i].site_name;
+        owner->site = members[i].site;
+    }
+    return true;
 }
 
-void slots_free(struct slot_copy *copy)
+// A signal handler may get here too, and finish first.
+static struct slot_counts *counts_of_this_thread(size_t block)
 {
-    if (copy)
-        pages_release(copy, sizeof *copy, (size_t)copy->reach * BYTES_PER_SLOT);
+    struct arc_chain *chain = arcs_chain_of_this_thread();
+    if (chain && !chain->blocks[block]) {
+        struct slot_counts *fresh = pages_get(sizeof *fresh), *none = NULL;
+        if (!atomic_compare_exchange_strong(&chain->blocks[block], &none, fresh))
+            pages_put(fresh, sizeof *fresh);
+    }
+    return chain ? chain->blocks[block] : NULL;
+}
+
+bool slots_join(struct slot_group group, uintptr_t site, const struct arc_names *names)
+{
+    struct slot_owner *owners = owners_of(group), *wanted = &owners[index_of(group, site)];
+    uintptr_t unclaimed = 0;
+    if (wanted->names.function != names->function)
+        return false;
+    if (atomic_compare_exchange_strong(&wanted->site, &unclaimed, SITE_CLAIMED)) {
+        wanted->names.site = names->site;
+        wanted->site = site;
+    }
+    if (wanted->site != site)
+        return false;
+    struct slot_counts *counts = counts_of_this_thread(group.first / SLOTS_IN_BLOCK);
+    for (uint32_t i = 0; counts && i < group.count; i++)
+        if (owners[i].site > SITE_CLAIMED)
+            counts->slots[group.first % SLOTS_IN_BLOCK + i].tag = owners[i].site ^ SLOT_KEY;
+    if (counts)
+        slots_in_use[group.first / SLOTS_IN_BLOCK] = counts->slots;
+    return true;
+}
+
+void slots_add_key(_Atomic uintptr_t *key)
+{
+    size_t i = 0;
+    while (arcs_shared.keys[i])
+        i++;
+    *key = WRONG_SLOT_KEY;
+    arcs_shared.keys[i] = key;
+    // Whoever changes the state from now on also writes this key.
+    for (bool is_on = false; is_on != (arcs_shared.state == ARCS_ON);) {
+        is_on = !is_on;
+        *key = is_on ? SLOT_KEY : WRONG_SLOT_KEY;
+    }
 }

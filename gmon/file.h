@@ -20,6 +20,7 @@ struct gmon_thread {
     uint64_t thread_count;
     enum gmon_clock clock;
     uint64_t start_ns, elapsed_ns, cpu_ns, own_ns, unsampled_ns;
+    uint64_t queued_ns; // Ready to run but without a CPU, since it began; 0 if unknown.
 };
 
 struct gmon_arc {
@@ -117,6 +118,8 @@ struct gmon_process {
     enum gmon_ending ending;
     uint32_t ending_code, ending_node;
     uint64_t lost_calls, lost_samples, memory_bytes;
+    // The process's CPU clock, which runs on through exec, when the runtime started and when this was saved.
+    uint64_t early_ns, end_clock_ns;
     struct gmon_setting setting;
 
     struct gmon_module *modules;
@@ -145,6 +148,7 @@ struct gmon_outcome {
     uint32_t ending_code;
     uint64_t elapsed_ns;
     uint64_t process_count; // When the outcome was written; more may follow.
+    uint64_t cpu_ns;        // By the kernel's account, with the descendants that were waited for.
 };
 
 // Classic records, in file order and unmerged. Carriers are not among the arcs.

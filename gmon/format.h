@@ -18,6 +18,7 @@ enum {
 #define GMON_HPROF_MAGIC "gmon\1\0\0\0hp\10\0"
 enum { GMON_HPROF_MAGIC_SIZE = 12 };
 
+#define GMON_CARRIER_DEAD_SEGMENT UINT64_C(0xfffffffffffffffc) // A later save has superseded it.
 #define GMON_CARRIER_SEGMENT UINT64_C(0xfffffffffffffffd)
 #define GMON_CARRIER_HEAD UINT64_C(0xfffffffffffffffe)
 #define GMON_CARRIER_DATA UINT64_C(0xffffffffffffffff)
@@ -59,6 +60,9 @@ enum {
     GMON_PROCESS_TIMELINE_CUT = 64,
     GMON_PROCESS_COPY_TOO_SMALL = 128,
     GMON_PROCESS_RESET = 256,
+    GMON_PROCESS_UNDER_VALGRIND = 512,
+    GMON_PROCESS_CALLS_MISSED = 1024,   // Hooks in another namespace of the loader reached its own libc.
+    GMON_PROCESS_NO_SIGNAL_LEFT = 2048, // A thread kept every signal that could have brought samples.
     GMON_PROCESS_SIMULATED = 1 << 16,
 };
 

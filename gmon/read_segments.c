@@ -139,6 +139,11 @@ static bool keep_process(struct decoder *decoder, struct segment *segment)
 static bool read_segment(struct decoder *decoder, struct cursor *in)
 {
     const uint8_t *start = decoder->record = in->at;
+    // A save that is under way, or was killed, is dead too, and may be cut short.
+    if (enter_carrier(decoder, in, GMON_CARRIER_DEAD_SEGMENT)) {
+        cursor_fixed(in, 8);
+        return cursor_take(in, cursor_fixed(in, 4));
+    }
     if (!enter_carrier(decoder, in, GMON_CARRIER_SEGMENT))
         return decoder_damage(decoder, cursor_left(in) < GMON_CARRIER_SIZE ? "segment is cut short"
                                                                            : "no segment starts here");

@@ -49,6 +49,8 @@ static const struct gmon_field process_fields[] = {
     NUMBER(process, lost_calls),
     NUMBER(process, lost_samples),
     NUMBER(process, memory_bytes),
+    LATER_NUMBER(process, early_ns),
+    LATER_NUMBER(process, end_clock_ns),
 };
 
 static const struct gmon_field thread_fields[] = {
@@ -62,6 +64,7 @@ static const struct gmon_field thread_fields[] = {
     NUMBER(thread, cpu_ns),
     NUMBER(thread, own_ns),
     NUMBER(thread, unsampled_ns),
+    LATER_NUMBER(thread, queued_ns),
 };
 
 static const struct gmon_field arc_fields[] = {
@@ -165,6 +168,7 @@ static const struct gmon_field outcome_fields[] = {
     NUMBER(outcome, ending_code),
     NUMBER(outcome, elapsed_ns),
     NUMBER(outcome, process_count),
+    LATER_NUMBER(outcome, cpu_ns),
 };
 // clang-format on
 

@@ -8,6 +8,14 @@ RUNTIME_FLAGS = $(filter-out -fsanitize% -fno-sanitize% -pg -finstrument-functio
 RUNTIME_FLAGS_x86_64 = -fcf-protection=full
 RUNTIME_FLAGS_aarch64 = -mno-outline-atomics -mbranch-protection=standard
 
+# hprof run reads the store of a running program, which may have been linked with another release.
+STORE_HEADERS := $(sort $(wildcard $(addprefix $(srcdir)/,base/buffer.h base/run_options.h compiler_rt/tables.h \
+    gmon/file.h runtime/core/*.h runtime/store/*.h runtime/unwind/stack.h)))
+STORE_LAYOUT := $(firstword $(shell cat $(STORE_HEADERS) | cksum))
+$(addprefix $(B)/obj/,runtime/runtime/store/live.o runtime/runtime/entry/run.o analyzer/analyzer/observe/subject.o): \
+    $(STORE_HEADERS)
+%/store/live.o %/entry/run.o %/observe/subject.o: override CPPFLAGS += -DSTORE_LAYOUT=$(STORE_LAYOUT)
+
 # Part of libc since glibc 2.34, which leaves empty archives under these names.
 OLD_GLIBC_LIBS = -lpthread -ldl
 
@@ -16,8 +24,9 @@ LINK_FOLDER = $(B)/lib/hprof/lib
 runtime_objects = $(patsubst %,$R/%.o,$(basename $(call sources,$1)))
 RUNTIME_FOLDERS = compiler_rt $(addprefix runtime/,core unwind store sources/clock sources/events sources/rewrite \
     sources/wall save control entry entry/signals entry/interpose)
-COMMON_OBJECTS = $(filter-out %/cancel.o %/daemon.o,$(call runtime_objects,base/buffer.c base/event.c base/event_open.c \
-    base/pages.c base/run_options.c gmon/schema.c gmon/write.c \
+DYNAMIC_OBJECTS = $(addprefix $R/runtime/entry/interpose/,cancel.o daemon.o loading.o $(CPU)/loading.o)
+COMMON_OBJECTS = $(filter-out $(DYNAMIC_OBJECTS),$(call runtime_objects,base/buffer.c base/event.c base/event_open.c \
+    base/pages.c base/run_options.c gmon/histogram.c gmon/schema.c gmon/write.c \
     $(RUNTIME_FOLDERS:%=%/*.c) $(RUNTIME_FOLDERS:%=%/$(CPU)/*.[cS])))
 
 HEADERS = $(addprefix $(B)/,include/hprof.h include/hprof.f90 lib/hprof/include/hprof.h)
@@ -39,7 +48,7 @@ $R/%.o: $(srcdir)/%.S
 	$(COMPILE) -c $< -o $@
 $R/runtime/core/strings.o: RUNTIME_FLAGS += -ffreestanding
 
-$R/dynamic.o: $R/runtime/entry/link/dynamic.o $R/runtime/entry/interpose/cancel.o $R/runtime/entry/interpose/daemon.o
+$R/dynamic.o: $R/runtime/entry/link/dynamic.o $(DYNAMIC_OBJECTS)
 $R/static.o: $R/runtime/entry/link/static.o
 $R/dynamic.o $R/static.o: $(srcdir)/runtime/entry/link/object.ld $(COMMON_OBJECTS)
 	$(BINUTILS)ld -r -T $(filter %.ld,$^) $(filter %.o,$^) -o $@
@@ -53,9 +62,14 @@ $(LINK_FOLDER)/hprof-pull.o: $R/runtime/entry/link/pull.o
 	@mkdir -p $(@D)
 	$(BINUTILS)objcopy --strip-unneeded --remove-section=.comment $< $@
 
+# The programs that inherit it may use another C library. So it needs only libc, and none of its symbols.
 $(B)/lib/hprof/libhprof-preload.so: $R/dynamic.o
 	@mkdir -p $(@D)
-	$(CC) $(filter-out -fsanitize%,$(LDFLAGS)) -shared -Wl,-z,now,-z,nodelete,-z,defs $< $(OLD_GLIBC_LIBS) -o $@
+	$(CC) -r -nostdlib $< -lgcc -l:libc_nonshared.a -o $R/preload.o
+	$(BINUTILS)nm -u $R/preload.o | awk '$$2 != "_GLOBAL_OFFSET_TABLE_" { print $$2 }' >$R/imports
+	$(BINUTILS)objcopy --weaken-symbols=$R/imports $R/preload.o
+	$(CC) $(filter-out -fsanitize%,$(LDFLAGS)) -shared -Wl,-z,now,-z,nodelete,--no-as-needed $R/preload.o \
+	    $(OLD_GLIBC_LIBS) -o $@
 
 # A static link must not get libpthread.a this early: libgcc finds no unwind tables that come before crtbeginT.o.
 # These names pull in what link/static.c refers to weakly, from wherever the link has it.

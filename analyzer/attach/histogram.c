@@ -1,48 +1,24 @@
+#include "gmon/histogram.h"
 #include "analyzer/attach/attachment.h"
-
-// The runtime's grid, so that gprof can add up files of both origins.
-enum {
-    BIN_BYTES = 4,
-    BLOCK_BINS = 4096,
-    BLOCK_BYTES = BIN_BYTES * BLOCK_BINS,
-    RATE = 1000,
-    TICK_NS = 1000000
-};
-
-struct hit {
-    uint64_t address, ns;
-};
 
 typedef ARRAY(struct gmon_histogram) histogram_list;
 
 static int by_address(const void *a, const void *b)
 {
-    return COMPARE(((const struct hit *)a)->address, ((const struct hit *)b)->address);
+    return COMPARE(((const struct gmon_hit *)a)->address, ((const struct gmon_hit *)b)->address);
 }
 
-static void add_block(histogram_list *blocks, uint64_t low)
+static void keep_block(void *blocks, const struct gmon_histogram *block)
 {
-    ARRAY_PUSH(*blocks, (struct gmon_histogram){low, low + BLOCK_BYTES, RATE, BLOCK_BINS, "seconds", 's',
-                                                xcalloc(BLOCK_BINS, sizeof(uint16_t))});
-}
-
-// A full bin goes on in another record with the same range.
-static void add_ticks(histogram_list *blocks, uint64_t address, uint64_t ticks)
-{
-    uint64_t low = address - address % BLOCK_BYTES;
-    for (bool is_full = false; ticks; is_full = true) {
-        if (is_full || !blocks->count || blocks->items[blocks->count - 1].low != low)
-            add_block(blocks, low);
-        uint16_t *bin = &blocks->items[blocks->count - 1].bins[(address - low) / BIN_BYTES];
-        uint64_t part = MIN(ticks, (uint64_t)UINT16_MAX - *bin);
-        *bin = (uint16_t)(*bin + part);
-        ticks -= part;
-    }
+    struct gmon_histogram kept = *block;
+    size_t size = block->bin_count * sizeof *block->bins;
+    kept.bins = xmemdup(block->bins, size, size);
+    ARRAY_PUSH(*(histogram_list *)blocks, kept);
 }
 
 void histogram_add(struct gmon_file *file)
 {
-    ARRAY(struct hit) hits = {0};
+    ARRAY(struct gmon_hit) hits = {0};
     const char *executable = NULL;
     for (const struct gmon_process *process = file->processes;
          process < file->processes + file->process_count; process++)
@@ -57,18 +33,14 @@ void histogram_add(struct gmon_file *file)
                 continue;
             executable = executable ?: module->path;
             if (strcmp(module->path, executable) == 0)
-                ARRAY_PUSH(hits, (struct hit){node->address.offset, sample->user_ns + sample->system_ns});
+                ARRAY_PUSH(hits,
+                           (struct gmon_hit){node->address.offset, sample->user_ns + sample->system_ns});
         }
+    if (!hits.count)
+        ARRAY_PUSH(hits, (struct gmon_hit){0});
     ARRAY_SORT(hits, by_address);
     histogram_list blocks = {0};
-    uint64_t carry_ns = TICK_NS / 2;
-    ARRAY_EACH (hit, hits) {
-        carry_ns += hit->ns;
-        add_ticks(&blocks, hit->address, carry_ns / TICK_NS);
-        carry_ns %= TICK_NS;
-    }
-    if (!blocks.count) // gprof insists on one.
-        add_block(&blocks, 0);
+    gmon_bin_hits(hits.items, hits.count, keep_block, &blocks);
     free(hits.items);
     file->histograms = blocks.items;
     file->histogram_count = blocks.count;

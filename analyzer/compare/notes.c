@@ -141,7 +141,7 @@ static void note_side(struct diff *diff, int side)
     const struct profile *profile = diff->views[side]->profile;
     if (has_mixed_arguments(profile))
         note(diff, "The runs %s did not all have the same arguments.", side_names[side]);
-    if (profile->gaps & (PROFILE_DAMAGED | PROFILE_LOST_RECORDS | PROFILE_LOST_PROCESS))
+    if (profile->gaps & (PROFILE_DAMAGED | PROFILE_LOST_RECORDS | PROFILE_LOST_PROCESS | PROFILE_LOST_END))
         note(diff,
              "The profile %s is damaged or incomplete, so its figures may be too low. Its own report says "
              "more.",

@@ -74,7 +74,8 @@ static char *problem_of(const struct profile *profile, int exit_status)
         {PROFILE_MIXED_PROGRAMS,
          "the files are of different programs or builds; to compare with one of them, give it as --baseline"},
         {PROFILE_LOST_PROCESS, "a process of the run is missing: it was killed, or saved to another file"},
-        {PROFILE_LOST_RECORDS, "calls or samples were lost, probably for lack of memory"},
+        {PROFILE_LOST_END, "the program exited without saving, so the end of the run is missing"},
+        {PROFILE_LOST_RECORDS, "calls or samples were lost; the report's warning says why"},
         {PROFILE_PAUSED, "profiling was paused or reset during the run; if that is meant, give --partial"},
     };
     if (profile->gaps & PROFILE_DAMAGED)

@@ -2,6 +2,7 @@
 #include "analyzer/profile/distortion.h"
 #include "analyzer/profile/namesakes.h"
 #include "analyzer/profile/ranks.h"
+#include "analyzer/profile/unprofiled.h"
 #include "analyzer/util/text.h"
 
 #include <inttypes.h>
@@ -107,6 +108,22 @@ static void advise_on_losses(struct builder *builder)
     }
 }
 
+// Where the runtime did less, so as to leave the program alone.
+static void advise_on_limits(struct builder *builder)
+{
+    if (builder->process_flags & GMON_PROCESS_UNDER_VALGRIND)
+        builder_warn(builder, "The program ran under Valgrind, so its calls were counted but no samples were "
+                              "taken. For times, run it by itself.");
+    if (builder->process_flags & GMON_PROCESS_CALLS_MISSED)
+        builder_warn(builder,
+                     "A library was loaded with dlmopen or RTLD_DEEPBIND in a way that hides some of its "
+                     "calls, such as its constructors', so its counts may be too low.");
+    if (builder->process_flags & GMON_PROCESS_NO_SIGNAL_LEFT && unsampled_percent(builder->profile) >= 1)
+        builder_warn(builder,
+                     "A thread blocked or awaited every signal that could bring samples, so its time is "
+                     "[unsampled]. `hprof run -p` samples from outside, without signals.");
+}
+
 // The caller frees it.
 static char *remedy_for_few_samples(const struct builder *builder)
 {
@@ -126,6 +143,26 @@ static char *remedy_for_few_samples(const struct builder *builder)
                      MAX(profile->runs.count, 10) * 10);
 }
 
+// The kernel's run-queue time tells a busy machine from a program that waits.
+static void advise_on_absence(struct builder *builder)
+{
+    const struct profile *profile = builder->profile;
+    double queued_ns = 0, percent = 100 * profile->cpu_ns / profile->elapsed_ns;
+    ARRAY_EACH (thread, profile->threads)
+        queued_ns += thread->queued_ns;
+    if (queued_ns > (profile->elapsed_ns - profile->cpu_ns) / 2)
+        builder_warn(builder,
+                     "The machine was busy: the program had a CPU for %.0f%% of the elapsed time, and mostly "
+                     "waited for its turn. CPU times still hold, but the elapsed time says little.",
+                     percent);
+    else
+        builder_warn(
+            builder,
+            "The program mostly waited (for input, a timer or a disk): it computed for %.0f%% of the "
+            "elapsed time. Only that part is shown; `hprof run --wall` shows where it waits.",
+            percent);
+}
+
 static void advise_on_time(struct builder *builder)
 {
     enum { ENOUGH_SAMPLES = 100 }; // With fewer, a share can be off by more than 10 points.
@@ -133,11 +170,7 @@ static void advise_on_time(struct builder *builder)
     bool is_narrowed = builder->request->thread || builder->request->process;
     if (!profile->estimated && !is_narrowed && !profile->waiting && profile->elapsed_ns > 2.5e8 &&
         profile->cpu_ns < profile->elapsed_ns / 3 && !(builder->process_flags & GMON_PROCESS_PAUSED))
-        builder_warn(
-            builder,
-            "The program mostly waited (for input, a timer, a disk or a free CPU): it computed for %.0f%% "
-            "of the elapsed time. Only that part is shown; `hprof run --wall` shows where it waits.",
-            100 * profile->cpu_ns / profile->elapsed_ns);
+        advise_on_absence(builder);
     if (profile->waiting && profile->waiting->whole.amount > profile->cpu_ns)
         return;
     AUTO_FREE char *remedy = remedy_for_few_samples(builder);
@@ -217,7 +250,7 @@ static void note_gaps(struct builder *builder)
 {
     struct profile *profile = builder->profile;
     profile->incomplete_ns = builder->incomplete_ns;
-    if (builder->lost_calls || builder->lost_samples)
+    if (builder->lost_calls || builder->lost_samples || builder->process_flags & GMON_PROCESS_CALLS_MISSED)
         profile->gaps |= PROFILE_LOST_RECORDS;
     if (builder->forks != builder->forked)
         profile->gaps |= PROFILE_LOST_PROCESS;
@@ -235,7 +268,10 @@ void advice_add(struct builder *builder)
     advise_on_modules(builder);
     namesakes_warn_of_folded(builder);
     advise_on_losses(builder);
-    if (builder->profile->metrics.items[METRIC_CPU].runs)
+    advise_on_limits(builder);
+    unprofiled_advise(builder);
+    if (builder->profile->metrics.items[METRIC_CPU].runs &&
+        !(builder->process_flags & GMON_PROCESS_UNDER_VALGRIND))
         advise_on_time(builder);
     advise_on_rate(builder);
     advise_on_clock(builder);

@@ -31,6 +31,8 @@ struct builder *builder_create(const struct profile_request *request)
                                 .named_program = PROFILE_NONE,
                                 .unknown = PROFILE_NONE,
                                 .unsampled = PROFILE_NONE,
+                                .before_start = PROFILE_NONE,
+                                .not_profiled = PROFILE_NONE,
                                 .queued = PROFILE_NONE};
     columns_start(builder);
     return builder;
@@ -200,6 +202,16 @@ uint32_t builder_unknown(struct builder *builder)
 uint32_t builder_unsampled(struct builder *builder)
 {
     return placeholder(builder, &builder->unsampled, PROFILE_UNSAMPLED, "[unsampled]");
+}
+
+uint32_t builder_before_start(struct builder *builder)
+{
+    return placeholder(builder, &builder->before_start, PROFILE_UNSAMPLED, "[before hprof started]");
+}
+
+uint32_t builder_not_profiled(struct builder *builder)
+{
+    return placeholder(builder, &builder->not_profiled, PROFILE_UNSAMPLED, "[not profiled]");
 }
 
 uint32_t builder_queued(struct builder *builder)

@@ -96,7 +96,7 @@ struct builder {
     struct pair_map processes_read;
     struct pair_map positions, function_by_name, node_by_frame, arc_by_site, build_by_id, jumps_by_symbol;
     struct pair_map slice_by_place, region_by_name, notes_seen, refusals_seen;
-    uint32_t unknown, unsampled, queued; // Functions, made on first use.
+    uint32_t unknown, unsampled, before_start, not_profiled, queued; // Functions, made on first use.
     struct place unknown_place;
 
     // The process being read: the profile's module for each of its own, and which threads are wanted.
@@ -125,4 +125,6 @@ void builder_free(struct builder *builder);
 
 uint32_t builder_unknown(struct builder *builder);
 uint32_t builder_unsampled(struct builder *builder);
+uint32_t builder_before_start(struct builder *builder);
+uint32_t builder_not_profiled(struct builder *builder);
 uint32_t builder_queued(struct builder *builder);

@@ -12,6 +12,7 @@
 #include "analyzer/profile/simulation.h"
 #include "analyzer/profile/slices.h"
 #include "analyzer/profile/stacks.h"
+#include "analyzer/profile/unprofiled.h"
 
 static bool is_number(const char *text, uint32_t number)
 {
@@ -94,6 +95,8 @@ static struct thread_totals add_threads(struct builder *builder)
         builder->wanted_threads[i] = is_wanted_thread(builder->request->thread, &entry);
         if (!builder->wanted_threads[i])
             continue;
+        if (!(builder->process->flags & GMON_PROCESS_RESET))
+            entry.queued_ns = (double)thread->queued_ns;
         ARRAY_PUSH(builder->profile->threads, entry);
         builder->clock_ns[thread->clock] += entry.cpu_ns + 1; // A thread too short to time still has a clock.
         totals.count = profile_count_sum(totals.count, thread->thread_count);
@@ -213,6 +216,8 @@ static void apply_outcome(struct profile *profile, size_t first, const struct gm
         struct profile_process *process = &profile->processes.items[i];
         if (process->pid != outcome->pid)
             continue;
+        if (process->ending == GMON_RUNNING && outcome->ending == GMON_EXITED)
+            profile->gaps |= PROFILE_LOST_END;
         if (process->ending != outcome->ending || process->ending_code != outcome->ending_code)
             process->ending_node = 0;
         process->ending = outcome->ending;
@@ -297,6 +302,7 @@ bool processes_add_file(struct builder *builder, const struct gmon_file *file, c
     switch_rank(builder, -1);
     if (builder->profile->processes.count > first) {
         apply_outcome(builder->profile, first, &file->outcome);
+        unprofiled_add_file(builder, file, first);
         link_execs(builder->profile, first);
         choose_main_process(builder->profile, first);
     }

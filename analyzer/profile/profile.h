@@ -32,7 +32,7 @@ enum profile_function_kind {
     PROFILE_NAMED,
     PROFILE_UNNAMED,   // "module+0x1234": code that no symbol covers.
     PROFILE_UNKNOWN,   // "[unknown]": code outside every module, and frames that could not be found.
-    PROFILE_UNSAMPLED, // "[unsampled]": CPU time for which there is no stack.
+    PROFILE_UNSAMPLED, // "[unsampled]" and the like: CPU time for which there is no stack.
     PROFILE_QUEUED,    // "[waiting for a CPU]": has waiting time only.
     PROFILE_REGION,    // "[region NAME]": a root above the stacks taken inside it. Its calls are its entries.
 };
@@ -176,6 +176,7 @@ struct profile_thread {
     uint64_t count;
     const char *name, *start_routine; // The routine may be NULL.
     double cpu_ns, elapsed_ns;
+    double queued_ns; // Ready to run but without a CPU; 0 if that is unknown.
 };
 
 // One execution of the program, with all its processes and ranks.
@@ -229,6 +230,7 @@ enum profile_gap {
     PROFILE_RACY_COUNTS = 32,     // A classic file of a program with threads.
     PROFILE_SKIPS_CALLERS = 64,   // Stacks were shortened, or follow frame pointers.
     PROFILE_MIXED_PROGRAMS = 128, // Runs of different programs or builds, added up as one.
+    PROFILE_LOST_END = 256,       // The main process exited, but saved only a checkpoint.
 };
 
 struct profile {

@@ -2,6 +2,7 @@
 // directly, and passing that on would deliver it twice. The kernel does not say whom a signal was addressed
 // to. So an idle process, the witness, also stands in the group: what it got too was meant for the group.
 #include "analyzer/record/child.h"
+#include "analyzer/observe/observer.h"
 #include "analyzer/record/family.h"
 #include "analyzer/record/outside.h"
 #include "analyzer/util/memory.h"
@@ -189,7 +190,7 @@ static bool relay_signal(const struct supervisor *supervisor, const struct times
 static void await_end(const struct supervisor *supervisor, uint64_t deadline_ns, struct child_end *end)
 {
     end->status = W_EXITCODE(STATUS_RUN_FAILED, 0);
-    while (waitpid(end->pid, &end->status, WNOHANG) == 0) {
+    while (wait4(end->pid, &end->status, WNOHANG, &end->usage) == 0) {
         uint64_t now_ns = sys_clock_ns(CLOCK_MONOTONIC), left_ns = deadline_ns - now_ns;
         if (deadline_ns && now_ns >= deadline_ns) {
             family_end(end->pid);
@@ -238,8 +239,10 @@ static bool run_to_its_end(const struct supervisor *supervisor, char **command, 
     uint64_t start_ns = sys_clock_ns(CLOCK_MONOTONIC);
     if (!child_execute(supervisor, command, &out->pid, err))
         return false;
+    struct observer *observer = observer_start(out->pid);
     await_end(supervisor, timeout_ms ? start_ns + timeout_ms * 1000000 : 0, out);
     out->elapsed_ns = sys_clock_ns(CLOCK_MONOTONIC) - start_ns;
+    observer_stop(observer);
     if (!out->interruption)
         out->interruption = take_interruption(supervisor);
     return true;

@@ -28,6 +28,7 @@ struct child_end {
     int interruption; // A signal that asked hprof itself to stop meanwhile, or 0.
     bool timed_out;
     uint64_t elapsed_ns;
+    struct rusage usage; // With that of the descendants that it waited for.
 };
 
 // From here on, signals wait for child_wait. `command` is the tail of main's argv.

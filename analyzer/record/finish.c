@@ -1,6 +1,7 @@
 #include "analyzer/record/finish.h"
 #include "analyzer/record/locations.h"
 #include "analyzer/util/text.h"
+#include "base/sys.h"
 #include "gmon/encode.h"
 #include "gmon/files.h"
 #include "gmon/read.h"
@@ -70,13 +71,19 @@ void run_files_free(struct run_files *files)
     free(files->paths.items);
 }
 
+static uint64_t ns_of(struct timeval time)
+{
+    return (uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_usec * 1000;
+}
+
 struct gmon_outcome finish_outcome(const struct child_end *end)
 {
     bool signalled = WIFSIGNALED(end->status);
     return (struct gmon_outcome){.pid = (uint32_t)end->pid,
                                  .ending = signalled ? GMON_SIGNALLED : GMON_EXITED,
                                  .ending_code = signalled ? WTERMSIG(end->status) : WEXITSTATUS(end->status),
-                                 .elapsed_ns = end->elapsed_ns};
+                                 .elapsed_ns = end->elapsed_ns,
+                                 .cpu_ns = ns_of(end->usage.ru_utime) + ns_of(end->usage.ru_stime)};
 }
 
 // False only if someone else keeps the lock: where a folder cannot be locked, the runtime does without too.

@@ -1,4 +1,5 @@
 #include "analyzer/record/preload.h"
+#include "analyzer/observe/observer.h"
 #include "analyzer/record/installation.h"
 #include "analyzer/record/outside.h"
 #include "analyzer/simulate/request.h"
@@ -108,5 +109,6 @@ bool preload_join_run(const struct run_identity *identity, struct error *err)
     run_identity_format(identity, &text);
     bool is_set = !text.failed && setenv(RUN_VARIABLE, (const char *)text.data, 1) == 0;
     buffer_free(&text);
+    observer_announce();
     return is_set || error_set(err, "out of memory");
 }

@@ -44,7 +44,7 @@ static bool prepare(const char *name, struct supervisor *supervisor, struct erro
         return false;
     // A runtime that is linked in then does not start. One of an older release must at least not join the
     // run.
-    setenv("HPROF_SIMULATED", "1", 1);
+    setenv(RUN_SIMULATED_VARIABLE, "1", 1);
     unsetenv(RUN_VARIABLE);
     for (size_t i = 0; i < RUN_OPTION_COUNT; i++)
         unsetenv(run_options[i].variable);

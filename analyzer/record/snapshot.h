@@ -15,7 +15,7 @@ MUST_CHECK bool snapshot_take(const struct snapshot_request *request, struct err
 
 struct gmon_file;
 
-// Whether the process itself has a watcher to ask, or is an `hprof run` whose program has.
+// Whether the process itself has a watcher to ask, or is an `hprof run` or is looked after by one.
 bool snapshot_is_offered(pid_t pid);
 // The same profile in memory, without source lines, for gmon_file_free.
 MUST_CHECK bool snapshot_fetch(pid_t pid, struct gmon_file **out, struct error *err);

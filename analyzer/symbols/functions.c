@@ -116,8 +116,8 @@ static const struct symbol *original_of(struct module *module, const struct symb
 {
     if (strcmp(name, symbol->name) == 0)
         return symbol;
-    const struct symbol *original = table_find(module, name, symbol->file);
-    if (!original && (original = table_find(module, name, NULL)) && original->file && symbol->file)
+    const struct symbol *original = symbol_table_find(module, name, symbol->file);
+    if (!original && (original = symbol_table_find(module, name, NULL)) && original->file && symbol->file)
         original = NULL; // Another file's static function.
     if (!original && starts_with(symbol->name, "master."))
         original = module_procedure_before(module, symbol, name);

@@ -140,9 +140,9 @@ const struct extent *extent_at(struct module *module, uint64_t address);
 bool extent_has_frame_at(struct module *module, uint64_t start, uint64_t address);
 
 // table.c
-void table_add(struct module *module, struct candidate candidate); // Copies the strings.
+void symbol_table_add(struct module *module, struct candidate candidate); // Copies the strings.
 void table_settle(struct module *module);
-const struct symbol *table_find(struct module *module, const char *name, const char *file);
+const struct symbol *symbol_table_find(struct module *module, const char *name, const char *file);
 bool table_imports(const struct module *module, const char *name);
 const char *table_slot_name(const struct module *module, uint64_t slot);
 void table_free(struct symbol_table *table);

@@ -63,7 +63,7 @@ static void add_symbol(struct module *module, const asymbol *symbol, GElf_Sym en
         .is_thumb = is_thumb,
         .is_resolver = symbol->flags & BSF_GNU_INDIRECT_FUNCTION,
     };
-    table_add(module, candidate);
+    symbol_table_add(module, candidate);
 }
 
 static void add_listing(struct module *module, const struct listing *listing)

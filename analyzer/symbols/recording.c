@@ -44,10 +44,10 @@ static void add_symbol(struct module *module, const struct gmon_symbol *symbol)
     bool is_global = symbol->flags & GMON_SYMBOL_GLOBAL;
     AUTO_FREE char *stub = stub_name(symbol->name);
     const char *name = stub ? stub : symbol->name;
-    table_add(module, (struct candidate){
-                          .symbol = {start, symbol->size, name, NULL, is_global, ends_with(name, "@plt")},
-                          .limit = start + (start < UINT64_MAX),
-                          .is_function = true});
+    symbol_table_add(module, (struct candidate){.symbol = {start, symbol->size, name, NULL, is_global,
+                                                           ends_with(name, "@plt")},
+                                                .limit = start + (start < UINT64_MAX),
+                                                .is_function = true});
     module->info.is_stripped = false;
     note_language(module, symbol->name);
 }

@@ -100,9 +100,9 @@ static void read_slots(struct module *module, Elf_Scn *section, const GElf_Shdr 
 static void add_stub(struct module *module, const char *target, uint64_t start, uint64_t size, uint64_t limit)
 {
     AUTO_FREE char *name = concat(target, "@plt", NULL);
-    table_add(module, (struct candidate){.symbol = {start, size, name, .is_plt = true},
-                                         .limit = limit,
-                                         .is_function = true});
+    symbol_table_add(module, (struct candidate){.symbol = {start, size, name, .is_plt = true},
+                                                .limit = limit,
+                                                .is_function = true});
 }
 
 // Each stub jumps through one GOT entry. On x86 stubs take 16 bytes or 8, and go on after that jump;
@@ -128,8 +128,9 @@ static void add_stubs_of(struct module *module, const struct code_section *plt)
         }
     }
     // What comes before the first stub asks the dynamic linker for a function's address.
-    table_add(module, (struct candidate){.symbol = {plt->start, 0, "_dl_runtime_resolve@plt", .is_plt = true},
-                                         .limit = plt->end});
+    symbol_table_add(module,
+                     (struct candidate){.symbol = {plt->start, 0, "_dl_runtime_resolve@plt", .is_plt = true},
+                                        .limit = plt->end});
 }
 
 // For other CPUs libbfd may know the stubs, if it was built for them.
@@ -187,9 +188,9 @@ void stubs_add_variants(struct module *module)
                                                ? extent_at(module, walk.instruction.target)
                                                : NULL;
             if (variant && variant->start == walk.instruction.target)
-                table_add(module, (struct candidate){.symbol = {variant->start, variant->size, resolver.name,
-                                                                .is_global = false},
-                                                     .is_function = true});
+                symbol_table_add(module, (struct candidate){.symbol = {variant->start, variant->size,
+                                                                       resolver.name, .is_global = false},
+                                                            .is_function = true});
         }
     }
     pair_map_free(&resolvers);

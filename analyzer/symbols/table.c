@@ -1,7 +1,7 @@
 // table.c: turns overlapping names into one sorted table of symbols, and looks things up in it.
 #include "analyzer/symbols/internal.h"
 
-void table_add(struct module *module, struct candidate candidate)
+void symbol_table_add(struct module *module, struct candidate candidate)
 {
     struct symbol *symbol = &candidate.symbol;
     symbol->name = pool_copy(&module->strings, symbol->name);
@@ -104,7 +104,7 @@ const struct symbol *module_symbol_at(struct module *module, uint64_t address)
     return symbol && address - symbol->start < symbol->size ? symbol : NULL;
 }
 
-const struct symbol *table_find(struct module *module, const char *name, const char *file)
+const struct symbol *symbol_table_find(struct module *module, const char *name, const char *file)
 {
     table_settle(module);
     uint32_t index =
@@ -114,7 +114,7 @@ const struct symbol *table_find(struct module *module, const char *name, const c
 
 const struct symbol *module_symbol_named(struct module *module, const char *name)
 {
-    return table_find(module, name, NULL);
+    return symbol_table_find(module, name, NULL);
 }
 
 bool table_imports(const struct module *module, const char *name)

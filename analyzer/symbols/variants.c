@@ -17,8 +17,8 @@ static const struct symbol *thunk_target(struct module *module, const struct sym
     if (!starts_with(symbol->name, "_ZT") || symbol->is_plt || name_layer(symbol->name) < LAYER_RESULT_THUNK)
         return NULL;
     AUTO_FREE char *name = name_origin(symbol->name);
-    const struct symbol *target = table_find(module, name, symbol->file);
-    return target ? target : table_find(module, name, NULL);
+    const struct symbol *target = symbol_table_find(module, name, symbol->file);
+    return target ? target : symbol_table_find(module, name, NULL);
 }
 
 // Where the address of a function matters, gcc keeps it when folding, as a stand-in that jumps to the other
@@ -78,8 +78,8 @@ const struct symbol *variant_served(struct module *module, const struct symbol *
     AUTO_FREE char *name = name_origin(symbol->name);
     for (char *digit = name + 1; *name && (digit = strchr(digit, '4')); *digit++ = '4') {
         for (*digit = '1'; strchr("CD", digit[-1]) && *digit <= '2'; ++*digit) {
-            const struct symbol *served = table_find(module, name, symbol->file);
-            served = served ? served : table_find(module, name, NULL);
+            const struct symbol *served = symbol_table_find(module, name, symbol->file);
+            served = served ? served : symbol_table_find(module, name, NULL);
             if (served && name_layer(served->name) > LAYER_BODY)
                 return served;
         }

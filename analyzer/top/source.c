@@ -1,4 +1,5 @@
 #include "analyzer/top/source.h"
+#include "analyzer/observe/observer.h"
 #include "analyzer/record/finish.h"
 #include "analyzer/record/locations.h"
 #include "analyzer/record/preload.h"
@@ -60,7 +61,10 @@ static bool start_command(struct top_source *source, struct error *err)
     AUTO_CLOSE int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
     if (request->owns_terminal)
         keep_off_terminal(source, nothing);
-    return watch_start(&source->watch, err);
+    if (!watch_start(&source->watch, err))
+        return false;
+    source->observer = observer_start(source->watch.child);
+    return true;
 }
 
 static bool join_running(struct top_source *source, struct error *err)
@@ -78,6 +82,7 @@ static void release(struct top_source *source)
 {
     if (source->attachment)
         attach_close(source->attachment);
+    observer_stop(source->observer);
     gmon_file_free(source->answer);
     watch_close(&source->watch);
     if (source->folder) {
@@ -177,6 +182,8 @@ struct profile *top_source_finish(struct top_source *source)
     if (source->attachment)
         attach_stop(source->attachment);
     watch_stop(&source->watch);
+    observer_stop(source->observer);
+    source->observer = NULL;
     source->version = 0;
     return source->path ? load_saved(source) : load_running(source);
 }

@@ -26,6 +26,7 @@ struct top_source {
     struct attachment *attachment; // Or NULL.
 
     char *folder, *path; // Of a command's profile.
+    struct observer *observer;
     uint64_t run_id, version;
     FILE *kept_output; // What the command would have written to the terminal, or NULL.
 };

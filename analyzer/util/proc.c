@@ -103,6 +103,20 @@ id_list proc_threads(int pid)
     return ids_in(path);
 }
 
+void proc_add_descendants(id_list *family)
+{
+    for (size_t i = 0; i < family->count; i++) {
+        AUTO_IDS threads = proc_threads(family->items[i]);
+        ARRAY_EACH (tid, threads) {
+            AUTO_FREE char *children = read_of_thread(*tid, "children");
+            int child;
+            for (char *rest = children; rest && (child = (int)strtol(rest, &rest, 10)) > 0;)
+                if (!id_list_has(family, child))
+                    ARRAY_PUSH(*family, child);
+        }
+    }
+}
+
 char *proc_name(int tid)
 {
     AUTO_FREE char *name = read_of_thread(tid, "comm");

@@ -29,9 +29,11 @@ struct proc_origin {
 
 // The file /proc/ID/NAME, or no data. The caller frees it.
 struct file_bytes proc_read(int id, const char *name);
-int proc_process_of(int tid);            // 0 if there is no such thread.
-id_list proc_processes(void);            // The caller frees the items.
-id_list proc_threads(int pid);           // The same.
+int proc_process_of(int tid);  // 0 if there is no such thread.
+id_list proc_processes(void);  // The caller frees the items.
+id_list proc_threads(int pid); // The same.
+// Adds the descendants of the processes in the list, as far as the kernel lists children.
+void proc_add_descendants(id_list *family);
 char *proc_name(int tid);                // Printable, or NULL. The caller frees it.
 struct proc_origin proc_origin(int pid); // Zeroed if the process has ended.
 bool proc_catches(int pid, int signal);

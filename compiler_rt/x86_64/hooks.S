@@ -1,11 +1,12 @@
-// The hooks of -pg. Every register but the flags may be live, and the stack may be misaligned.
+// The hooks of -pg. They keep every register but the flags, since gcc does not count them as calls and may
+// have a live value in any. The stack may be misaligned. The C code behind them uses no vector register.
 // A hit touches only the red zone, which the kernel keeps clear of signal frames.
 #include "compiler_rt/layout.h"
 #include "compiler_rt/x86_64/assembly.inc"
 
 .macro enter
-    cmpb $0, arcs_enabled(%rip)
-    je 2f
+    cmpb $ARCS_STATE_ON, arcs_shared(%rip)
+    jb 2f
     mov %rax, -8(%rsp)
     mov %rdi, -16(%rsp)
     mov %rsi, -24(%rsp)
@@ -15,6 +16,8 @@
 
 // Counts the arc from the site in rdi to the hook in rsi, and returns. The search is that of arcs.c.
 .macro count
+    cmpb $ARCS_STATE_ON, arcs_shared(%rip)
+    ja miss
     movq arcs_table@gottpoff(%rip), %rdx
     mov %fs:(%rdx), %rdx
     lea (%rdi,%rsi,2), %rax
@@ -94,7 +97,7 @@ FUNCTION(fentry_for_stub)
     count_at_entry
 END(fentry_for_stub)
 
-// An ordinary call, with the function in rdi and the site in rsi.
+// The compiler made an ordinary call, with the function in rdi and the site in rsi.
 FUNCTION(enter_for_stub)
     mov %rdi, %rdx
     mov %rsi, %rdi

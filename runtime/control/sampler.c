@@ -1,14 +1,10 @@
 #include "runtime/control/sampler.h"
 #include "base/sys.h"
-#include "runtime/control/checkpoint.h"
 #include "runtime/control/control.h"
-#include "runtime/core/cpu.h"
-#include "runtime/core/guest.h"
-#include "runtime/core/modules.h"
-#include "runtime/core/process.h"
-#include "runtime/sources/clock/batch.h"
+#include "runtime/control/threads.h"
+#include "runtime/control/watcher.h"
 #include "runtime/sources/rewrite/stubs.h"
-#include "runtime/store/store.h"
+#include "runtime/unwind/walk.h"
 
 // Signals are skipped, and their weight carried over, to keep walking under 1 part in so many of the time.
 enum { STEADY_SHARE = 50, HURRIED_SHARE = 10, ASKED_SHARE = 3, LONGEST_SKIP_NS = 25000000 };
@@ -27,7 +23,7 @@ struct delivery {
 // whatever follows deep stacks.
 static void note_cost(struct thread *thread, uint64_t cost_ns)
 {
-    thread->walk_cost_ns += cost_ns / 16 - thread->walk_cost_ns / 16;
+    thread->sampling->walk_cost_ns += cost_ns / 16 - thread->sampling->walk_cost_ns / 16;
 }
 
 // Returns whether the cost of the walk was typical.
@@ -39,7 +35,7 @@ static bool walk_copied_stack(struct thread *thread, struct delivery *delivery)
     bool is_held = copies_hold_libraries(delivery->copy), warmed_cache;
     struct walk_moments moments = {&delivery->copy->stack, !is_held,
                                    delivery->context ? &interrupted : delivery->registers};
-    delivery->is_cut = !walk_copy(moments, &thread->bounds, &thread->stack, &warmed_cache);
+    delivery->is_cut = !walk_copy(moments, &thread->bounds, &thread->sampling->stack, &warmed_cache);
     if (is_held)
         copies_release_libraries();
     return !warmed_cache;
@@ -51,21 +47,21 @@ static void take_stack(struct thread *thread, struct delivery *delivery)
         return;
     uint64_t before_ns = sys_clock_ns(CLOCK_THREAD_CPUTIME_ID);
     if (delivery->copy ? walk_copied_stack(thread, delivery)
-                       : walk_stack(delivery->context, &thread->bounds, &thread->stack))
+                       : walk_stack(delivery->context, &thread->bounds, &thread->sampling->stack))
         note_cost(thread, sys_clock_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns);
-    regions_push_frames(&thread->regions, &thread->stack);
+    regions_push_frames(&thread->regions, &thread->sampling->stack);
     delivery->has_stack = true;
 }
 
 static void keep(struct thread *thread, const struct sample *sample)
 {
-    if (!queue_put(&thread->queue, &thread->stack, sample)) {
+    if (!queue_put(&thread->queue, &thread->sampling->stack, sample)) {
         if (sample->source == SOURCE_CLOCK)
             weight_add(&thread->record.tally.aside[ASIDE_LOST], sample->weight);
         thread->record.tally.lost_samples++;
     }
     if (lock_try(&store.lock, thread->tid)) {
-        store_collect_samples(thread);
+        store_collect_samples(&store, thread);
         lock_release(&store.lock);
     }
 }
@@ -98,7 +94,7 @@ static void record_sample(struct thread *thread, struct delivery *delivery, stru
     struct tally *tally = &thread->record.tally;
     tally->samples++;
     tally->system_samples += weight.system_ns > 0;
-    if (process.paused)
+    if (process_is_paused(&process))
         weight_add(&tally->aside[ASIDE_PAUSED], weight);
     else if (is_in_own_code(thread, delivery))
         weight_add(&tally->aside[ASIDE_OWN], weight);
@@ -109,7 +105,8 @@ static void record_sample(struct thread *thread, struct delivery *delivery, stru
 static void record_events(struct thread *thread, struct delivery *delivery)
 {
     uint64_t counts[RUN_EVENT_LIMIT];
-    if (!events_read(&thread->events, counts) || process.paused || is_in_own_code(thread, delivery))
+    if (!events_read(&thread->sampling->events, counts) || process_is_paused(&process) ||
+        is_in_own_code(thread, delivery))
         return;
     for (uint32_t i = 0; i < events_count; i++)
         if (counts[i])
@@ -121,11 +118,11 @@ static void offer_sample(struct thread *thread, struct delivery *delivery, enum 
                          struct weight weight)
 {
     thread->record.tally.user_ns_by_clock[clock] += weight.user_ns;
-    struct weight *due = &thread->skipped[clock != GMON_CLOCK_TIMER];
+    struct weight *due = &thread->sampling->skipped[clock != GMON_CLOCK_TIMER];
     weight_add(due, weight);
-    uint64_t worth_ns = thread->walk_cost_ns * (process.frequency      ? ASKED_SHARE
-                                                : clocks_are_hurried() ? HURRIED_SHARE
-                                                                       : STEADY_SHARE);
+    uint64_t worth_ns = thread->sampling->walk_cost_ns * (process.frequency      ? ASKED_SHARE
+                                                          : clocks_are_hurried() ? HURRIED_SHARE
+                                                                                 : STEADY_SHARE);
     if (weight_total(weight) && weight_total(*due) >= smaller(worth_ns, LONGEST_SKIP_NS)) {
         record_sample(thread, delivery, *due);
         *due = (struct weight){0, 0};
@@ -135,8 +132,7 @@ static void offer_sample(struct thread *thread, struct delivery *delivery, enum 
 // Work on the private stack is timed, not sampled.
 static bool is_off_private_stack(const struct copied_sample *copy)
 {
-    return copy->stack.registers[CPU_SP] - (uintptr_t)this_thread->private_stack >
-           sizeof this_thread->private_stack;
+    return copy->stack.registers[CPU_SP] - (uintptr_t)this_sampling()->private_stack > PRIVATE_STACK_SIZE;
 }
 
 static struct delivery delivery_of_copy(const struct delivery *occasion, const struct copied_sample *copy)
@@ -147,7 +143,7 @@ static struct delivery delivery_of_copy(const struct delivery *occasion, const s
 static bool record_clock_copy(void *occasion, const struct copied_sample *copy, uint64_t weight_ns)
 {
     struct delivery delivery = delivery_of_copy(occasion, copy);
-    offer_sample(this_thread, &delivery, this_thread->clocks.batch.source,
+    offer_sample(this_thread, &delivery, this_thread->sampling->clocks.batch.source,
                  (struct weight){.user_ns = weight_ns});
     return !delivery.is_cut;
 }
@@ -156,17 +152,17 @@ static void record_event_copy(void *occasion, const struct copied_sample *copy, 
                               uint64_t count)
 {
     struct delivery delivery = delivery_of_copy(occasion, copy);
-    if (!process.paused && !is_in_own_code(this_thread, &delivery))
+    if (!process_is_paused(&process) && !is_in_own_code(this_thread, &delivery))
         record_stack(this_thread, &delivery, event, (struct weight){.user_ns = count});
 }
 
 static void record_event_copies(void *occasion)
 {
     struct thread *thread = this_thread;
-    uint64_t stride = 1 + thread->walk_cost_ns * events_count * ASKED_SHARE / clocks_period_ns();
-    struct events_reader reader = {(uint32_t)stride, thread->record.tally.own_ns, is_off_private_stack,
+    uint64_t stride = 1 + thread->sampling->walk_cost_ns * events_count * ASKED_SHARE / clocks_period_ns();
+    struct events_reader reader = {(uint32_t)stride, thread->guest.own_ns, is_off_private_stack,
                                    record_event_copy, occasion};
-    events_read_copies(&thread->events, &reader);
+    events_read_copies(&thread->sampling->events, &reader);
 }
 
 static void record_clock(struct thread *thread, struct delivery *delivery, enum gmon_clock clock,
@@ -175,17 +171,17 @@ static void record_clock(struct thread *thread, struct delivery *delivery, enum 
     uint64_t clocked_ns = weight.user_ns;
     // The clocks ran on through the runtime's last work, and may have fired because of it.
     if (weight.user_ns) {
-        weight.user_ns = less_or_zero(weight.user_ns, thread->unweighed_own_ns);
-        thread->unweighed_own_ns = 0;
+        weight.user_ns = less_or_zero(weight.user_ns, thread->guest.unweighed_own_ns);
+        thread->guest.unweighed_own_ns = 0;
     }
-    if (clock == GMON_CLOCK_TASK && thread->clocks.batch.source) {
+    if (clock == GMON_CLOCK_TASK && thread->sampling->clocks.batch.source) {
         struct batch_reader reader = {is_off_private_stack, record_clock_copy, delivery};
-        weight.user_ns = batch_read(&thread->clocks.batch, clocked_ns, weight.user_ns, &reader);
+        weight.user_ns = batch_read(&thread->sampling->clocks.batch, clocked_ns, weight.user_ns, &reader);
         delivery->has_stack = false;
     }
     offer_sample(thread, delivery, clock, weight);
     if (clock == GMON_CLOCK_TASK)
-        clocks_adjust(&thread->clocks);
+        clocks_adjust(&thread->sampling->clocks);
 }
 
 static void receive(void *argument)
@@ -194,42 +190,42 @@ static void receive(void *argument)
     struct thread *thread = this_thread;
     if (events_count)
         record_event_copies(delivery);
-    if (process.paused)
-        control_end_delay_if_due();
+    control_catch_up();
     if (events_count)
         record_events(thread, delivery);
     struct weight weight;
-    enum gmon_clock clock = clocks_read(&thread->clocks, delivery->info, thread->seen_cpu_ns, &weight);
+    enum gmon_clock clock =
+        clocks_read(&thread->sampling->clocks, delivery->info, thread->guest.seen_cpu_ns, &weight);
     record_clock(thread, delivery, clock, weight);
     if (clock == GMON_CLOCK_TIMER && !thread->ended) {
         thread->seen_ns = sys_clock_ns(CLOCK_MONOTONIC);
-        store_reap();
-        checkpoint_tick(thread->seen_ns);
+        threads_reap_if_due();
+        watcher_tick(thread->seen_ns);
     }
     // Samples since the first reading fell in this handler.
     if (events_count)
-        events_read(&thread->events, (uint64_t[RUN_EVENT_LIMIT]){0});
+        events_read(&thread->sampling->events, (uint64_t[RUN_EVENT_LIMIT]){0});
 }
 
 void sampler_receive(const siginfo_t *info, const ucontext_t *context)
 {
-    if (this_thread)
-        guest_run_in_handler(receive, &(struct delivery){.info = info, .context = context});
+    if (this_sampling())
+        guest_run_blocked(receive, &(struct delivery){.info = info, .context = context});
 }
 
 void sampler_flush(void)
 {
-    if (!this_thread)
+    if (!this_sampling())
         return;
     struct delivery occasion = {0};
     record_event_copies(&occasion);
-    batch_flush(&this_thread->clocks.batch,
+    batch_flush(&this_thread->sampling->clocks.batch,
                 &(struct batch_reader){is_off_private_stack, record_clock_copy, &occasion});
 }
 
 void sampler_flush_events(void)
 {
-    if (!this_thread || !events_have_copies(&this_thread->events) || guest_is_inside() ||
+    if (!this_sampling() || !events_have_copies(&this_thread->sampling->events) || guest_is_inside() ||
         !process_is_profiled())
         return;
     struct registers here = {0};

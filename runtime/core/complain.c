@@ -1,6 +1,5 @@
 #include "runtime/core/complain.h"
 #include "base/sys.h"
-#include "runtime/core/guest.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -28,5 +27,5 @@ void complain(const char *const *parts, size_t count)
     line[length++] = '\n';
     long result = SYS(write, STDERR_FILENO, line, length);
     if (result == -EPIPE || result == -EFBIG)
-        guest_drop_signal(result == -EPIPE ? SIGPIPE : SIGXFSZ);
+        sys_drop_signal(result == -EPIPE ? SIGPIPE : SIGXFSZ);
 }

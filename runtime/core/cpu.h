@@ -4,6 +4,7 @@
 //   CPU_REGISTERS, CPU_SP, CPU_FP, CPU_PC
 //   CPU_KEPT               the register besides those three that unwind rules often depend on
 //   CPU_LINK               where a call leaves the return address, or -1 for the stack
+//   CPU_RED_ZONE           how many bytes below sp a function may use
 //   CPU_SIGRETURN          the code that a signal handler returns to
 //   CPU_SIGNAL_CONTEXT     the offset of the interrupted context from sp, in that code
 //   CPU_PERF_MASK          perf_event's bits for all the registers; cpu_perf_register gives their order
@@ -25,7 +26,18 @@
 #include "runtime/core/aarch64/cpu.h"
 #endif
 
+enum { VALGRIND_REQUEST_IS_RUNNING = 0x1001 };
+
+// Not signal-safe; call it before the next.
+void cpu_start(void);
+// Calls code that is not the runtime's, and so may use vector registers, where those must be kept.
+void cpu_call_keeping_vectors(void *argument, void (*function)(void *));
+bool cpu_is_under_valgrind(void);
+// Calls `function` and returns true; or returns false as soon as cpu_abandon is given the word that it set.
+bool cpu_attempt(void *argument, void (*function)(void *), uintptr_t *way_back);
+_Noreturn void cpu_abandon(uintptr_t way_back);
 void cpu_call_on_stack(void *argument, void (*function)(void *), void *stack_top);
-// The new task calls `function` and exits. Returns its id, or -errno.
+// The new task calls `function` and exits. Returns its id, or -errno. `id` is for the flags that set and
+// clear one.
 long cpu_clone(unsigned long flags, void *stack_top, void *thread_pointer, void (*function)(void *),
-               void *argument);
+               void *argument, _Atomic int *id);

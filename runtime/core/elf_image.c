@@ -52,6 +52,52 @@ const Elf64_Phdr *elf_image_header(const struct elf_image *image, uint32_t type)
     return NULL;
 }
 
+uintptr_t elf_image_dynamic_value(const struct elf_image *image, int64_t tag)
+{
+    const Elf64_Phdr *header = elf_image_header(image, PT_DYNAMIC);
+    const Elf64_Dyn *entry = header ? (const Elf64_Dyn *)(image->bias + header->p_vaddr) : NULL;
+    while (entry && entry->d_tag != DT_NULL && entry->d_tag != tag)
+        entry++;
+    return entry && entry->d_tag == tag ? entry->d_un.d_val : 0;
+}
+
+// The loader adds the bias to these entries, unless the section is read-only.
+const void *elf_image_dynamic_address(const struct elf_image *image, int64_t tag)
+{
+    uintptr_t value = elf_image_dynamic_value(image, tag);
+    uintptr_t address = elf_image_segment(image, value) ? value : value + image->bias;
+    return value && elf_image_segment(image, address) ? (const void *)address : NULL;
+}
+
+// Only the hash tables tell. GNU's has a Bloom filter, buckets that each hold their first symbol, and a word
+// for each hashed symbol whose lowest bit ends its bucket.
+static size_t count_dynamic_symbols(const struct elf_image *image)
+{
+    const uint32_t *classic = elf_image_dynamic_address(image, DT_HASH);
+    const uint32_t *gnu = elf_image_dynamic_address(image, DT_GNU_HASH);
+    if (classic || !gnu)
+        return classic ? classic[1] : 0;
+    uint32_t bucket_count = gnu[0], first_hashed = gnu[1], filter_words = gnu[2], last = 0;
+    const uint32_t *buckets = gnu + 4 + 2 * (size_t)filter_words, *chains = buckets + bucket_count;
+    for (uint32_t i = 0; i < bucket_count; i++)
+        last = buckets[i] > last ? buckets[i] : last;
+    if (last < first_hashed)
+        return first_hashed;
+    while (!(chains[last - first_hashed] & 1))
+        last++;
+    return (size_t)last + 1;
+}
+
+struct elf_symbols elf_image_dynamic_symbols(const struct elf_image *image)
+{
+    struct elf_symbols table = {elf_image_dynamic_address(image, DT_SYMTAB), count_dynamic_symbols(image),
+                                elf_image_dynamic_address(image, DT_STRTAB),
+                                elf_image_dynamic_value(image, DT_STRSZ)};
+    bool is_whole =
+        table.symbols && table.strings && table.strings_size && !table.strings[table.strings_size - 1];
+    return is_whole ? table : (struct elf_symbols){0};
+}
+
 static bool holds(const struct elf_file *file, uint64_t offset, uint64_t size)
 {
     return offset <= file->size && size <= file->size - offset;
@@ -105,4 +151,15 @@ const char *elf_file_string(const struct elf_file *file, uint32_t table, uint32_
     const Elf64_Shdr *section = table < file->section_count ? &file->sections[table] : NULL;
     const char *strings = elf_file_contents(file, section);
     return strings && offset < section->sh_size && !strings[section->sh_size - 1] ? strings + offset : NULL;
+}
+
+struct elf_symbols elf_file_symbols(const struct elf_file *file)
+{
+    const Elf64_Shdr *table = elf_file_section(file, ".symtab") ?: elf_file_section(file, ".dynsym");
+    const Elf64_Sym *symbols = elf_file_contents(file, table);
+    const char *strings = symbols ? elf_file_string(file, table->sh_link, 0) : NULL;
+    if (!strings)
+        return (struct elf_symbols){0};
+    return (struct elf_symbols){symbols, table->sh_size / sizeof *symbols, strings,
+                                file->sections[table->sh_link].sh_size};
 }

@@ -1,10 +1,10 @@
 #include "runtime/core/guest.h"
 #include "base/sys.h"
 #include "runtime/core/cpu.h"
-#include "runtime/store/thread.h"
 
-#include <errno.h>
 #include <signal.h>
+
+THREAD_LOCAL struct guest_thread *guest_thread;
 
 uint64_t guest_block_signals(void)
 {
@@ -18,45 +18,33 @@ void guest_set_mask(uint64_t mask)
     SYS(rt_sigprocmask, SIG_SETMASK, &mask, 0, sizeof mask);
 }
 
-bool guest_drop_signal(int signal)
+void guest_end_own_time(struct guest_thread *thread)
 {
-    uint64_t wanted = signal_bit(signal);
-    return SYS(rt_sigtimedwait, &wanted, 0, (&(struct timespec){0, 0}), sizeof wanted) == signal;
+    thread->seen_cpu_ns = sys_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    uint64_t spent_ns = thread->seen_cpu_ns - thread->own_since_ns;
+    thread->own_ns += spent_ns;
+    thread->unweighed_own_ns += spent_ns;
+    thread->own_since_ns = 0;
 }
 
-struct guest guest_enter(void)
+void guest_run_blocked(void (*work)(void *), void *argument)
 {
-    uint64_t mask = guest_block_signals();
-    return (struct guest){mask, arcs_suspend(), errno};
-}
-
-void guest_leave(const struct guest *guest)
-{
-    errno = guest->saved_errno;
-    arcs_resume(guest->arcs);
-    guest_set_mask(guest->mask);
-}
-
-void guest_run_in_handler(void (*work)(void *), void *argument)
-{
-    struct thread *thread = this_thread;
-    bool outermost = thread && !guest_is_inside();
+    struct guest_thread *thread = guest_is_inside() ? NULL : guest_thread;
     struct arc_table *arcs = arcs_suspend();
-    int saved_errno = errno;
-    if (outermost) {
-        thread_begin_own_time(thread);
-        cpu_call_on_stack(argument, work, thread->private_stack + sizeof thread->private_stack);
-        thread_end_own_time(thread);
-    } else {
+    if (thread)
+        thread->own_since_ns = thread->seen_cpu_ns = sys_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    if (thread && thread->stack_top)
+        cpu_call_on_stack(argument, work, thread->stack_top);
+    else
         work(argument);
-    }
-    errno = saved_errno;
+    if (thread)
+        guest_end_own_time(thread);
     arcs_resume(arcs);
 }
 
 void guest_run(void (*work)(void *), void *argument)
 {
     uint64_t mask = guest_block_signals();
-    guest_run_in_handler(work, argument);
+    guest_run_blocked(work, argument);
     guest_set_mask(mask);
 }

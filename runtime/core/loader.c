@@ -2,6 +2,8 @@
 // or loaded.
 #include "runtime/core/loader.h"
 #include "base/sys.h"
+#include "runtime/core/cpu.h"
+#include "runtime/core/process.h"
 
 #include <link.h>
 #include <stdatomic.h>
@@ -87,14 +89,28 @@ static bool find_in_debugger_list(uintptr_t address, struct found_object *out)
     return true;
 }
 
-bool loader_find(uintptr_t address, size_t page_size, struct elf_image *image, const char **name)
-{
+struct query {
+    uintptr_t address;
     struct found_object object;
-    bool found =
-        find_object ? find_object((void *)address, &object) == 0 : find_in_debugger_list(address, &object);
-    if (!found || !headers_fit(object.start, page_size))
+    bool is_found;
+};
+
+static void ask_loader(void *argument)
+{
+    struct query *query = argument;
+    query->is_found = find_object((void *)query->address, &query->object) == 0;
+}
+
+bool loader_find(uintptr_t address, struct elf_image *image, const char **name)
+{
+    struct query query = {.address = address};
+    if (find_object)
+        cpu_call_keeping_vectors(&query, ask_loader);
+    else
+        query.is_found = find_in_debugger_list(address, &query.object);
+    if (!query.is_found || !headers_fit(query.object.start, process.page_size))
         return false;
-    *image = image_at(object.start, object.map->l_addr);
-    *name = object.map->l_name;
+    *image = image_at(query.object.start, query.object.map->l_addr);
+    *name = query.object.map->l_name;
     return true;
 }

@@ -3,7 +3,7 @@
 
 bool lock_try(struct lock *lock, int tid)
 {
-    int nobody = 0;
+    int nobody = lock->holder & ~FUTEX_TID_MASK;
     return atomic_compare_exchange_strong(&lock->holder, &nobody, tid);
 }
 
@@ -24,6 +24,16 @@ void lock_release(struct lock *lock)
 bool lock_is_mine(const struct lock *lock)
 {
     return lock->holder == SYS(gettid);
+}
+
+void lock_release_at_death(struct robust_list_head *head, struct lock *first, struct lock *second)
+{
+    *head = (struct robust_list_head){.list.next = &first->link,
+                                      .futex_offset = (long)offsetof(struct lock, holder) -
+                                                      (long)offsetof(struct lock, link)};
+    first->link.next = &second->link;
+    second->link.next = &head->list;
+    SYS(set_robust_list, head, sizeof *head);
 }
 
 // Sleeps rather than spins, since the holder may be waiting for this very CPU.

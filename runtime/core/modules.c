@@ -1,8 +1,10 @@
 #include "runtime/core/modules.h"
+#include "base/pages.h"
 #include "base/sys.h"
 #include "gmon/write.h"
 #include "runtime/core/loader.h"
 #include "runtime/core/mark.h"
+#include "runtime/core/process.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -13,17 +15,16 @@
 
 enum { LONGEST_BUILD_ID = 64, NAMES_SIZE = 512 << 10 };
 
-// Rows are only added. Two threads may add the same module at once, which readers of the file allow.
-static struct {
-    _Atomic uint64_t identity; // Set last.
-    struct gmon_module facts;
-} modules[MODULE_LIMIT];
-static atomic_uint module_count;
+// A larger library is unlikely to be one that a program unpacks and deletes, and copying it would take long.
+enum { LARGEST_COPIED_EXPORTS = 256 << 10 };
+
+struct module_table module_table;
 static char names[NAMES_SIZE];
 static atomic_size_t names_used;
 
 static struct buffer lasting_places;
-static uintptr_t page_size, vdso_address;
+static uintptr_t vdso_address;
+static const char *executable_name;
 
 static void *keep(const void *bytes, size_t size)
 {
@@ -44,6 +45,14 @@ static void append_hex(struct buffer *text, uintptr_t number)
         buffer_append_text(text, (char[]){"0123456789abcdef"[number >> shift & 15], 0});
 }
 
+static void drop_deleted_mark(char *path)
+{
+    static const char mark[] = " (deleted)";
+    size_t size = strlen(path) + 1;
+    if (size > sizeof mark && strcmp(path + size - sizeof mark, mark) == 0)
+        path[size - sizeof mark] = 0;
+}
+
 // The loader keeps names as they were given, and the program may since have changed its folder. The kernel
 // knows better, unless /proc is missing.
 static char *absolute_path(const char *name, const struct place *place)
@@ -51,6 +60,7 @@ static char *absolute_path(const char *name, const struct place *place)
     if (*name == '/')
         return keep(name, strlen(name) + 1);
     const Elf64_Phdr *first = elf_image_header(&place->image, PT_LOAD);
+    uintptr_t page_size = process.page_size;
     struct buffer link = {0}, path = {0};
     buffer_append_text(&link, "/proc/self/map_files/");
     append_hex(&link, place->start & -page_size);
@@ -62,11 +72,12 @@ static char *absolute_path(const char *name, const struct place *place)
         if (length <= 0 && !*name)
             length = SYS(readlinkat, AT_FDCWD, "/proc/self/exe", text, PATH_MAX - 1);
         if (length <= 0) {
-            name = *name ? name : (const char *)getauxval(AT_EXECFN);
+            name = *name ? name : executable_name;
             path.size = *name != '/' && SYS(getcwd, text, PATH_MAX) > 0 ? strlen(text) : 0;
             buffer_append_text(&path, path.size ? "/" : "");
             buffer_append_text(&path, name);
         }
+        drop_deleted_mark((char *)path.data);
         kept = keep(path.data, strlen((char *)path.data) + 1);
     }
     buffer_free(&link);
@@ -83,10 +94,25 @@ static uint32_t code_checksum(const struct elf_image *image)
     return crc;
 }
 
+// A library that came later may be unloaded, so its tables are copied.
+static struct elf_symbols keep_exports(const struct elf_image *image)
+{
+    struct elf_symbols loaded = elf_image_dynamic_symbols(image);
+    size_t symbols_size = loaded.count * sizeof *loaded.symbols, size = symbols_size + loaded.strings_size;
+    if (!module_table.lasting_count)
+        return loaded;
+    char *copy = size && size <= LARGEST_COPIED_EXPORTS ? pages_get(size) : NULL;
+    if (!copy)
+        return (struct elf_symbols){0};
+    return (struct elf_symbols){memcpy(copy, loaded.symbols, symbols_size), loaded.count,
+                                memcpy(copy + symbols_size, loaded.strings, loaded.strings_size),
+                                loaded.strings_size};
+}
+
 static uint32_t add_module(uint64_t identity, const char *name, const struct place *place,
                            struct gmon_module facts)
 {
-    if (module_count >= MODULE_LIMIT - 1)
+    if (module_table.count >= MODULE_LIMIT - 1)
         return 0;
     uint32_t crc;
     if (facts.flags & GMON_MODULE_EXECUTABLE && !facts.build_id) {
@@ -97,11 +123,13 @@ static uint32_t add_module(uint64_t identity, const char *name, const struct pla
     }
     facts.path = facts.flags & GMON_MODULE_VDSO ? "[vdso]" : absolute_path(name, place);
     facts.build_id = keep(facts.build_id, facts.build_id_size);
-    uint32_t number = facts.path && facts.build_id ? ++module_count : MODULE_LIMIT;
+    uint32_t number = facts.path && facts.build_id ? ++module_table.count : MODULE_LIMIT;
     if (number >= MODULE_LIMIT)
         return 0;
-    modules[number].facts = facts;
-    modules[number].identity = identity;
+    struct module_row *row = &module_table.rows[number];
+    row->facts = facts;
+    row->exports = keep_exports(&place->image);
+    row->identity = identity;
     return number;
 }
 
@@ -123,8 +151,8 @@ static bool identify(struct place *place, const char *name, uint32_t flags)
         facts.build_id_size = LONGEST_BUILD_ID;
     uint64_t identity = hash_bytes(place->size, name, strlen(name));
     identity = hash_bytes(identity, facts.build_id, facts.build_id_size) | 1;
-    for (place->module = modules_count(); place->module; place->module--)
-        if (modules[place->module].identity == identity)
+    for (place->module = module_table_count(&module_table); place->module; place->module--)
+        if (module_table.rows[place->module].identity == identity)
             return true;
     place->module = add_module(identity, name, place, facts);
     return place->module;
@@ -146,31 +174,26 @@ bool modules_find_lasting(uintptr_t address, struct place *place)
     return false;
 }
 
-static int list_unless_lasting(struct dl_phdr_info *object, size_t size, void *places)
+static int note_lasting(struct dl_phdr_info *object, size_t size, void *unused)
 {
-    (void)size;
+    (void)size, (void)unused;
     struct place place = {.image = image_of(object)};
-    const Elf64_Phdr *first = elf_image_header(&place.image, PT_LOAD);
-    if (!first || modules_find_lasting(object->dlpi_addr + first->p_vaddr, &place))
-        return 0;
-    uint32_t flags = !module_count                                   ? GMON_MODULE_EXECUTABLE
+    uint32_t flags = !module_table.count                             ? GMON_MODULE_EXECUTABLE
                      : elf_image_segment(&place.image, vdso_address) ? GMON_MODULE_VDSO
                                                                      : 0;
     if (identify(&place, object->dlpi_name, flags))
-        buffer_append(places, &place, sizeof place);
+        buffer_append(&lasting_places, &place, sizeof place);
     return 0;
 }
 
 void modules_start(void)
 {
-    page_size = getauxval(AT_PAGESZ);
+    executable_name = (const char *)getauxval(AT_EXECFN);
     vdso_address = getauxval(AT_SYSINFO_EHDR);
-    dl_iterate_phdr(list_unless_lasting, &lasting_places);
-}
-
-void modules_list_unloadable(struct buffer *places)
-{
-    dl_iterate_phdr(list_unless_lasting, places);
+    dl_iterate_phdr(note_lasting, NULL);
+    module_table.lasting_count = module_table_count(&module_table);
+    if (modules_executable())
+        module_table.executable_start = modules_executable()->start - modules_executable()->image.bias;
 }
 
 static int stop_at_runtime(struct dl_phdr_info *object, size_t size, void *is_this_one)
@@ -178,7 +201,7 @@ static int stop_at_runtime(struct dl_phdr_info *object, size_t size, void *is_th
     struct elf_image image = image_of(object);
     if (!elf_image_note(&image, __hprof_runtime.owner, __hprof_runtime.header.n_type, &size))
         return 0;
-    *(bool *)is_this_one = elf_image_segment(&image, (uintptr_t)&module_count);
+    *(bool *)is_this_one = elf_image_segment(&image, (uintptr_t)&module_table.count);
     return 1;
 }
 
@@ -194,7 +217,7 @@ static bool find_loaded_later(uintptr_t address, struct place *place)
 {
     const char *name;
     *place = (struct place){0};
-    return loader_find(address, page_size, &place->image, &name) && identify(place, name, 0);
+    return loader_find(address, &place->image, &name) && identify(place, name, 0);
 }
 
 bool modules_find(uintptr_t address, struct place *place)
@@ -213,13 +236,8 @@ const struct place *modules_executable(void)
     return (const struct place *)lasting_places.data;
 }
 
-uint32_t modules_count(void)
-{
-    uint32_t count = module_count;
-    return count < MODULE_LIMIT ? count : MODULE_LIMIT - 1;
-}
-
 const struct gmon_module *modules_get(uint32_t module)
 {
-    return modules[module].identity ? &modules[module].facts : NULL;
+    const struct module_row *row = module_table_row(&module_table, module);
+    return row ? &row->facts : NULL;
 }

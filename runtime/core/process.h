@@ -1,55 +1,70 @@
-// process.h: what the runtime knows about the process that it lives in, and its start and end.
+// process.h: what the runtime knows about the process that it lives in. Signal-safe. docs/ARCHITECTURE.md
+// says who may write each part.
 #pragma once
 #include "base/run_options.h"
 #include "gmon/format.h"
 
 #include <stdatomic.h>
-#include <ucontext.h>
 
 struct process {
+    // Set at the start, and never changed.
     bool started; // Until then, and for good in a second copy of the runtime, wrappers only forward.
     struct run_settings settings;
     uint64_t frequency;    // Of the clock, from -F or -c; 0 for the default.
     struct buffer options; // The variables that set them, as text.
-    uint64_t run_id;
-    struct buffer path; // Of the profile.
-    bool file_each;     // GMON_OUT_PREFIX asked for a file for each process.
+    bool file_each;        // GMON_OUT_PREFIX asked for a file for each process.
     bool writes_classic_records;
-    bool privileged; // By setuid or the like.
+    bool privileged;        // By setuid or the like.
+    bool is_observed;       // An ancestor saves its checkpoints and takes its snapshots from outside.
+    bool is_under_valgrind; // Then calls are counted, and nothing else is done.
     int32_t rank;
     struct buffer command;
+    size_t page_size;
+    uint64_t early_ns;               // The CPU time used before the runtime started; 0 if it started paused.
+    const atomic_size_t *peak_bytes; // Of the runtime's memory.
 
+    // Set at the start and in the child of a fork.
     int pid;
-    uint64_t key, parent_key;
+    uint64_t run_id, key, parent_key;
+    struct buffer path; // Of the profile.
+
+    // Set there too, and by a reset.
     uint64_t start_date_ns, start_ns; // By the real-time and the monotonic clock.
-    uint64_t start_cpu_ns;            // What came before, such as an earlier program, is not this one's.
+    uint64_t start_cpu_ns;            // The process's CPU clock when the profile began.
+
+    // Written by any thread.
     _Atomic uint64_t helper_ns, watcher_ns; // CPU time of our own tasks. Only the first are in the process.
     _Atomic uint64_t *forks;                // Shared with the children, which count themselves.
     atomic_uint flags;                      // GMON_PROCESS_*.
-    atomic_bool paused;
-    atomic_bool exiting;                      // Destructors are running.
-    _Atomic uint64_t paused_ns, paused_at_ns; // The pauses that are over; the last one's start.
+    // Bit 0 is set during a pause. The rest is then the active time so far, and otherwise the paused time.
+    _Atomic uint64_t pause;
 };
 
 extern struct process process;
 
-// Not signal-safe. Does nothing the second time.
-void process_start(void);
-// Not signal-safe. If the code at `address` is a library's, libc has yet to start. Until it does, `exit` runs
-// no destructors, so the profile must be saved in another way.
-void process_note_starter(uintptr_t address);
-// The rest is signal-safe.
 // False in a vfork child, whose memory is its parent's, and in any child made behind libc's back.
 bool process_is_profiled(void);
 bool process_has_one_thread(void); // False if in doubt.
-uint64_t process_cpu_ns(void);
-void process_pause(bool paused);
-// A monotonic clock that stands still during pauses.
-uint64_t process_active_ns(void);
-// Lets the process's CPU and elapsed time begin now.
-void process_restart_times(void);
-// Saves the profile. The process may yet live on, and save again.
-void process_end(enum gmon_ending ending, int code, const ucontext_t *where);
-void process_lives_on(void);
-// Saves the profile, and keeps other threads from ending the process in some other way meanwhile.
-void process_die(int signal, const ucontext_t *where);
+
+static inline bool process_is_paused(const struct process *subject)
+{
+    return subject->pause & 1;
+}
+
+// A clock that stands still during pauses, given the monotonic one.
+static inline uint64_t process_active_ns(const struct process *subject, uint64_t now_ns)
+{
+    uint64_t pause = subject->pause;
+    return pause & 1 ? pause >> 1 : now_ns - (pause >> 1);
+}
+
+// As of `now_ns`, by the monotonic clock. Does not switch the hooks; control.h does both. Active and paused
+// time add up to that clock, so each gives the other.
+static inline void process_pause(struct process *subject, bool paused, uint64_t now_ns)
+{
+    if (paused)
+        subject->flags |= GMON_PROCESS_PAUSED;
+    for (uint64_t old = subject->pause; (old & 1) != paused;)
+        if (atomic_compare_exchange_weak(&subject->pause, &old, (now_ns - (old >> 1)) << 1 | paused))
+            return;
+}

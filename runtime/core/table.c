@@ -6,7 +6,7 @@
 
 enum { FIRST_CAPACITY = 64 };
 
-static size_t table_bytes(const struct table *table)
+size_t table_bytes(const struct table *table)
 {
     return table->capacity * table->row_words * sizeof(uint64_t);
 }
@@ -38,8 +38,11 @@ static bool grow(struct table *table)
         return false;
     TABLE_EACH (uint64_t, row, table)
         memcpy(search(&larger, row), row, table->row_words * sizeof *row);
-    table_clear(table);
-    *table = larger;
+    // The old rows go last, so that a task that is killed at any point leaves no dangling pointer.
+    struct table old = *table;
+    __atomic_store_n(&table->rows, larger.rows, __ATOMIC_RELEASE);
+    __atomic_store_n(&table->capacity, larger.capacity, __ATOMIC_RELEASE);
+    table_clear(&old);
     return true;
 }
 

@@ -20,6 +20,7 @@ void *table_find(const struct table *table, const void *key);
 void *table_add(struct table *table, const void *key);
 // The row after `row`, or the first if that is NULL.
 void *table_next(const struct table *table, const void *row);
+size_t table_bytes(const struct table *table); // Of `rows`.
 void table_clear(struct table *table);
 
 #define TABLE_EACH(type, row, table) for (type *row = NULL; (row = table_next(table, row));)

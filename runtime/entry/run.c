@@ -131,6 +131,17 @@ static bool branch_off_for_rank(void)
     return !has_one;
 }
 
+// An hprof run of another release could not read this one's store.
+static bool is_observed(char *const *environment)
+{
+    struct buffer layout = {0};
+    buffer_append_number(&layout, STORE_LAYOUT);
+    const char *offered = run_getenv(environment, RUN_OBSERVER_VARIABLE);
+    bool is_same = offered && !layout.failed && strcmp(offered, (char *)layout.data) == 0;
+    buffer_free(&layout);
+    return is_same;
+}
+
 bool run_join(void)
 {
     process.privileged = getauxval(AT_SECURE);
@@ -138,6 +149,7 @@ bool run_join(void)
     read_options(environment);
     read_command();
     process.rank = run_rank(environment);
+    process.is_observed = is_observed(environment);
 
     struct run_identity run;
     const char *inherited = run_getenv(environment, RUN_VARIABLE);

@@ -1,15 +1,10 @@
 #include "runtime/save/classic.h"
-#include "base/sys.h"
+#include "gmon/histogram.h"
 #include "gmon/write.h"
-#include "runtime/core/modules.h"
-#include "runtime/core/process.h"
 #include "runtime/core/sort.h"
 
-// gprof adds up histograms only if they have one scale and are equal or apart, so all use the same grid.
-enum { BIN_BYTES = 4, BLOCK_BINS = 4096, BLOCK_BYTES = BIN_BYTES * BLOCK_BINS, RATE = 1000 };
-
-struct bin_row {
-    frame_t start;
+struct leaf_row {
+    frame_t leaf; // The key.
     uint64_t ns;
 };
 
@@ -23,72 +18,49 @@ static bool in_executable(frame_t frame)
     return frame_address(frame).module == MODULE_EXECUTABLE;
 }
 
-static bool gather_bins(struct table *bins, const struct scaled_record *scaled, const struct tree *tree)
+static bool gather_leaves(struct table *leaves, const struct scaled_record *scaled, const struct tree *tree)
 {
     TABLE_EACH (struct sample_row, row, &scaled->record.samples) {
         frame_t leaf = frame_inside(tree_node(tree, (uint32_t)row->node)->frame);
         if (!in_executable(leaf))
             continue;
-        struct bin_row *bin = table_add(bins, &(frame_t){leaf - leaf % BIN_BYTES});
-        if (!bin)
+        struct leaf_row *sum = table_add(leaves, &leaf);
+        if (!sum)
             return false;
-        bin->ns += weight_total(scale_weight(&scaled->scale, row->weight));
+        sum->ns += weight_total(scale_weight(&scaled->scale, row->weight));
     }
     return true;
 }
 
-// Writes the block again while a bin has more than 16 bits' worth left. Rounding errors are carried on to the
-// next bin, which is nearly always in the same function.
-static void put_block(struct buffer *out, frame_t low, struct table *bins, const frame_t *starts,
-                      size_t count, uint64_t *carry_ns)
+static void put_histogram(void *out, const struct gmon_histogram *histogram)
 {
-    uint16_t counts[BLOCK_BINS] = {0};
-    struct gmon_histogram histogram = {.low = frame_address(low).offset,
-                                       .high = frame_address(low).offset + BLOCK_BYTES,
-                                       .rate = RATE,
-                                       .bin_count = BLOCK_BINS,
-                                       .unit = "seconds",
-                                       .abbreviation = 's',
-                                       .bins = counts};
-    for (bool more = true; more;) {
-        more = false;
-        for (size_t i = 0; i < count; i++) {
-            struct bin_row *bin = table_find(bins, &starts[i]);
-            uint64_t ns = bin->ns + *carry_ns, ticks = ns / (NS_PER_SECOND / RATE);
-            counts[(starts[i] - low) / BIN_BYTES] = (uint16_t)smaller(ticks, UINT16_MAX);
-            *carry_ns = ns % (NS_PER_SECOND / RATE);
-            bin->ns = less_or_zero(ticks, UINT16_MAX) * (NS_PER_SECOND / RATE);
-            more |= bin->ns > 0;
-        }
-        gmon_put_histogram(out, &histogram);
-    }
+    gmon_put_histogram(out, histogram);
 }
 
-static void put_histograms(struct buffer *out, const struct scaled_record *records, size_t count,
-                           const struct tree *tree)
+static void put_histograms(struct buffer *out, const struct store *store, const struct scaled_record *records,
+                           size_t count)
 {
-    struct table bins = TABLE_OF(struct bin_row, 1);
+    struct table leaves = TABLE_OF(struct leaf_row, 1);
     for (size_t i = 0; i < count; i++)
-        out->failed |= !gather_bins(&bins, &records[i], tree);
-    // gprof insists on a histogram, even an empty one.
-    const struct place *executable = modules_executable();
-    if (!bins.count && !(process.flags & GMON_PROCESS_FORKED))
-        table_add(&bins, &(frame_t){place_frame(executable, executable->start) & -(frame_t)BIN_BYTES});
-    struct buffer order = {0};
-    TABLE_EACH (struct bin_row, bin, &bins)
-        buffer_append(&order, &bin->start, sizeof bin->start);
-    out->failed |= order.failed;
-    frame_t *starts = (frame_t *)order.data;
-    size_t total = order.size / sizeof *starts;
-    sort_words(starts, total);
-    uint64_t carry_ns = NS_PER_SECOND / RATE / 2;
-    for (size_t first = 0, end; first < total; first = end) {
-        frame_t low = starts[first] - starts[first] % BLOCK_BYTES;
-        end = sort_find(starts, total, low + BLOCK_BYTES);
-        put_block(out, low, &bins, starts + first, end - first, &carry_ns);
+        out->failed |= !gather_leaves(&leaves, &records[i], &store->tree);
+    if (!leaves.count && !(store->process->flags & GMON_PROCESS_FORKED))
+        table_add(&leaves, &(frame_t){frame_make(MODULE_EXECUTABLE, store->modules->executable_start)});
+    struct buffer order = {0}, hits = {0};
+    TABLE_EACH (struct leaf_row, row, &leaves)
+        buffer_append(&order, &row->leaf, sizeof row->leaf);
+    frame_t *sorted = (frame_t *)order.data;
+    sort_words(sorted, order.size / sizeof *sorted);
+    for (size_t i = 0; i < order.size / sizeof *sorted; i++) {
+        const struct leaf_row *row = table_find(&leaves, &sorted[i]);
+        buffer_append(&hits, &(struct gmon_hit){frame_address(row->leaf).offset, row->ns},
+                      sizeof(struct gmon_hit));
     }
+    out->failed |= order.failed || hits.failed;
+    if (hits.size)
+        gmon_bin_hits((struct gmon_hit *)hits.data, hits.size / sizeof(struct gmon_hit), put_histogram, out);
+    buffer_free(&hits);
     buffer_free(&order);
-    table_clear(&bins);
+    table_clear(&leaves);
 }
 
 static bool gather_call(struct table *calls, const struct arc_row *arc, const struct names *names)
@@ -122,9 +94,9 @@ static void put_calls(struct buffer *out, const struct scaled_record *records, s
     table_clear(&calls);
 }
 
-void classic_put(struct buffer *out, const struct scaled_record *records, size_t count,
-                 const struct tree *tree, const struct names *names)
+void classic_put(struct buffer *out, const struct store *store, const struct scaled_record *records,
+                 size_t count, const struct names *names)
 {
-    put_histograms(out, records, count, tree);
+    put_histograms(out, store, records, count);
     put_calls(out, records, count, names);
 }

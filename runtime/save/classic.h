@@ -2,7 +2,7 @@
 #pragma once
 #include "runtime/save/names.h"
 #include "runtime/save/scale.h"
-#include "runtime/store/tree.h"
+#include "runtime/store/store.h"
 
-void classic_put(struct buffer *out, const struct scaled_record *records, size_t count,
-                 const struct tree *tree, const struct names *names);
+void classic_put(struct buffer *out, const struct store *store, const struct scaled_record *records,
+                 size_t count, const struct names *names);

@@ -2,7 +2,6 @@
 #include "base/run_options.h"
 #include "base/sys.h"
 #include "gmon/write.h"
-#include "runtime/core/guest.h"
 #include "runtime/core/lock.h"
 
 #include <elf.h>
@@ -16,7 +15,15 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { FOLDER_PATIENCE_MS = 5000, MOST_LINKS = 16, KEY_AT = 9, SIZE_AT = 17 };
+enum { FOLDER_PATIENCE_MS = 5000, MOST_LINKS = 16 };
+
+// The record that opens a segment, and how the classic ones after it begin.
+struct __attribute__((packed)) mark {
+    uint8_t tag;
+    uint64_t carrier, key;
+    uint32_t size; // Of a segment; the count of an arc; the bins of a histogram.
+};
+enum { HISTOGRAM_HEAD_SIZE = 41 };
 
 struct target {
     char path[PATH_MAX];  // With links followed.
@@ -24,6 +31,7 @@ struct target {
     struct buffer header;
     long old; // The file as it is, if it belongs to this run; else negative.
     uint64_t old_size;
+    bool is_locked; // Its folder is.
 };
 
 // Checks the limit first, because the kernel would answer with a signal.
@@ -37,7 +45,7 @@ static long write_all(long fd, const void *bytes, size_t size)
     for (size_t done = 0; done < size;) {
         long written = SYS(write, fd, (const char *)bytes + done, size - done);
         if (written == -EPIPE)
-            guest_drop_signal(SIGPIPE);
+            sys_drop_signal(SIGPIPE);
         if (written <= 0)
             return written ? written : -ENOSPC;
         done += (size_t)written;
@@ -99,13 +107,126 @@ static long open_old(struct target *target)
     return memcmp(header, ELFMAG, SELFMAG) == 0 ? -ETXTBSY : 0;
 }
 
-static long append(const struct target *target, const struct buffer *segment)
+// False at the end of the file, and at a segment that a killed process left unfinished.
+static bool read_mark(const struct target *target, uint64_t at, struct mark *mark)
 {
-    long fd = SYS(openat, AT_FDCWD, target->path, O_WRONLY | O_APPEND | O_CLOEXEC | O_NOFOLLOW);
+    *mark = (struct mark){0};
+    return SYS(pread64, target->old, mark, sizeof *mark, at) == sizeof *mark && mark->tag == GMON_TAG_ARC &&
+           (mark->carrier == GMON_CARRIER_SEGMENT || mark->carrier == GMON_CARRIER_DEAD_SEGMENT) &&
+           at + sizeof *mark + mark->size <= target->old_size;
+}
+
+static bool is_live_with_key(const struct mark *mark, uint64_t key)
+{
+    return mark->carrier == GMON_CARRIER_SEGMENT && mark->key == key;
+}
+
+// A segment of the old file. One that is absent has no size.
+struct extent {
+    uint64_t at, size;
+};
+
+static struct extent find_older(const struct target *target, const struct segment_file *job)
+{
+    struct mark mark;
+    uint64_t at = *job->offset;
+    if (!at)
+        return (struct extent){0};
+    if (read_mark(target, at, &mark) && is_live_with_key(&mark, job->key))
+        return (struct extent){at, sizeof mark + mark.size};
+    for (at = GMON_HEADER_SIZE; read_mark(target, at, &mark); at += sizeof mark + mark.size)
+        if (is_live_with_key(&mark, job->key))
+            return (struct extent){at, sizeof mark + mark.size};
+    return (struct extent){0};
+}
+
+// A segment ends in a carrier of data. If the last one does not, its writer was killed, and whatever followed
+// it would be lost.
+static bool ends_whole(const struct target *target)
+{
+    struct mark last = {0};
+    SYS(pread64, target->old, &last, sizeof last, target->old_size - sizeof last);
+    return last.tag == GMON_TAG_ARC && last.carrier == GMON_CARRIER_DATA;
+}
+
+// The whole file is looked through only each time that it doubles.
+static bool is_worth_writing_anew(const struct target *target, struct extent older, size_t added)
+{
+    uint64_t size = target->old_size, live = 0;
+    if (!older.size || 2 * older.size >= size)
+        return older.size;
+    if (__builtin_clzl(size) == __builtin_clzl(size + added))
+        return false;
+    struct mark mark;
+    for (uint64_t at = GMON_HEADER_SIZE; read_mark(target, at, &mark); at += sizeof mark + mark.size)
+        live += mark.carrier == GMON_CARRIER_SEGMENT ? mark.size : 0;
+    return 2 * live <= size;
+}
+
+static long set_carrier(long fd, uint64_t at, uint64_t carrier)
+{
+    long result = SYS(pwrite64, fd, &carrier, sizeof carrier, at + offsetof(struct mark, carrier));
+    return result < 0 ? result : 0;
+}
+
+// GNU gprof knows nothing of dead segments, so their classic records are made to count nothing.
+static void blank_classic_records(const struct target *target, struct extent dead, long fd)
+{
+    struct buffer copy = {0};
+    uint8_t *bytes = buffer_extend(&copy, dead.size);
+    bool is_read = bytes && SYS(pread64, target->old, bytes, dead.size, dead.at) == (long)dead.size;
+    uint64_t at = sizeof(struct mark);
+    while (is_read && at + sizeof(struct mark) <= dead.size) {
+        struct mark *record = (struct mark *)(bytes + at);
+        uint64_t bins_size = record->size * sizeof(uint16_t);
+        if (record->tag == GMON_TAG_ARC && record->carrier != GMON_CARRIER_HEAD) {
+            record->size = 0;
+            at += sizeof *record;
+        } else if (record->tag == GMON_TAG_HISTOGRAM && at + HISTOGRAM_HEAD_SIZE + bins_size <= dead.size) {
+            memset(bytes + at + HISTOGRAM_HEAD_SIZE, 0, bins_size);
+            at += HISTOGRAM_HEAD_SIZE + bins_size;
+        } else {
+            break;
+        }
+    }
+    if (is_read)
+        SYS(pwrite64, fd, bytes, at, dead.at);
+    buffer_free(&copy);
+}
+
+// The new segment is dead until it is whole and the older one is dead, so nothing ever counts twice.
+static long add_to_end(const struct target *target, const struct buffer *segment, struct extent older,
+                       long fd)
+{
+    struct mark mark;
+    memcpy(&mark, segment->data, sizeof mark);
+    mark.carrier = GMON_CARRIER_DEAD_SEGMENT;
+    SYS(lseek, fd, target->old_size, SEEK_SET);
+    long result = write_all(fd, &mark, sizeof mark)
+                      ?: write_all(fd, segment->data + sizeof mark, segment->size - sizeof mark);
+    if (result == 0 && older.size)
+        result = set_carrier(fd, older.at, GMON_CARRIER_DEAD_SEGMENT);
+    if (result != 0) {
+        SYS(ftruncate, fd, target->old_size);
+        return result;
+    }
+    result = set_carrier(fd, target->old_size, GMON_CARRIER_SEGMENT);
+    if (older.size)
+        blank_classic_records(target, older, fd);
+    return result;
+}
+
+// Without the folder's lock, only one write at the end keeps two processes apart.
+static long append(const struct target *target, const struct segment_file *job, struct extent older)
+{
+    int flags = O_WRONLY | O_CLOEXEC | O_NOFOLLOW | (target->is_locked ? 0 : O_APPEND);
+    long fd = SYS(openat, AT_FDCWD, target->path, flags);
     if (fd < 0)
         return fd;
-    long size = SYS(lseek, fd, 0, SEEK_END), result = write_all(fd, segment->data, segment->size);
-    if (result != 0)
+    long size = SYS(lseek, fd, 0, SEEK_END);
+    long result = target->is_locked ? add_to_end(target, job->segment, older, fd)
+                                    : write_all(fd, job->segment->data, job->segment->size);
+    if (result != 0 && !target->is_locked)
         SYS(ftruncate, fd, size);
     long closed = SYS(close, fd);
     return result ? result : closed;
@@ -113,7 +234,7 @@ static long append(const struct target *target, const struct buffer *segment)
 
 static long copy(long from, uint64_t at, uint64_t end, long to)
 {
-    char block[16 << 10];
+    char block[8 << 10];
     for (long size, result; at < end; at += (uint64_t)size) {
         size = SYS(pread64, from, block, end - at < sizeof block ? end - at : sizeof block, at);
         if (size <= 0)
@@ -124,23 +245,15 @@ static long copy(long from, uint64_t at, uint64_t end, long to)
     return 0;
 }
 
-// Stops at a segment that a killed process left unfinished.
 static long copy_other_segments(const struct target *target, uint64_t key, long to)
 {
-    uint8_t mark[GMON_CARRIER_SIZE];
-    for (uint64_t at = GMON_HEADER_SIZE, end; SYS(pread64, target->old, mark, sizeof mark, at) == sizeof mark;
-         at = end) {
-        uint32_t size;
-        memcpy(&size, mark + SIZE_AT, sizeof size);
-        end = at + sizeof mark + size;
-        if (memcmp(mark + 1, &(uint64_t){GMON_CARRIER_SEGMENT}, sizeof(uint64_t)) != 0 ||
-            end > target->old_size)
-            break;
-        long result = memcmp(mark + KEY_AT, &key, sizeof key) ? copy(target->old, at, end, to) : 0;
-        if (result != 0)
-            return result;
-    }
-    return 0;
+    struct mark mark;
+    long result = 0;
+    for (uint64_t at = GMON_HEADER_SIZE; !result && read_mark(target, at, &mark);
+         at += sizeof mark + mark.size)
+        if (mark.carrier == GMON_CARRIER_SEGMENT && mark.key != key)
+            result = copy(target->old, at, at + sizeof mark + mark.size, to);
+    return result;
 }
 
 // Our segment goes first: a parent's count of its children then shows if the file is cut between segments.
@@ -201,16 +314,37 @@ static long replace(struct target *target, const struct segment_file *job)
     return result;
 }
 
+// A file that another user made can be replaced where it cannot be added to.
+static long add_or_replace(struct target *target, const struct segment_file *job)
+{
+    if (target->old >= 0) {
+        struct extent older = find_older(target, job);
+        bool is_anew = target->is_locked
+                           ? !ends_whole(target) || is_worth_writing_anew(target, older, job->segment->size)
+                           : older.size > 0;
+        long result = is_anew ? -EACCES : append(target, job, older);
+        if (result == 0)
+            *job->offset = target->old_size;
+        if (result != -EACCES)
+            return result;
+    }
+    long result = replace(target, job);
+    if (result == 0)
+        *job->offset = GMON_HEADER_SIZE;
+    return result;
+}
+
 // The lock is on the folder, since the file itself gets replaced. Where it cannot be had, we go on without.
 static long update(struct target *target, const struct segment_file *job)
 {
-    long folder = open_folder(target, O_RDONLY | O_DIRECTORY);
-    for (uint64_t since_ns = 0; SYS(flock, folder, LOCK_EX | LOCK_NB) == -EWOULDBLOCK;)
+    long folder = open_folder(target, O_RDONLY | O_DIRECTORY), locked;
+    for (uint64_t since_ns = 0; (locked = SYS(flock, folder, LOCK_EX | LOCK_NB)) == -EWOULDBLOCK;)
         if (!wait_a_little(&since_ns, FOLDER_PATIENCE_MS))
             break;
-    long result = open_old(target);
+    target->is_locked = locked == 0;
+    long result = job->confirm && !job->confirm(job->context) ? -ECANCELED : open_old(target);
     if (result == 0)
-        result = target->old >= 0 && !job->saved_before ? append(target, job->segment) : replace(target, job);
+        result = add_or_replace(target, job);
     if (target->old >= 0)
         SYS(close, target->old);
     if (folder >= 0) {

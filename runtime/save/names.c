@@ -1,6 +1,6 @@
 #include "runtime/save/names.h"
 #include "gmon/write.h"
-#include "runtime/core/modules.h"
+#include "runtime/core/procfs.h"
 #include "runtime/core/sort.h"
 
 #include <string.h>
@@ -31,12 +31,12 @@ static bool is_same_build(const struct elf_file *file, const struct gmon_module 
            !memcmp(note + section->sh_size - size, module->build_id, size);
 }
 
-static bool open_module(uint32_t number, struct elf_file *file)
+static bool open_module(const struct store *store, uint32_t number, struct elf_file *file)
 {
-    const struct gmon_module *module = modules_get(number);
-    const char *paths[] = {number == MODULE_EXECUTABLE ? "/proc/self/exe" : NULL,
-                           module ? module->path : NULL};
-    for (size_t i = 0; module && i < sizeof paths / sizeof *paths; i++) {
+    const struct gmon_module *module = &store->modules->rows[number].facts;
+    struct procfs_path executable = procfs_path(store->proc_id, 0, "exe");
+    const char *paths[] = {number == MODULE_EXECUTABLE ? executable.text : NULL, module->path};
+    for (size_t i = 0; i < sizeof paths / sizeof *paths; i++) {
         if (!paths[i] || !elf_file_open(paths[i], file))
             continue;
         bool has_id = module->build_id_size && !(module->flags & GMON_MODULE_ID_IS_CRC);
@@ -48,16 +48,16 @@ static bool open_module(uint32_t number, struct elf_file *file)
 }
 
 static void add_if_mentioned(struct names *names, uint32_t module, const Elf64_Sym *symbol,
-                             const struct elf_file *file, uint32_t strings)
+                             const struct elf_symbols *table)
 {
     const frame_t *mentions = (const frame_t *)names->mentions.data;
     frame_t start = frame_make(module, symbol->st_value);
     size_t first = first_mention_from(names, start), at = first;
     for (; at < mention_count(names) && mentions[at] - start < symbol->st_size; at++)
         ((frame_t *)names->starts.data)[at] = start;
-    const char *name = at > first ? elf_file_string(file, strings, symbol->st_name) : NULL;
-    if (!name)
+    if (at == first || symbol->st_name >= table->strings_size)
         return;
+    const char *name = table->strings + symbol->st_name;
     uint32_t flags = ELF64_ST_BIND(symbol->st_info) == STB_LOCAL ? 0 : GMON_SYMBOL_GLOBAL;
     gmon_put_symbol(&names->rows,
                     &(struct gmon_symbol){frame_address(start), symbol->st_size, (char *)name, flags});
@@ -89,21 +89,31 @@ static void find_producer(struct names *names, const struct elf_file *file)
         }
 }
 
-static void read_module(struct names *names, uint32_t module)
+static void add_functions(struct names *names, uint32_t module, struct elf_symbols table)
 {
+    for (size_t i = 0; i < table.count; i++) {
+        const Elf64_Sym *symbol = &table.symbols[i];
+        int type = ELF64_ST_TYPE(symbol->st_info);
+        if ((type == STT_FUNC || type == STT_GNU_IFUNC) && symbol->st_shndx != SHN_UNDEF)
+            add_if_mentioned(names, module, symbol, &table);
+    }
+}
+
+// Of a module whose file has been deleted or replaced, only what it exports is known.
+static void read_module(struct names *names, const struct store *store, uint32_t module, bool is_wanted)
+{
+    const struct module_row *row = module_table_row(store->modules, module);
     struct elf_file file;
-    if (!open_module(module, &file))
+    if (!row || row->facts.flags & GMON_MODULE_VDSO)
         return;
+    if (!open_module(store, module, &file)) {
+        add_functions(names, module, row->exports);
+        return;
+    }
     if (module == MODULE_EXECUTABLE)
         find_producer(names, &file);
-    const Elf64_Shdr *table = elf_file_section(&file, ".symtab");
-    table = table ? table : elf_file_section(&file, ".dynsym");
-    const Elf64_Sym *symbols = elf_file_contents(&file, table);
-    for (size_t i = 0; symbols && i < table->sh_size / sizeof *symbols; i++) {
-        int type = ELF64_ST_TYPE(symbols[i].st_info);
-        if ((type == STT_FUNC || type == STT_GNU_IFUNC) && symbols[i].st_shndx != SHN_UNDEF)
-            add_if_mentioned(names, module, &symbols[i], &file, table->sh_link);
-    }
+    if (is_wanted)
+        add_functions(names, module, elf_file_symbols(&file));
     elf_file_close(&file);
 }
 
@@ -118,15 +128,15 @@ static void sort_mentions(struct names *names)
     names->mentions.size = distinct * sizeof *mentions;
 }
 
-void names_look_up(struct names *names, const bool *wanted, uint32_t module_count)
+void names_look_up(struct names *names, const struct store *store, const bool *wanted, uint32_t module_count)
 {
     sort_mentions(names);
     if (!buffer_extend(&names->starts, names->mentions.size))
         return;
     for (uint32_t module = 1; module <= module_count; module++)
-        if (wanted[module] && first_mention_from(names, frame_make(module, 0)) <
-                                  first_mention_from(names, frame_make(module + 1, 0)))
-            read_module(names, module);
+        if (first_mention_from(names, frame_make(module, 0)) <
+            first_mention_from(names, frame_make(module + 1, 0)))
+            read_module(names, store, module, wanted[module]);
 }
 
 frame_t names_function(const struct names *names, frame_t address)

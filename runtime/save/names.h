@@ -2,7 +2,7 @@
 // Signal-safe. Uses descriptors.
 #pragma once
 #include "base/buffer.h"
-#include "runtime/core/frame.h"
+#include "runtime/store/store.h"
 
 // A zeroed struct is empty.
 struct names {
@@ -14,8 +14,8 @@ struct names {
 };
 
 void names_mention(struct names *names, frame_t address);
-// Reads the symbol tables of the modules whose flag is set in `wanted`.
-void names_look_up(struct names *names, const bool *wanted, uint32_t module_count);
+// Reads the symbols of the modules whose flag is set in `wanted`, and of those whose file is gone.
+void names_look_up(struct names *names, const struct store *store, const bool *wanted, uint32_t module_count);
 // The start of the function that holds a mentioned address, or 0 if that is unknown.
 frame_t names_function(const struct names *names, frame_t address);
 void names_free(struct names *names);

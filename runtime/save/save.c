@@ -1,26 +1,22 @@
 #include "runtime/save/save.h"
 #include "base/pages.h"
 #include "base/sys.h"
-#include "runtime/control/checkpoint.h"
 #include "runtime/core/complain.h"
 #include "runtime/core/descriptors.h"
-#include "runtime/core/process.h"
 #include "runtime/save/file.h"
-#include "runtime/save/segment.h"
-#include "runtime/store/store.h"
+#include "runtime/store/live.h"
 
 #include <errno.h>
-#include <string.h>
 
-enum { END_PATIENCE_MS = 20000, STORE_PATIENCE_MS = 5000, RESERVE_SIZE = 1 << 20 };
+enum { SAVING_PATIENCE_MS = 20000, STORE_PATIENCE_MS = 5000, DEATH_PATIENCE_MS = 1000 };
+enum { RESERVE_SIZE = 1 << 20 };
 
-static struct lock saving;
-static bool saved_before, complained;
+static bool complained;
 static void *reserve; // Given back at the end, for a program that has used up its memory.
+static _Atomic uint64_t death_due_ns;
 
 struct job {
     const struct ending *ending;
-    const struct fold *stack;
     struct buffer segment;
     const char *copy_path; // NULL for the run's file.
 };
@@ -32,10 +28,26 @@ void save_start(void)
     reserve = pages_get(RESERVE_SIZE);
 }
 
-void save_after_fork(void)
+bool save_lock(bool is_patient)
 {
-    lock_release(&saving);
-    saved_before = false;
+    if (!lock_take(&store.saving, is_patient ? SAVING_PATIENCE_MS : 0))
+        return false;
+    for (uint64_t since_ns = 0; sys_clock_ns(CLOCK_MONOTONIC) < death_due_ns;)
+        if (!is_patient || !wait_a_little(&since_ns, SAVING_PATIENCE_MS)) {
+            save_unlock();
+            return false;
+        }
+    return true;
+}
+
+void save_unlock(void)
+{
+    lock_release(&store.saving);
+}
+
+void save_expect_death(void)
+{
+    death_due_ns = sys_clock_ns(CLOCK_MONOTONIC) + DEATH_PATIENCE_MS * NS_PER_MS;
 }
 
 static long build(struct job *job)
@@ -43,11 +55,12 @@ static long build(struct job *job)
     if (!lock_take(&store.lock, STORE_PATIENCE_MS))
         return -EDEADLK;
     buffer_free(&job->segment);
-    segment_build(job->ending, job->stack, &job->segment);
+    segment_build(&store, job->ending, &job->segment);
     lock_release(&store.lock);
     return job->segment.failed || process.path.failed ? -ENOMEM : 0;
 }
 
+// A copy is a run of its own, so that it replaces whatever file is there.
 static long build_and_write(void *argument)
 {
     struct job *job = argument;
@@ -59,17 +72,18 @@ static long build_and_write(void *argument)
                                .run_id = job->copy_path ? run_random_id() : process.run_id,
                                .key = process.key,
                                .segment = &job->segment,
-                               .saved_before = saved_before,
+                               .offset = job->copy_path ? &(uint64_t){0} : &store.saved.offset,
                                .last = job->copy_path || job->ending->kind != GMON_RUNNING,
                                .privileged = process.privileged});
 }
 
-static long save(const struct ending *ending, const struct fold *stack, bool alone)
+static long save(const struct ending *ending, bool alone)
 {
-    struct job job = {.ending = ending, .stack = stack};
+    struct job job = {.ending = ending};
+    store.saved.last_ns = sys_clock_ns(CLOCK_MONOTONIC);
     long result = alone ? build_and_write(&job) : descriptors_lend(build_and_write, &job);
     buffer_free(&job.segment);
-    saved_before |= result == 0;
+    store.saved.cost_ns = sys_clock_ns(CLOCK_MONOTONIC) - store.saved.last_ns;
     return result;
 }
 
@@ -103,48 +117,32 @@ static const char *explain(long error)
 
 static void report_loss(long error)
 {
-    if (complained || (!error && !arcs_lost))
+    if (complained || (!error && !arcs_shared.lost))
         return;
     complained = true;
     const char *path = process.path.failed ? "gmon.out" : (char *)process.path.data;
     if (!error)
         COMPLAIN(path, " lacks some calls: no memory was left to count them");
     else
-        COMPLAIN(saved_before ? "the end of this run's profile" : "this run's profile",
+        COMPLAIN(store.saved.offset ? "the end of this run's profile" : "this run's profile",
                  " is lost: cannot write ", path, ": ", explain(error),
                  error == -ENOMEM ? "" : "; HPROF_OUTPUT=FILE or hprof run -o FILE names another place");
 }
 
 void save_at_end(const struct ending *ending)
 {
-    if (!lock_take(&saving, END_PATIENCE_MS)) {
+    if (!lock_is_mine(&store.saving)) {
         report_loss(-EDEADLK);
         return;
     }
-    checkpoint_stop();
     pages_put(reserve, RESERVE_SIZE);
     reserve = NULL;
-    struct thread *thread = ending->where ? this_thread : NULL;
-    if (thread)
-        walk_stack(ending->where, &thread->bounds, &thread->stack);
-    report_loss(save(ending, thread ? &thread->stack : NULL, false));
-    if (!ending->certain)
-        lock_release(&saving);
+    report_loss(save(ending, false));
 }
 
-bool save_try_lock(void)
+long save_checkpoint(bool alone)
 {
-    return lock_take(&saving, 0);
-}
-
-void save_unlock(void)
-{
-    lock_release(&saving);
-}
-
-void save_checkpoint(bool alone)
-{
-    save(&still_running, NULL, alone);
+    return save(&still_running, alone);
 }
 
 long save_to_descriptor(long fd)
@@ -157,8 +155,7 @@ long save_to_descriptor(long fd)
     return result;
 }
 
-// A copy is a run of its own, so that it replaces whatever file is there.
-static long save_copy(const char *path, size_t size)
+long save_copy(const char *path, size_t size)
 {
     struct buffer name = {0};
     buffer_append(&name, path, size);
@@ -168,13 +165,4 @@ static long save_copy(const char *path, size_t size)
     buffer_free(&job.segment);
     buffer_free(&name);
     return result;
-}
-
-bool save_now(const char *path, size_t size)
-{
-    if (!lock_take(&saving, END_PATIENCE_MS))
-        return false;
-    long result = path ? save_copy(path, size) : save(&still_running, NULL, false);
-    lock_release(&saving);
-    return result == 0;
 }

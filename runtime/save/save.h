@@ -1,26 +1,19 @@
-// save.h: puts all that has been measured so far into the profile. Signal-safe; call with signals blocked.
+// save.h: puts all that this process has measured into the profile. Signal-safe; call with signals blocked.
 #pragma once
-#include "gmon/format.h"
-
-#include <stdbool.h>
-#include <ucontext.h>
-
-struct ending {
-    enum gmon_ending kind;
-    int code;
-    const ucontext_t *where; // May be NULL.
-    bool certain;            // No later save may begin.
-};
+#include "runtime/save/segment.h"
 
 void save_start(void);
-void save_after_fork(void);
-// Says on standard error what was lost, if anything.
-void save_at_end(const struct ending *ending);
-// Saves and carries on: to the `size` bytes of `path`, or with NULL to the run's file.
-bool save_now(const char *path, size_t size);
-// While it holds this, no other task begins a save, and so none stops the watcher.
-bool save_try_lock(void);
+
+// Takes the store's `saving` lock, which the rest need. With no patience it never waits.
+bool save_lock(bool is_patient);
 void save_unlock(void);
-// These two need that lock. `alone` is for a task whose descriptors are its own.
-long save_to_descriptor(long fd); // Returns 0 or -errno.
-void save_checkpoint(bool alone);
+// No save may begin for a while: the process is about to die, and would leave it half written.
+void save_expect_death(void);
+
+// Says on standard error what was lost, if anything. Unlike the others, it may be called without the lock,
+// if that could not be had.
+void save_at_end(const struct ending *ending);
+// `alone` is for a task whose descriptors are its own. These return 0 or -errno.
+long save_checkpoint(bool alone);
+long save_to_descriptor(long fd);
+long save_copy(const char *path, size_t size);

@@ -1,17 +1,14 @@
 #include "runtime/save/segment.h"
-#include "base/pages.h"
 #include "base/sys.h"
 #include "gmon/write.h"
-#include "runtime/core/modules.h"
-#include "runtime/core/process.h"
+#include "runtime/core/procfs.h"
 #include "runtime/save/classic.h"
 #include "runtime/save/extras.h"
-#include "runtime/store/store.h"
 
-#include <fcntl.h>
 #include <sys/utsname.h>
 
 struct segment {
+    struct store *store;
     struct buffer *out, chunk;
     struct scaled_record *records;
     size_t record_count;
@@ -30,29 +27,30 @@ static void put_modules(struct segment *segment)
 {
     gmon_put_table(&segment->chunk, GMON_CHUNK_MODULES, segment->module_count);
     for (uint32_t number = 1; number <= segment->module_count; number++) {
-        const struct gmon_module *module = modules_get(number);
-        gmon_put_module(&segment->chunk, module ? module : &(struct gmon_module){.path = ""});
+        const struct module_row *row = module_table_row(segment->store->modules, number);
+        gmon_put_module(&segment->chunk, row ? &row->facts : &(struct gmon_module){.path = ""});
     }
     end_chunk(segment, GMON_CHUNK_MODULES);
 }
 
 static void put_process(struct segment *segment, struct gmon_process *facts)
 {
+    const struct process *subject = segment->store->process;
     struct utsname machine = {0};
     SYS(uname, &machine);
-    facts->command = (char *)process.command.data;
-    facts->command_size = process.command.size;
+    facts->command = (char *)subject->command.data;
+    facts->command_size = subject->command.size;
     facts->host = machine.nodename;
-    facts->pid = (uint32_t)process.pid;
-    facts->parent_key = process.parent_key;
-    facts->rank = process.rank;
-    facts->start_ns = process.start_date_ns;
-    facts->frequency = (uint32_t)process.frequency;
-    facts->flags = process.flags;
-    facts->forks = process.forks ? *process.forks : 0;
-    facts->lost_calls = arcs_lost;
-    facts->lost_samples = store.lost_samples;
-    facts->memory_bytes = pages_peak_bytes();
+    facts->pid = (uint32_t)subject->pid;
+    facts->parent_key = subject->parent_key;
+    facts->rank = subject->rank;
+    facts->start_ns = subject->start_date_ns;
+    facts->frequency = (uint32_t)subject->frequency;
+    facts->flags = subject->flags;
+    facts->forks = subject->forks ? *subject->forks : 0;
+    facts->lost_calls = segment->store->arcs->lost;
+    facts->lost_samples = segment->store->lost_samples;
+    facts->memory_bytes = *subject->peak_bytes;
     for (size_t i = 0; i < segment->record_count; i++) {
         facts->cpu_ns = less_or_zero(facts->cpu_ns, segment->records[i].paused_ns);
         facts->lost_samples += segment->records[i].record.tally.lost_samples;
@@ -74,11 +72,13 @@ static void put_threads(struct segment *segment)
                                   .tid = (uint32_t)record->tid,
                                   .thread_count = record->thread_count,
                                   .clock = record_main_clock(record),
-                                  .start_ns = less_or_zero(record->start_ns, process.start_ns),
+                                  .start_ns =
+                                      less_or_zero(record->start_ns, segment->store->process->start_ns),
                                   .elapsed_ns = record->elapsed_ns,
                                   .cpu_ns = scaled->cpu_ns,
                                   .own_ns = scaled->own_ns,
-                                  .unsampled_ns = scaled->unsampled_ns};
+                                  .unsampled_ns = scaled->unsampled_ns,
+                                  .queued_ns = record->queued_ns};
         gmon_put_thread(&segment->chunk, &row);
     }
     end_chunk(segment, GMON_CHUNK_THREADS);
@@ -100,9 +100,9 @@ static void put_arcs(struct segment *segment)
 
 static void put_nodes(struct segment *segment)
 {
-    gmon_put_table(&segment->chunk, GMON_CHUNK_NODES, tree_size(&store.tree));
-    for (uint32_t number = 1; number <= tree_size(&store.tree); number++) {
-        const struct tree_node *node = tree_node(&store.tree, number);
+    gmon_put_table(&segment->chunk, GMON_CHUNK_NODES, tree_size(&segment->store->tree));
+    for (uint32_t number = 1; number <= tree_size(&segment->store->tree); number++) {
+        const struct tree_node *node = tree_node(&segment->store->tree, number);
         gmon_put_node(&segment->chunk, number,
                       &(struct gmon_node){node->parent, frame_kind(node->frame), frame_address(node->frame)});
     }
@@ -126,13 +126,13 @@ static void put_samples(struct segment *segment)
 
 static void put_extras(struct segment *segment)
 {
-    if (extras_events(&segment->chunk))
+    if (extras_events(&segment->chunk, segment->store))
         end_chunk(segment, GMON_CHUNK_EVENTS);
-    if (extras_counts(&segment->chunk, segment->records, segment->record_count))
+    if (extras_counts(&segment->chunk, segment->store, segment->records, segment->record_count))
         end_chunk(segment, GMON_CHUNK_COUNTS);
-    if (extras_timeline(&segment->chunk, segment->records, segment->record_count))
+    if (extras_timeline(&segment->chunk, segment->store, segment->records, segment->record_count))
         end_chunk(segment, GMON_CHUNK_TIMELINE);
-    if (extras_notes(&segment->chunk))
+    if (extras_notes(&segment->chunk, segment->store))
         end_chunk(segment, GMON_CHUNK_NOTES);
 }
 
@@ -150,68 +150,65 @@ static void find_names(struct segment *segment)
     for (size_t i = 0; i < segment->record_count; i++) {
         names_mention(&segment->names, segment->records[i].record.start_routine);
         TABLE_EACH (struct arc_row, arc, &segment->records[i].record.arcs) {
-            wanted[frame_address(arc->hook).module] = true;
+            wanted[frame_address(arc->hook).module % MODULE_LIMIT] = true;
             names_mention(&segment->names, frame_inside(arc->hook));
             names_mention(&segment->names, frame_inside(arc->site));
             names_mention(&segment->names, arc->function);
         }
     }
-    for (uint32_t number = 1; number <= tree_size(&store.tree); number++)
-        names_mention(&segment->names, frame_inside(tree_node(&store.tree, number)->frame));
-    names_look_up(&segment->names, wanted, segment->module_count);
+    for (uint32_t number = 1; number <= tree_size(&segment->store->tree); number++)
+        names_mention(&segment->names, frame_inside(tree_node(&segment->store->tree, number)->frame));
+    names_look_up(&segment->names, segment->store, wanted, segment->module_count);
     segment->out->failed |= segment->names.mentions.failed || segment->names.starts.failed;
 }
 
-// A thread can be renamed at any time, by any other.
-static void read_name(struct record *record)
-{
-    struct buffer path = {0};
-    buffer_append_text(&path, "/proc/");
-    buffer_append_number(&path, (uint64_t)process.pid);
-    buffer_append_text(&path, "/task/");
-    buffer_append_number(&path, (uint64_t)record->tid);
-    buffer_append_text(&path, "/comm");
-    long fd = path.failed ? -1 : SYS(openat, AT_FDCWD, path.data, O_RDONLY | O_CLOEXEC);
-    buffer_free(&path);
-    if (fd < 0)
-        return;
-    long size = SYS(read, fd, record->name, sizeof record->name);
-    if (size > 0)
-        record->name[size - 1] = 0;
-    SYS(close, fd);
-}
-
-static void add_record(struct buffer *records, const struct record *record, bool running)
+static struct record *add_record(struct buffer *records, const struct record *record)
 {
     struct scaled_record *scaled = buffer_extend(records, sizeof *scaled);
     if (!scaled)
-        return;
+        return NULL;
     scaled->record = *record;
     record_settle(&scaled->record);
-    if (running)
-        read_name(&scaled->record);
+    return &scaled->record;
+}
+
+// A thread can be renamed at any time, by any other.
+static void ask_kernel(const struct store *store, struct record *record)
+{
+    int proc_id = store_proc_id(store);
+    if (proc_id != PROCFS_SELF && proc_id != store->process->pid)
+        return;
+    char name[sizeof record->name + 1];
+    long size = procfs_read(proc_id, record->tid, "comm", name, sizeof name);
+    for (long i = 0; i < size; i++)
+        record->name[i] = i + 1 < size ? name[i] : 0;
+    record->queued_ns = procfs_read_numbers(proc_id, record->tid, "schedstat").items[SCHEDSTAT_QUEUED_NS];
 }
 
 // The process's clock is read after its threads', so that it covers them.
-static void read_times(struct gmon_process *facts)
+static void read_times(struct store *store, struct gmon_process *facts)
 {
-    for (struct thread *thread = threads_first(); thread; thread = thread->next)
-        thread_update_record(thread);
-    facts->helper_ns = process.helper_ns + process.watcher_ns;
-    facts->cpu_ns = less_or_zero(process_cpu_ns(), process.start_cpu_ns) + process.watcher_ns;
-    facts->elapsed_ns = sys_clock_ns(CLOCK_MONOTONIC) - process.start_ns;
+    const struct process *subject = store->process;
+    for (struct thread *thread = store->first_thread; thread; thread = thread->next)
+        thread_update_record(thread, store_thread_cpu_ns(store, thread));
+    facts->helper_ns = subject->helper_ns + subject->watcher_ns;
+    facts->early_ns = subject->flags & (GMON_PROCESS_RESET | GMON_PROCESS_FORKED) ? 0 : subject->early_ns;
+    facts->end_clock_ns = store_process_cpu_ns(store);
+    facts->cpu_ns = less_or_zero(facts->end_clock_ns, subject->start_cpu_ns) + subject->watcher_ns;
+    facts->elapsed_ns = less_or_zero(sys_clock_ns(CLOCK_MONOTONIC), subject->start_ns);
 }
 
-static void gather_records(struct buffer *records)
+static void gather_records(struct store *store, struct buffer *records)
 {
-    for (struct thread *thread = threads_first(); thread; thread = thread->next) {
-        store_collect_samples(thread);
-        store_collect_arcs(thread);
-        add_record(records, &thread->record, !thread->ended);
+    for (struct thread *thread = store->first_thread; thread; thread = thread->next) {
+        store_collect(store, thread);
+        struct record *record = add_record(records, &thread->record);
+        if (record && !thread->ended)
+            ask_kernel(store, record);
     }
-    const struct record *finished = (const struct record *)store.finished.data;
-    for (size_t i = 0; i < store.finished.size / sizeof *finished; i++)
-        add_record(records, &finished[i], false);
+    const struct record *finished = (const struct record *)store->finished.data;
+    for (size_t i = 0; i < store->finished.size / sizeof *finished; i++)
+        add_record(records, &finished[i]);
 }
 
 static void put_setting(struct segment *segment)
@@ -226,16 +223,16 @@ static void put_setting(struct segment *segment)
 
 static void put_all(struct segment *segment, struct gmon_process *facts)
 {
-    segment->module_count = modules_count();
+    segment->module_count = module_table_count(segment->store->modules);
     find_names(segment);
-    size_t begun = gmon_begin_segment(segment->out, process.key);
-    if (process.writes_classic_records)
-        classic_put(segment->out, segment->records, segment->record_count, &store.tree, &segment->names);
+    size_t begun = gmon_begin_segment(segment->out, segment->store->process->key);
+    if (segment->store->process->writes_classic_records)
+        classic_put(segment->out, segment->store, segment->records, segment->record_count, &segment->names);
     put_modules(segment);
     put_process(segment, facts);
     put_threads(segment);
     put_arcs(segment);
-    if (regions_put(&segment->chunk))
+    if (extras_regions(&segment->chunk, segment->store))
         end_chunk(segment, GMON_CHUNK_REGIONS);
     put_nodes(segment);
     put_samples(segment);
@@ -245,15 +242,16 @@ static void put_all(struct segment *segment, struct gmon_process *facts)
     gmon_end_segment(segment->out, begun);
 }
 
-void segment_build(const struct ending *ending, const struct fold *stack, struct buffer *out)
+void segment_build(struct store *store, const struct ending *ending, struct buffer *out)
 {
     struct gmon_process facts = {.ending = ending->kind, .ending_code = (uint32_t)ending->code};
-    read_times(&facts);
-    if (stack)
-        facts.ending_node = store_add_stack(stack->frames, stack->depth);
+    read_times(store, &facts);
+    if (ending->stack)
+        facts.ending_node = store_add_stack(store, ending->stack->frames, ending->stack->depth);
     struct buffer records = {0};
-    gather_records(&records);
-    struct segment segment = {.out = out,
+    gather_records(store, &records);
+    struct segment segment = {.store = store,
+                              .out = out,
                               .records = (struct scaled_record *)records.data,
                               .record_count = records.size / sizeof(struct scaled_record)};
     out->failed |= records.failed || !scale_records(segment.records, segment.record_count);

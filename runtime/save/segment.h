@@ -1,8 +1,12 @@
-// segment.h: encodes the store as this process's part of the profile. Signal-safe. Uses descriptors.
+// segment.h: encodes a store as its process's part of the profile. Signal-safe. Uses descriptors.
 #pragma once
-#include "base/buffer.h"
-#include "runtime/save/save.h"
-#include "runtime/unwind/fold.h"
+#include "runtime/store/store.h"
 
-// Needs the store's lock. `stack`, which may be NULL, is where the process ended.
-void segment_build(const struct ending *ending, const struct fold *stack, struct buffer *out);
+struct ending {
+    enum gmon_ending kind;
+    int code;
+    const struct fold *stack; // Where the process ended, or NULL.
+};
+
+// Needs the store's lock.
+void segment_build(struct store *store, const struct ending *ending, struct buffer *out);

@@ -23,7 +23,7 @@ bool queue_take(struct queue *queue, frame_t *frames, size_t *depth, struct samp
     size_t at = queue->taken;
     if (at == queue->put)
         return false;
-    *depth = queue->words[at++ % QUEUE_WORDS];
+    *depth = smaller(queue->words[at++ % QUEUE_WORDS], FOLD_LIMIT);
     sample->weight.user_ns = queue->words[at++ % QUEUE_WORDS];
     sample->weight.system_ns = queue->words[at++ % QUEUE_WORDS];
     sample->time_ns = queue->words[at++ % QUEUE_WORDS];

@@ -7,7 +7,7 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 
-enum { QUEUE_WORDS = 8192 };
+enum { QUEUE_WORDS = 2048 };
 
 struct queue {
     atomic_size_t put, taken; // In words, since the start.

@@ -51,6 +51,7 @@ bool record_merge(struct record *pool, const struct record *from)
     pool->start_ns = smaller(pool->start_ns, from->start_ns);
     pool->elapsed_ns += from->elapsed_ns;
     pool->cpu_ns += from->cpu_ns;
+    pool->queued_ns += from->queued_ns;
     return true;
 }
 

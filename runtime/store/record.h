@@ -1,5 +1,6 @@
 // record.h: all that was measured on one thread, or on a pool of finished ones. Signal-safe.
 #pragma once
+#include "base/buffer.h"
 #include "runtime/core/frame.h"
 #include "runtime/core/table.h"
 #include "runtime/store/sample.h"
@@ -34,7 +35,7 @@ enum aside { ASIDE_OWN, ASIDE_PAUSED, ASIDE_LOST, ASIDE_COUNT };
 
 // Only the thread itself writes these, and without a lock. All are 64-bit sums.
 struct tally {
-    uint64_t own_ns; // Timed, as opposed to sampled.
+    uint64_t own_ns; // Timed, as opposed to sampled. This one is copied here by thread_update_record.
     struct weight aside[ASIDE_COUNT];
     uint64_t samples, system_samples, lost_samples;
     uint64_t user_ns_by_clock[GMON_CLOCK_TIMER + 1];
@@ -46,6 +47,7 @@ struct record {
     int tid; // 0 for a pool.
     uint64_t thread_count;
     uint64_t start_ns, elapsed_ns, cpu_ns;
+    uint64_t queued_ns;          // For how long it was ready to run but had no CPU; 0 if unknown.
     enum gmon_clock first_clock; // For a thread that had no sample.
     struct tally tally;
     struct tally forgotten; // Its value at the last reset, which another thread may have made.

@@ -3,8 +3,8 @@
 #include "base/run_options.h"
 #include "runtime/core/weight.h"
 
-// Below these, a source is the number of an event that the user asked for.
-enum { SOURCE_WAITING = RUN_EVENT_LIMIT, SOURCE_QUEUED, SOURCE_CLOCK };
+// The rows of the store's metrics. Below these, a source is the number of an event that the user asked for.
+enum { SOURCE_WAITING = RUN_EVENT_LIMIT, SOURCE_QUEUED, SOURCE_CLOCK, SOURCE_COUNT };
 
 struct sample {
     struct weight weight; // For any source but the clock, `user_ns` is its count.

@@ -1,89 +1,49 @@
+// The list of threads, and the beginnings anew.
 #include "runtime/store/store.h"
-#include "runtime/core/modules.h"
-#include "runtime/core/process.h"
-#include "runtime/store/counts.h"
+#include "base/sys.h"
+#include "runtime/core/procfs.h"
 
 #include <string.h>
 
 // Finished threads beyond these are pooled by start routine.
 enum { THREADS_KEPT_APART = 128 };
 
-struct store store;
-
-uint32_t store_add_stack(const frame_t *frames, size_t depth)
+int store_proc_id(const struct store *store)
 {
-    uint32_t node = tree_add(&store.tree, frames, depth, process.settings.stack_memory_mib << 20);
-    if (store.tree.shortened)
-        process.flags |= GMON_PROCESS_SHORTENED;
-    return node;
+    return store->proc_id ?: SYS(getpid) == store->process->pid ? PROCFS_SELF : store->process->pid;
 }
 
-static bool add_sample(struct record *record, uint64_t node, const struct sample *sample)
+// Another process cannot read a thread's clock, and /proc knows threads by the reader's numbers, which in
+// another pid namespace are not their own.
+uint64_t store_thread_cpu_ns(const struct store *store, const struct thread *thread)
 {
-    if (sample->source != SOURCE_CLOCK)
-        return counts_add(record, (uint32_t)node, sample);
-    struct sample_row *row = table_add(&record->samples, &node);
-    if (row) {
-        row->count++;
-        weight_add(&row->weight, sample->weight);
-    }
-    return row;
+    if (thread->ended)
+        return 0;
+    int proc_id = store_proc_id(store);
+    if (proc_id == PROCFS_SELF)
+        return sys_clock_ns(sys_thread_clock(thread->tid));
+    if (proc_id != store->process->pid)
+        return 0;
+    return procfs_read_numbers(proc_id, thread->tid, "schedstat").items[SCHEDSTAT_RUNNING_NS];
 }
 
-void store_collect_samples(struct thread *thread)
+uint64_t store_process_cpu_ns(const struct store *store)
 {
-    static frame_t frames[FOLD_LIMIT];
-    size_t depth;
-    struct sample sample;
-    while (queue_take(&thread->queue, frames, &depth, &sample)) {
-        uint32_t node = store_add_stack(frames, depth);
-        if (node && add_sample(&thread->record, node, &sample))
-            counts_add_moment(&thread->record, node, &sample, false);
-        else
-            store.lost_samples++;
-    }
+    return sys_clock_ns(sys_process_clock(store->proc_id ?: store->process->pid));
 }
 
-// A library's destructors call on while it is unloaded, and by now another may have its addresses.
-static const struct place *find_closing(const struct thread *thread, uintptr_t address)
+void store_add_thread(struct store *store, struct thread *thread)
 {
-    const struct place *places = (const struct place *)thread->closing.data;
-    for (size_t i = 0; i < thread->closing.size / sizeof *places; i++)
-        if (place_holds(&places[i], address))
-            return &places[i];
-    return NULL;
+    struct thread *first = store->first_thread;
+    do
+        thread->next = first;
+    while (!atomic_compare_exchange_weak(&store->first_thread, &first, thread));
 }
 
-static frame_t resolve(const struct thread *thread, uintptr_t address)
+static bool keep_finished(struct store *store, struct record *record)
 {
-    const struct place *closing = find_closing(thread, address);
-    return closing ? place_frame(closing, address) : modules_frame(address);
-}
-
-static void add_arc(void *context, const struct arc *gain)
-{
-    struct thread *thread = context;
-    bool called = !modules_is_runtime_code(gain->site) && !walk_is_trampoline(gain->site);
-    struct arc_row key = {.hook = resolve(thread, gain->hook),
-                          .site = called ? resolve(thread, gain->site) : 0,
-                          .function = resolve(thread, gain->function)};
-    struct arc_row *row = table_add(&thread->record.arcs, &key);
-    if (row)
-        row->count += gain->count;
-    else
-        arcs_lost += gain->count;
-}
-
-void store_collect_arcs(struct thread *thread)
-{
-    // Hooks count until they are switched off, which is how the hot ones are found.
-    arcs_take(&thread->arcs, process.settings.no_counts ? NULL : add_arc, thread);
-}
-
-static bool keep_finished(struct record *record)
-{
-    struct record *finished = (struct record *)store.finished.data;
-    size_t count = store.finished.size / sizeof *record;
+    struct record *finished = (struct record *)store->finished.data;
+    size_t count = store->finished.size / sizeof *record;
     for (size_t i = THREADS_KEPT_APART; i < count; i++)
         if (finished[i].start_routine == record->start_routine) {
             if (!record_merge(&finished[i], record))
@@ -92,56 +52,92 @@ static bool keep_finished(struct record *record)
             record_free(record);
             return true;
         }
-    struct record *room = buffer_extend(&store.finished, sizeof *record);
+    struct record *room = buffer_extend(&store->finished, sizeof *record);
     return room && memcpy(room, record, sizeof *record);
 }
 
-static bool take_over(struct thread *thread)
+static void unlink_thread(struct store *store, struct thread *thread, struct thread *before)
 {
-    store_collect_samples(thread);
-    store_collect_arcs(thread);
-    thread_update_record(thread);
-    record_settle(&thread->record);
-    return keep_finished(&thread->record);
-}
-
-void store_reap(void)
-{
-    if (threads_need_reaping() && lock_take(&store.lock, 0)) {
-        threads_reap(take_over);
-        lock_release(&store.lock);
+    if (!before) {
+        before = thread;
+        if (atomic_compare_exchange_strong(&store->first_thread, &before, thread->next))
+            return;
     }
+    while (before->next != thread)
+        before = before->next;
+    before->next = thread->next;
 }
 
-static void free_finished(void)
+bool store_remove_thread(struct store *store, struct thread *thread, struct thread *before)
 {
-    struct record *finished = (struct record *)store.finished.data;
-    for (size_t i = 0; i < store.finished.size / sizeof *finished; i++)
-        record_free(&finished[i]);
-    buffer_free(&store.finished);
+    store->moves_begun++;
+    store_collect(store, thread);
+    thread_update_record(thread, 0);
+    struct record record = thread->record;
+    record_settle(&record);
+    bool is_kept = keep_finished(store, &record);
+    if (is_kept)
+        unlink_thread(store, thread, before);
+    store->moves_done++;
+    return is_kept;
 }
 
-void store_forget(void)
+static void free_finished(struct store *store)
 {
-    threads_reap(take_over);
-    free_finished();
-    for (struct thread *thread = threads_first(); thread; thread = thread->next) {
-        store_collect_samples(thread);
-        store_collect_arcs(thread);
+    struct buffer records = store->finished;
+    store->finished = (struct buffer){0};
+    for (size_t i = 0; i < records.size / sizeof(struct record); i++)
+        record_free((struct record *)records.data + i);
+    buffer_free(&records);
+}
+
+static void forget_sums(struct store *store, uint64_t now_ns)
+{
+    store->lost_samples = store->moment_count = store->arcs->lost = 0;
+    for (size_t i = 0; i < SOURCE_COUNT; i++)
+        memset(&store->metrics[i].losses, 0, sizeof store->metrics[i].losses);
+    regions_forget(store->regions, process_active_ns(store->process, now_ns));
+}
+
+static void restart_process_times(struct store *store, uint64_t now_ns)
+{
+    struct process *subject = store->process;
+    subject->start_cpu_ns = store_process_cpu_ns(store);
+    subject->start_date_ns = sys_clock_ns(CLOCK_REALTIME) - (sys_clock_ns(CLOCK_MONOTONIC) - now_ns);
+    subject->start_ns = now_ns;
+    subject->helper_ns = subject->watcher_ns = 0;
+    subject->flags &= ~(unsigned)(GMON_PROCESS_PAUSED | GMON_PROCESS_TIMELINE_CUT);
+    subject->flags |= GMON_PROCESS_RESET | (process_is_paused(subject) ? GMON_PROCESS_PAUSED : 0);
+}
+
+void store_forget(struct store *store, uint64_t now_ns)
+{
+    store->moves_begun++;
+    restart_process_times(store, now_ns);
+    free_finished(store);
+    for (struct thread *thread = store->first_thread; thread; thread = thread->next) {
+        store_collect(store, thread);
         record_free(&thread->record);
-        thread_restart_times(thread);
+        thread_restart_times(thread, store_thread_cpu_ns(store, thread), now_ns);
     }
-    store.lost_samples = store.moment_count = 0;
+    forget_sums(store, now_ns);
+    store->moves_done++;
 }
 
-bool store_after_fork(void)
+void store_after_fork(struct store *store, bool are_whole)
 {
-    // If another thread was at work here, its half-changed structures are left alone.
-    bool whole = !store.lock.holder;
-    if (whole) {
-        free_finished();
-        tree_free(&store.tree);
+    if (are_whole) {
+        free_finished(store);
+        tree_free(&store->tree);
     }
-    memset(&store, 0, sizeof store);
-    return whole;
+    store->finished = (struct buffer){0};
+    store->tree = (struct tree){0};
+    store->first_thread = NULL;
+    store->moves_begun = store->moves_done = 0;
+    store->has_ended = false;
+    store->watcher = 0;
+    store->saved = (struct save_state){0};
+    forget_sums(store, sys_clock_ns(CLOCK_MONOTONIC));
+    lock_release(&store->lock);
+    lock_release(&store->saving);
 }

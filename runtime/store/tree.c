@@ -19,11 +19,13 @@ static bool grow_index(struct tree *tree)
     uint32_t *index = pages_get(capacity * sizeof *index);
     if (!index)
         return false;
-    pages_put(tree->index, tree->index_capacity * sizeof *index);
-    tree->index = index;
-    tree->index_capacity = capacity;
+    struct tree old = *tree, larger = {.nodes = tree->nodes, .index = index, .index_capacity = capacity};
     for (uint32_t number = 1; number <= tree_size(tree); number++)
-        *search(tree, tree_node(tree, number)->parent, tree_node(tree, number)->frame) = number;
+        *search(&larger, tree_node(tree, number)->parent, tree_node(tree, number)->frame) = number;
+    // The old index goes last, so that a task that is killed at any point leaves no dangling pointer.
+    __atomic_store_n(&tree->index, index, __ATOMIC_RELEASE);
+    __atomic_store_n(&tree->index_capacity, capacity, __ATOMIC_RELEASE);
+    pages_put(old.index, old.index_capacity * sizeof *index);
     return true;
 }
 

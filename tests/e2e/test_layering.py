@@ -5,19 +5,28 @@ import unittest
 from harness import ROOT
 
 ANALYZER_BASE = ["base", "analyzer/util"]
+RUNTIME_BASE = ["base", "compiler_rt", "runtime/hprof.h", *(f"gmon/{name}.h" for name in ("format", "file", "write", "histogram"))]
+ROOMS = ["core", "unwind", "store", "sources", "save", "control", "entry"]
 LAYERS = ("base", "gmon", "compiler_rt", "runtime", "valgrind", "analyzer")
 # What each folder may include besides its own files, from the bottom up. An entry that ends in .h is that header alone.
 MAY_INCLUDE = {
     "base": [],
     "gmon": ["base"],
     "compiler_rt": ["base"],
-    "runtime": ["base", "compiler_rt", "gmon/format.h", "gmon/file.h", "gmon/write.h"],
+    "runtime/hprof.h": [],
+    **{
+        f"runtime/{room}": [*RUNTIME_BASE, *(f"runtime/{lower}" for lower in ROOMS[:index])]
+        for index, room in enumerate(ROOMS)
+    },
     "valgrind": [],
     "analyzer/util": ["base", "gmon/files.h"],
     "analyzer/symbols": [*ANALYZER_BASE, "gmon", "compiler_rt/block_table.h"],
+    "analyzer/observe": [*ANALYZER_BASE, "gmon/write.h", "runtime/store/store.h", "runtime/save/file.h", "runtime/save/segment.h"],
     "analyzer/grind": ANALYZER_BASE,
     "analyzer/simulate": [*ANALYZER_BASE, "gmon", "valgrind", "analyzer/symbols", "analyzer/grind"],
-    "analyzer/record": [*ANALYZER_BASE, "gmon", "valgrind", "analyzer/symbols", "analyzer/simulate"],
+    "analyzer/record": [
+        *ANALYZER_BASE, "gmon", "valgrind", "analyzer/symbols", "analyzer/simulate", "analyzer/observe/observer.h"
+    ],
     "analyzer/instrument": [
         *ANALYZER_BASE, "gmon/files.h", "compiler_rt/block_table.h", "analyzer/symbols/operation.h", "analyzer/record"
     ],
@@ -60,6 +69,7 @@ MAY_INCLUDE = {
         *ANALYZER_BASE,
         "gmon/encode.h",
         "analyzer/attach/attach.h",
+        "analyzer/observe/observer.h",
         "analyzer/record",
         "analyzer/profile/profile.h",
         "analyzer/view",

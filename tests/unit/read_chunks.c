@@ -57,12 +57,14 @@ static struct gmon_process random_process(size_t rows)
                              .ending_code = number(),
                              .lost_calls = number(),
                              .lost_samples = number(),
-                             .memory_bytes = number()};
+                             .memory_bytes = number(),
+                             .early_ns = number(),
+                             .end_clock_ns = number()};
     p.command_size = strlen(p.command) + 1;
     FILL(p.modules, p.module_count, 1, below(rows), name(), (uint8_t *)xstrdup("build id"), below(9),
          number());
     FILL(p.threads, p.thread_count, 0, 1 + below(rows), name(), address(&p), number(), number(), below(4),
-         number(), number(), number(), number(), number());
+         number(), number(), number(), number(), number(), number());
     FILL(p.arcs, p.arc_count, 0, below(rows), below(p.thread_count), address(&p), address(&p), address(&p),
          number());
     FILL(p.nodes, p.node_count, 1, below(rows), below(i), below(3), address(&p));
@@ -80,7 +82,7 @@ static struct gmon_file *random_file(long seed, size_t rows)
     srand48(seed);
     struct gmon_file *file = xcalloc(1, sizeof *file);
     file->run_id = number();
-    file->outcome = (struct gmon_outcome){1 + below(1000), below(5), number(), number(), 0};
+    file->outcome = (struct gmon_outcome){1 + below(1000), below(5), number(), number(), 0, number()};
     FILL(file->histograms, file->histogram_count, 0, 2, 16 * i, 16 * i + 8, 1000, 2, "seconds", 's',
          xmemdup((uint16_t[]){number(), number()}, 4, 4));
     FILL(file->arcs, file->arc_count, 0, 3, number() >> 1, number(), (uint32_t)number());

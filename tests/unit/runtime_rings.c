@@ -1,16 +1,17 @@
 // The runtime's reading of the kernel's sample records, on supplied ones. The runtime is no library that a
 // test could link, so its files are compiled in here.
-#include "runtime/core/lock.c"             // NOLINT(bugprone-suspicious-include)
 #include "runtime/sources/events/copies.c" // NOLINT(bugprone-suspicious-include)
 #include "runtime/sources/events/events.c" // NOLINT(bugprone-suspicious-include)
 #include "runtime/sources/events/ring.c"   // NOLINT(bugprone-suspicious-include)
 
 #include <setjmp.h>
 #include <stdarg.h>
+#include <string.h>
 
 #include <cmocka.h>
 
 struct process process;
+struct store store;
 
 long descriptors_lend(long (*work)(void *), void *argument)
 {
@@ -107,7 +108,7 @@ static void two_kinds_of_core_add_up_and_are_not_taken_for_turns(void **state)
     core_kinds[0].pmu = 4;
     core_kinds[1].pmu = 10;
     core_kind_count = 2;
-    refusals[0] = NULL; // Whatever this machine's counter is like.
+    store.metrics[0].refusal = NULL; // Whatever this machine's counter is like.
     plan_hardware();
     struct event source;
     const struct event_core_kind *kind = NULL;
@@ -123,10 +124,8 @@ static void two_kinds_of_core_add_up_and_are_not_taken_for_turns(void **state)
     supply_copy(&small, (struct ring_reading){500, 1000, 300});
     assert_int_equal(read_count(&rings), 500);
 
-    struct gmon_event rows[RUN_EVENT_LIMIT + 1] = {0};
-    assert_int_equal(events_describe(rows), 1);
-    assert_int_equal(rows[0].enabled_ns, 1000);
-    assert_int_equal(rows[0].running_ns, 1000);
+    assert_int_equal(store.metrics[0].losses.enabled_ns, 1000);
+    assert_int_equal(store.metrics[0].losses.running_ns, 1000);
 }
 
 static void samples_in_the_handler_lose_no_more_than_its_time(void **state)

@@ -1,8 +1,6 @@
-// The runtime's folding and its tree of stacks, on random stacks. The runtime is built apart from the
-// analyzer, so its sources are included. NOLINTBEGIN(bugprone-suspicious-include)
-#include "runtime/store/tree.c"
-// NOLINTEND(bugprone-suspicious-include)
+// The runtime's folding and its tree of stacks, on random stacks.
 #include "runtime/core/sort.h"
+#include "runtime/store/tree.h"
 #include "runtime/unwind/fold.h"
 
 #include <setjmp.h>

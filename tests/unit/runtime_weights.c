@@ -1,9 +1,5 @@
-// How the runtime scales recorded weights to the kernel's clocks. The runtime is built apart from the
-// analyzer, so its sources are included. NOLINTBEGIN(bugprone-suspicious-include)
-#include "runtime/core/table.c"
-#include "runtime/save/scale.c"
-#include "runtime/store/record.c"
-// NOLINTEND(bugprone-suspicious-include)
+// How the runtime scales recorded weights to the kernel's clocks.
+#include "runtime/save/scale.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -22,6 +22,8 @@ FUNCTION(cpu_clone)
     mov %rcx, (%rsi)
     mov %r8, 8(%rsi)
     mov %rdx, %r8
+    mov %r9, %rdx
+    mov %r9, %r10
     mov $SYS_clone, %eax
     syscall
     test %rax, %rax
@@ -35,3 +37,27 @@ FUNCTION(cpu_clone)
     mov $SYS_exit, %eax
     syscall
 END(cpu_clone)
+
+    .hidden cpu_attempt
+FUNCTION(cpu_attempt)
+    .irp register, rbp, rbx, r12, r13, r14, r15, rax // The last one aligns the stack.
+    push %\register
+    .cfi_adjust_cfa_offset 8
+    .endr
+    mov %rsp, (%rdx)
+    call *%rsi
+    mov $1, %eax
+.Lend_attempt:
+    .irp register, rcx, r15, r14, r13, r12, rbx, rbp
+    pop %\register
+    .cfi_adjust_cfa_offset -8
+    .endr
+    ret
+END(cpu_attempt)
+
+    .hidden cpu_abandon
+FUNCTION(cpu_abandon)
+    mov %rdi, %rsp
+    xor %eax, %eax
+    jmp .Lend_attempt
+END(cpu_abandon)

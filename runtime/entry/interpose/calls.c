@@ -1,13 +1,14 @@
 // The runtime's end of hprof.h.
 #include "base/sys.h"
 #include "runtime/control/control.h"
+#include "runtime/control/regions.h"
 #include "runtime/control/sampler.h"
 #include "runtime/core/guest.h"
 #include "runtime/core/process.h"
 #include "runtime/entry/interpose/real.h"
 #include "runtime/hprof.h"
 #include "runtime/save/save.h"
-#include "runtime/store/thread.h"
+#include "runtime/store/live.h"
 
 #include <string.h>
 
@@ -20,11 +21,23 @@ static void reset(void *argument)
 static void dump(void *argument)
 {
     struct hprof_request_ *request = argument;
-    request->result = save_now(request->size ? request->text : NULL, request->size) ? 0 : -1;
+    if (!save_lock(true))
+        return;
+    long error = request->size ? save_copy(request->text, request->size) : save_checkpoint(false);
+    save_unlock();
+    request->result = error ? -1 : 0;
+}
+
+static void catch_up(void *unused)
+{
+    (void)unused;
+    control_catch_up();
 }
 
 static void serve(struct hprof_request_ *request)
 {
+    if (arcs_shared.state == ARCS_ASK && process_is_profiled())
+        guest_run(catch_up, NULL);
     sampler_flush_events();
     switch (request->what) {
     case HPROF_START_:
@@ -46,7 +59,7 @@ static void serve(struct hprof_request_ *request)
             regions_end(&this_thread->regions);
         break;
     case HPROF_RECORDING_:
-        request->result = !process.paused;
+        request->result = !process_is_paused(&process);
         break;
     default: // From a newer header.
         break;

@@ -1,6 +1,6 @@
 // Only for dynamic programs, where daemon's parent leaves by libc's own _exit.
-#include "runtime/core/process.h"
 #include "runtime/entry/interpose/real.h"
+#include "runtime/entry/lifetime.h"
 
 WRAPPER int daemon(int keep_folder, int keep_descriptors)
 {

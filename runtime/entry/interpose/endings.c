@@ -1,7 +1,7 @@
 // The ways out of a program that run no exit handler.
 #include "base/sys.h"
-#include "runtime/core/process.h"
 #include "runtime/entry/interpose/real.h"
+#include "runtime/entry/lifetime.h"
 #include "runtime/entry/run.h"
 #include "runtime/entry/signals/signals.h"
 
@@ -27,18 +27,19 @@ WRAPPER void _Exit(int status)
     leave(status);
 }
 
-static void before_exec(void)
+// Returns what after_failed_exec needs.
+static int before_exec(void)
 {
-    if (process.started) {
-        process_end(GMON_EXECUTED, 0, NULL);
-        signals_before_exec();
-    }
+    if (!process.started)
+        return 0;
+    process_end(GMON_EXECUTED, 0, NULL);
+    return signals_before_exec();
 }
 
-static int after_failed_exec(int result)
+static int after_failed_exec(int shown, int result)
 {
     if (process.started) {
-        signals_after_failed_exec();
+        signals_after_failed_exec(shown);
         process_lives_on();
     }
     return result;
@@ -51,23 +52,23 @@ static int execute(const char *path, char *const *arguments, char *const *enviro
         return real_functions()->execve(path, arguments, environment);
     char *room[run_room_needed(path, environment)];
     environment = run_add_to(environment, room, sizeof room / sizeof *room);
-    before_exec();
-    return after_failed_exec(real_functions()->execve(path, arguments, environment));
+    int shown = before_exec();
+    return after_failed_exec(shown, real_functions()->execve(path, arguments, environment));
 }
 
 static int search_and_execute(const char *name, char *const *arguments, char *const *environment)
 {
     char *room[run_room_needed(name, environment)];
     environment = run_add_to(environment, room, sizeof room / sizeof *room);
-    before_exec();
-    return after_failed_exec(real_functions()->execvpe(name, arguments, environment));
+    int shown = before_exec();
+    return after_failed_exec(shown, real_functions()->execvpe(name, arguments, environment));
 }
 
 static int execute_at(int fd, const char *path, char *const *arguments, char *const *environment, int flags)
 {
-    before_exec();
+    int shown = before_exec();
     errno = (int)-SYS(execveat, fd, path, arguments, environment, flags);
-    return after_failed_exec(-1);
+    return after_failed_exec(shown, -1);
 }
 
 static int execute_list(__typeof__(execute) *how, const char *path, const char *first, va_list rest,

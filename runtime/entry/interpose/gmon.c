@@ -2,8 +2,8 @@
 #include "compiler_rt/cpu.h"
 #include "runtime/control/control.h"
 #include "runtime/control/sampler.h"
-#include "runtime/core/process.h"
 #include "runtime/entry/interpose/real.h"
+#include "runtime/entry/lifetime.h"
 #include "runtime/hprof.h"
 
 void __gmon_start__(void);
@@ -24,8 +24,10 @@ static void control(int on)
 static void start(void)
 {
     process_start();
-    if (atomic_exchange(&cleaned_up, false))
+    if (atomic_exchange(&cleaned_up, false)) {
+        process_lives_on();
         control(true);
+    }
 }
 
 static void write_now(void)

@@ -28,6 +28,12 @@ int __cxa_at_quick_exit(void (*handler)(void *, int status), void *module);
     EACH(posix_spawn) \
     EACH(posix_spawnp) \
     EACH(dlclose) \
+    EACH(setuid) \
+    EACH(setgid) \
+    EACH(setreuid) \
+    EACH(setregid) \
+    EACH(setresuid) \
+    EACH(setresgid) \
     EACH(pthread_setcanceltype)
 // clang-format on
 
@@ -38,5 +44,22 @@ struct real_functions {
 
 // Signal-safe from the second call on.
 const struct real_functions *real_functions(void);
+
+// Only dynamic programs have these.
+struct real_loader_functions {
+    __typeof__(dlopen) *dlopen;
+    __typeof__(dlmopen) *dlmopen;
+};
+const struct real_loader_functions *real_loader_functions(void);
+
+bool real_libc_is_glibc(void);
 // Whether a call to _mcleanup is the one that glibc's start file leaves with atexit.
 bool real_caller_is_exit(const void *return_address);
+
+// MemorySanitizer does not see the runtime write, and would take what it wrote for uninitialised.
+static inline void real_mark_initialized(const void *bytes, size_t size)
+{
+    __attribute__((weak)) EXPORT void __msan_unpoison(const volatile void *address, size_t length);
+    if (__msan_unpoison)
+        __msan_unpoison(bytes, size);
+}

@@ -34,6 +34,7 @@ static sighandler_t set_handler(int number, sighandler_t handler, unsigned flags
     struct sigaction action = {.sa_handler = handler, .sa_flags = (int)flags}, old;
     if (!is_valid(handler == SIG_ERR ? 0 : number))
         return SIG_ERR;
+    real_mark_initialized(&action, sizeof action);
     if (masked)
         sigaddset(&action.sa_mask, number);
     return set_action(number, &action, &old) == 0 ? old.sa_handler : SIG_ERR;
@@ -114,7 +115,9 @@ WRAPPER int sigprocmask(int how, const sigset_t *set, sigset_t *old)
 
 WRAPPER int sigsuspend(const sigset_t *mask)
 {
-    return signals_suspend(mask);
+    int shown = signals_show_mask(), result = real_functions()->sigsuspend(mask);
+    signals_hide_mask(shown);
+    return result;
 }
 
 WRAPPER int sigaltstack(const stack_t *stack, stack_t *old)

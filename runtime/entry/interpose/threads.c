@@ -1,13 +1,14 @@
 // New threads get their clocks before they run any of the program.
-#include "runtime/core/guest.h"
-#include "runtime/core/process.h"
 #include "runtime/entry/interpose/real.h"
-#include "runtime/store/store.h"
+#include "runtime/entry/lifetime.h"
+#include "runtime/entry/signals/signals.h"
+
+#include <errno.h>
 
 static void reap(void *unused)
 {
     (void)unused;
-    store_reap();
+    threads_reap_if_due();
 }
 
 static struct thread *prepare(void (*routine)(void), void *argument)
@@ -16,19 +17,16 @@ static struct thread *prepare(void (*routine)(void), void *argument)
         return NULL;
     if (threads_need_reaping())
         guest_run(reap, NULL);
-    struct thread *thread = thread_new();
-    if (thread) {
-        thread->routine = routine;
-        thread->argument = argument;
-        thread->blocks_signal = this_thread && this_thread->blocks_signal;
-    }
+    struct thread *thread = threads_new();
+    if (thread)
+        thread->start = (struct thread_start){routine, argument, signals_of_this_thread()};
     return thread;
 }
 
 static void *begin_posix_thread(void *prepared)
 {
     struct thread *thread = prepared;
-    void *(*routine)(void *) = (void *(*)(void *))thread->routine, *argument = thread->argument;
+    void *(*routine)(void *) = (void *(*)(void *))thread->start.routine, *argument = thread->start.argument;
     thread_begin(thread);
     return routine(argument);
 }
@@ -36,31 +34,30 @@ static void *begin_posix_thread(void *prepared)
 static int begin_c11_thread(void *prepared)
 {
     struct thread *thread = prepared;
-    thrd_start_t routine = (thrd_start_t)thread->routine;
-    void *argument = thread->argument;
+    thrd_start_t routine = (thrd_start_t)thread->start.routine;
+    void *argument = thread->start.argument;
     thread_begin(thread);
     return routine(argument);
 }
 
+// Where memory is short, the thread gets ours back and another try.
 WRAPPER int pthread_create(pthread_t *id, const pthread_attr_t *attributes, void *(*routine)(void *),
                            void *argument)
 {
     struct thread *thread = prepare((void (*)(void))routine, argument);
-    if (!thread)
-        return real_functions()->pthread_create(id, attributes, routine, argument);
-    int error = real_functions()->pthread_create(id, attributes, begin_posix_thread, thread);
-    if (error)
-        thread_discard(thread);
-    return error;
+    int error =
+        thread ? real_functions()->pthread_create(id, attributes, begin_posix_thread, thread) : EAGAIN;
+    if (thread && error)
+        threads_discard(thread);
+    return error == EAGAIN ? real_functions()->pthread_create(id, attributes, routine, argument) : error;
 }
 
 WRAPPER int thrd_create(thrd_t *id, thrd_start_t routine, void *argument)
 {
     struct thread *thread = prepare((void (*)(void))routine, argument);
-    if (!thread)
-        return real_functions()->thrd_create(id, routine, argument);
-    int result = real_functions()->thrd_create(id, begin_c11_thread, thread);
-    if (result != thrd_success)
-        thread_discard(thread);
-    return result;
+    if (thread && real_functions()->thrd_create(id, begin_c11_thread, thread) == thrd_success)
+        return thrd_success;
+    if (thread)
+        threads_discard(thread);
+    return real_functions()->thrd_create(id, routine, argument);
 }

@@ -1,10 +1,14 @@
 // A dynamic program: libc's functions come from the loader.
+#include "runtime/core/cpu.h"
 #include "runtime/core/modules.h"
 #include "runtime/entry/interpose/real.h"
 
 // clang links a sanitizer's wrappers into the executable, where ours would hide them.
 #define DECLARE_SANITIZED(name) __attribute__((weak)) EXPORT __typeof__(name) __interceptor_##name;
 REAL_FUNCTIONS(DECLARE_SANITIZED)
+DECLARE_SANITIZED(dlopen)
+
+__attribute__((weak)) EXPORT const char *gnu_get_libc_version(void);
 
 static void *find_next(const char *name, void *sanitized)
 {
@@ -26,9 +30,30 @@ const struct real_functions *real_functions(void)
     return &real;
 }
 
+const struct real_loader_functions *real_loader_functions(void)
+{
+    static struct real_loader_functions real;
+    static atomic_bool found;
+    if (!found) {
+        FIND_NEXT(dlopen)
+        real.dlmopen = (__typeof__(dlmopen) *)dlsym(RTLD_NEXT, "dlmopen");
+        found = true;
+    }
+    return &real;
+}
+
+bool real_libc_is_glibc(void)
+{
+    return gnu_get_libc_version;
+}
+
+// A sanitizer calls exit handlers through a pointer, from a function of its own.
 bool real_caller_is_exit(const void *return_address)
 {
-    struct place libc;
-    return modules_find_lasting((uintptr_t)return_address, &libc) && libc.module != MODULE_EXECUTABLE &&
-           place_holds(&libc, (uintptr_t)__cxa_at_quick_exit);
+    struct place caller;
+    if (!modules_find_lasting(plain_address(return_address), &caller))
+        return false;
+    if (place_holds(&caller, (uintptr_t)__interceptor_pthread_create))
+        return !cpu_call_target((const uint8_t *)plain_address(return_address));
+    return caller.module != MODULE_EXECUTABLE && place_holds(&caller, (uintptr_t)__cxa_at_quick_exit);
 }

@@ -64,6 +64,11 @@ const struct real_functions *real_functions(void)
     return &real;
 }
 
+bool real_libc_is_glibc(void)
+{
+    return true;
+}
+
 static bool exiting;
 
 static void note_exit(void)

@@ -1,114 +1,147 @@
-// The sampling signal stays unblocked whatever the program asks, until a signal of the program's own arrives
-// on that number. Then it is really blocked, and the thread's clocks stop, so that sigwait finds nothing
-// else.
+// Many programs block all signals in some of their threads, which must be sampled all the same. So a blanket
+// mask really leaves the thread's sampling signal unblocked, and the witnesses in it say that the program
+// believes otherwise. Nothing else is remembered, so it does not matter how a mask comes back: by siglongjmp,
+// setcontext or the end of a handler. A mask that treats the signal and the witnesses differently moves the
+// thread to another signal.
 #include "base/sys.h"
-#include "runtime/core/guest.h"
-#include "runtime/core/process.h"
 #include "runtime/entry/interpose/real.h"
 #include "runtime/entry/signals/parts.h"
 
 #include <errno.h>
 
-static void stop_clocks(void *argument)
+static uint64_t believed_mask(uint64_t real_mask)
 {
-    struct thread *thread = argument;
-    clocks_stop(&thread->clocks);
+    int own = signals_of_this_thread();
+    return own && mask_is_blanket(real_mask) ? real_mask | signal_bit(own) : real_mask;
 }
 
-static void restart_clocks(void *argument)
+struct settling {
+    uint64_t mask;
+    int unwanted;
+};
+
+static void settle_inside(void *argument)
 {
-    struct thread *thread = argument;
-    if (!thread->ended && !thread->holds_signal && !thread->clocks.timer.running)
-        clocks_start(&thread->clocks, thread->tid);
+    struct settling *settling = argument;
+    settling->mask = choice_settle(settling->mask, settling->unwanted);
 }
 
-void signals_adopt_mask(uint64_t *mask)
+// With signals blocked. A vfork child, whose clocks are its parent's, gets the mask that it believes in.
+static uint64_t settle(uint64_t believed, int unwanted)
 {
-    if (this_thread) {
-        this_thread->blocks_signal |= (*mask & signal_bit(process.settings.signal)) != 0;
-        *mask &= ~signal_bit(process.settings.signal);
-    }
+    struct settling settling = {believed, unwanted};
+    if (!this_thread->ended && process_is_profiled())
+        guest_run_blocked(settle_inside, &settling);
+    return settling.mask;
 }
 
+void mask_catch_up(ucontext_t *context)
+{
+    uint64_t *mask = mask_bits(&context->uc_sigmask);
+    if (signals_of_this_thread() && choice_must_leave(signals_of_this_thread()))
+        *mask = settle(believed_mask(*mask), 0);
+}
+
+// One that arrives while really blocked was let in by the mask of sigsuspend or the like.
 bool mask_defers(int signal, siginfo_t *info, ucontext_t *context)
 {
-    struct thread *thread = this_thread;
-    // One that arrives while really blocked was let in by the mask of ppoll or the like.
-    if (!thread || !thread->blocks_signal || mask_has(&context->uc_sigmask, signal) || !process_is_profiled())
+    uint64_t *mask = mask_bits(&context->uc_sigmask);
+    if (signal != signals_of_this_thread() || !mask_is_blanket(*mask) || *mask & signal_bit(signal))
         return false;
-    guest_run_in_handler(stop_clocks, thread);
-    thread->holds_signal = true;
-    *mask_bits(&context->uc_sigmask) |= signal_bit(signal);
-
-    while (guest_drop_signal(signal))
-        continue;
-    // Another thread may want one that was sent to the process. Only the first may name another sender.
-    if (info->si_code == SI_TKILL)
-        signal_resend(signal, info);
-    else if (SYS(rt_sigqueueinfo, process.pid, signal, info) != 0)
-        SYS(kill, process.pid, signal);
+    choice_claim(signal);
+    *mask = settle(believed_mask(*mask), signal);
+    signal_put_back(signal, info);
     return true;
+}
+
+// Whether a change leaves the signal and the witnesses in step, whatever the mask was before.
+static bool keeps_in_step(int own, uint64_t set)
+{
+    uint64_t all = MASK_WITNESSES | signal_bit(own);
+    return !choice_must_leave(own) && ((set & all) == all || !(set & all));
+}
+
+static int set_mask_and_settle(int how, const sigset_t *set, sigset_t *old)
+{
+    sigset_t real = *set;
+    uint64_t before = believed_mask(guest_block_signals()), named = *mask_bits(&real);
+    *mask_bits(&real) = settle(how == SIG_SETMASK ? named
+                               : how == SIG_BLOCK ? before | named
+                                                  : before & ~named,
+                               0);
+    if (old) {
+        *mask_bits(old) = before;
+        real_mark_initialized(old, sizeof *old);
+    }
+    real_mark_initialized(&real, sizeof real);
+    return real_functions()->pthread_sigmask(SIG_SETMASK, &real, NULL);
 }
 
 int signals_set_mask(int how, const sigset_t *set, sigset_t *old)
 {
-    struct thread *thread = this_thread;
-    int signal = process.settings.signal;
-    if (!thread || (set && how != SIG_BLOCK && how != SIG_UNBLOCK && how != SIG_SETMASK))
+    if (!this_sampling() || (set && how != SIG_BLOCK && how != SIG_UNBLOCK && how != SIG_SETMASK))
         return real_functions()->pthread_sigmask(how, set, old);
-    bool blocked = thread->blocks_signal;
-    sigset_t changed;
+    int own = signals_of_this_thread();
+    sigset_t real;
     if (set) {
-        changed = *set;
-        if (how == SIG_SETMASK || mask_has(set, signal))
-            thread->blocks_signal = how != SIG_UNBLOCK && mask_has(set, signal);
-        if (how != SIG_UNBLOCK && !thread->holds_signal)
-            *mask_bits(&changed) &= ~signal_bit(signal);
+        real = *set;
+        if (!own || !keeps_in_step(own, *mask_bits(&real)))
+            return set_mask_and_settle(how, set, old);
+        if (how != SIG_UNBLOCK)
+            *mask_bits(&real) &= ~signal_bit(own);
+        real_mark_initialized(&real, sizeof real);
     }
-    bool released = thread->holds_signal && !thread->blocks_signal;
-    thread->holds_signal &= !released;
-    int error = real_functions()->pthread_sigmask(how, set ? &changed : NULL, old);
-    if (!error && old && blocked)
-        *mask_bits(old) |= signal_bit(signal);
-    if (released && process_is_profiled())
-        guest_run(restart_clocks, thread);
+    int error = real_functions()->pthread_sigmask(how, set ? &real : NULL, old);
+    if (!error && old && own && mask_is_blanket(*mask_bits(old)))
+        *mask_bits(old) |= signal_bit(own);
     return error;
 }
 
-int signals_suspend(const sigset_t *mask)
+int signals_show_mask(void)
 {
-    struct thread *thread = this_thread;
-    if (!thread)
-        return real_functions()->sigsuspend(mask);
-    bool blocked = thread->blocks_signal;
-    thread->blocks_signal = mask_has(mask, process.settings.signal);
-    int result = real_functions()->sigsuspend(mask);
-    thread->blocks_signal = blocked;
-    return result;
+    uint64_t real = 0;
+    SYS(rt_sigprocmask, SIG_BLOCK, 0, &real, sizeof real);
+    uint64_t hidden = believed_mask(real) & ~real;
+    if (hidden)
+        SYS(rt_sigprocmask, SIG_BLOCK, &hidden, 0, sizeof hidden);
+    return hidden ? signals_of_this_thread() : 0;
 }
 
-static void really_block(int how)
+// A handler may have moved the thread to another signal meanwhile.
+void signals_hide_mask(int shown)
 {
-    uint64_t bit = signal_bit(process.settings.signal);
-    if (this_thread && this_thread->blocks_signal && !this_thread->holds_signal)
-        SYS(rt_sigprocmask, how, &bit, 0, sizeof bit);
+    if (shown && shown == signals_of_this_thread())
+        SYS(rt_sigprocmask, SIG_UNBLOCK, &(uint64_t){signal_bit(shown)}, 0, sizeof(uint64_t));
+}
+
+static void stop_clocks(void *clocks)
+{
+    clocks_stop(clocks);
+}
+
+static void restart_clocks(void *argument)
+{
+    struct clocks *clocks = argument;
+    if (!this_thread->ended && clocks->signal && !clocks->timer.running)
+        clocks_start(clocks);
 }
 
 // A pending sample would outlive exec, so the clocks stop before the signal is blocked.
-void signals_before_exec(void)
+int signals_before_exec(void)
 {
-    if (this_thread && process_is_profiled())
-        guest_run(stop_clocks, this_thread);
-    really_block(SIG_BLOCK);
+    if (this_sampling() && process_is_profiled())
+        guest_run(stop_clocks, &this_sampling()->clocks);
+    int shown = signals_show_mask();
     actions_show_ignored(true);
+    return shown;
 }
 
-void signals_after_failed_exec(void)
+void signals_after_failed_exec(int shown)
 {
     int saved_errno = errno;
     actions_show_ignored(false);
-    really_block(SIG_UNBLOCK);
-    if (this_thread && process_is_profiled())
-        guest_run(restart_clocks, this_thread);
+    signals_hide_mask(shown);
+    if (this_sampling() && process_is_profiled())
+        guest_run(restart_clocks, &this_sampling()->clocks);
     errno = saved_errno;
 }

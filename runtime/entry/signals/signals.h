@@ -1,23 +1,32 @@
-// signals.h: shares signals with the program. The runtime needs its sampling signal to stay handled and
-// unblocked, and a handler on every signal that would kill. The program sees only what it set itself.
-// Signal-safe.
+// signals.h: keeps the runtime's signals out of the program's way. Signal-safe.
+//
+// The runtime needs a signal to sample with, and a handler on every signal that would kill. It samples with
+// one that the program takes no interest in, and steps aside to another when that changes. The program sees
+// only what it set itself.
 #pragma once
-#include "runtime/store/thread.h"
-
 #include <signal.h>
+#include <stdint.h>
 
+// These four need blocked signals.
 void signals_start(void);
-// For a thread that the runtime has just met: unblocks the sampling signal in `mask`, and remembers.
-void signals_adopt_mask(uint64_t *mask);
-// Gives the thread a signal stack if it has none, so that a stack overflow leaves a profile.
-void signals_lend_stack(struct thread *thread);
+void signals_after_fork(void);
+// Chooses the calling thread's signal and starts its clocks. `mask` is the one that the thread will come back
+// to, and may lack `hidden_signal` although the program believes that to be blocked.
+void signals_begin_thread(int hidden_signal, uint64_t *mask);
+void signals_end_thread(void);
 
-// As sigaction, pthread_sigmask, sigsuspend and sigaltstack.
+// The signal that the calling thread is sampled with, or 0.
+int signals_of_this_thread(void);
+
+// As sigaction, pthread_sigmask and sigaltstack.
 int signals_set_action(int signal, const struct sigaction *action, struct sigaction *old);
 int signals_set_mask(int how, const sigset_t *set, sigset_t *old);
-int signals_suspend(const sigset_t *mask);
 int signals_set_stack(const stack_t *stack, stack_t *old);
 
-// The next program must inherit what this one set. Safe in a vfork child.
-void signals_before_exec(void);
-void signals_after_failed_exec(void);
+// Between these, the thread's mask really is what the program believes, for the kernel to hand on or to put
+// back. The first returns what the second needs. Safe in a vfork child.
+int signals_show_mask(void);
+void signals_hide_mask(int shown);
+// The same for all that the next program inherits.
+int signals_before_exec(void);
+void signals_after_failed_exec(int shown);

@@ -1,11 +1,11 @@
 #include "runtime/sources/clock/batch.h"
 #include "base/event_open.h"
-#include "runtime/control/regions.h"
 #include "runtime/core/descriptors.h"
 #include "runtime/core/process.h"
 #include "runtime/core/weight.h"
 #include "runtime/sources/clock/cycles.h"
 #include "runtime/sources/events/events.h"
+#include "runtime/store/live.h"
 
 #include <errno.h>
 
@@ -44,7 +44,7 @@ uint64_t batch_pacer_period_ns(const struct batch *batch)
 // A sample that is read late cannot be put in the right region, or on the right side of a pause.
 static bool program_steers(void)
 {
-    bool steers = process.flags & GMON_PROCESS_PAUSED || regions_exist();
+    bool steers = process.flags & GMON_PROCESS_PAUSED || regions_count(store.regions);
     if (steers)
         cycles_note_shortfall("the program paused profiling or named a region");
     return steers;
@@ -192,5 +192,4 @@ void batch_flush(struct batch *batch, const struct batch_reader *reader)
 void batch_after_fork(void)
 {
     open_rings = 0;
-    copies_after_fork();
 }

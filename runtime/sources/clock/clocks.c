@@ -60,7 +60,7 @@ static void open_task_clock(struct clocks *clocks)
 {
     struct perf_clock old = clocks->perf;
     clocks->perf = (struct perf_clock){0};
-    if (perf_clock_open(&clocks->perf, signal_period_ns(clocks), clocks->tid, process.settings.signal)) {
+    if (perf_clock_open(&clocks->perf, signal_period_ns(clocks), clocks->tid, clocks->signal)) {
         clocks->perf_fds |= UINT64_C(1) << clocks->perf.ring.fd % 64;
     } else {
         batch_close(&clocks->batch);
@@ -77,23 +77,32 @@ static void open_events(struct clocks *clocks)
     clocks->perf_due_ns = 0;
     if (process.settings.clock == RUN_CLOCK_TIMER)
         return;
+    if (!ring_may_signal_with(clocks->signal)) {
+        cycles_note_shortfall("the program handles the signals that task-clock could use");
+        return;
+    }
     enum gmon_clock source = wanted_batch();
     if (source)
         batch_open(&clocks->batch, source, clocks_period_ns(), clocks->tid);
     open_task_clock(clocks);
 }
 
-void clocks_start(struct clocks *clocks, int tid)
+void clocks_after_fork(void)
 {
-    clocks->tid = tid;
+    batch_after_fork();
+    clocks_start_burst();
+}
+
+void clocks_start(struct clocks *clocks)
+{
     if (process.frequency || (burst_samples_left > 0 && --burst_threads_left >= 0))
         open_events(clocks);
     else
         clocks->perf_due_ns = sys_clock_ns(CLOCK_THREAD_CPUTIME_ID) + SHORT_THREAD_NS;
     uint64_t period_ns = clocks_period_ns();
-    timer_clock_start(&clocks->timer, period_ns > STEADY_PERIOD_NS ? period_ns : 0, tid,
-                      process.settings.signal);
-    clocks->perf_fds |= events_open(clocks->events, tid);
+    timer_clock_start(&clocks->timer, period_ns > STEADY_PERIOD_NS ? period_ns : 0, clocks->tid,
+                      clocks->signal);
+    clocks->perf_fds |= events_open(clocks->events, clocks->tid, clocks->signal);
 }
 
 void clocks_stop(struct clocks *clocks)
@@ -118,12 +127,6 @@ enum gmon_clock clocks_source(const struct clocks *clocks)
            : clocks->perf.ring.head ? GMON_CLOCK_TASK
            : clocks->timer.running  ? GMON_CLOCK_TIMER
                                     : GMON_CLOCK_NONE;
-}
-
-const char *clocks_cycles_shortfall(void)
-{
-    const char *reason = cycles_shortfall();
-    return process.settings.clock != RUN_CLOCK_CYCLES ? NULL : reason ? reason : "";
 }
 
 bool clocks_sent(const struct clocks *clocks, const siginfo_t *info)

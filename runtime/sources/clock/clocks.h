@@ -10,7 +10,7 @@
 #include "runtime/sources/events/events.h"
 
 struct clocks {
-    int tid;
+    int tid, signal; // The caller sets these two and `events`.
     struct timer_clock timer;
     struct perf_clock perf;
     struct batch batch;
@@ -22,7 +22,8 @@ struct clocks {
 
 // A process starts with a burst of faster sampling, so that a short run has a profile.
 void clocks_start_burst(void);
-void clocks_start(struct clocks *clocks, int tid);
+void clocks_after_fork(void);
+void clocks_start(struct clocks *clocks);
 void clocks_stop(struct clocks *clocks); // Also from another thread, once this one is gone.
 // `clocks` may be NULL.
 bool clocks_sent(const struct clocks *clocks, const siginfo_t *info);
@@ -32,8 +33,6 @@ enum gmon_clock clocks_read(struct clocks *clocks, const siginfo_t *info, uint64
 // After a signal of task-clock has been dealt with: changes the rate or the source, if that is due.
 void clocks_adjust(struct clocks *clocks);
 enum gmon_clock clocks_source(const struct clocks *clocks); // Of the user time.
-// If the user asked for cycles: why some thread went without them, or else "". Otherwise NULL.
-const char *clocks_cycles_shortfall(void);
 uint64_t clocks_period_ns(void);
 // Whether the user, or the burst, asked for more samples than are cheap.
 bool clocks_are_hurried(void);

@@ -1,6 +1,6 @@
 #include "runtime/sources/clock/cycles.h"
 #include "base/event_open.h"
-#include "runtime/core/weight.h"
+#include "runtime/store/live.h"
 
 #include <stdatomic.h>
 
@@ -10,7 +10,7 @@ enum { GUESSED_MHZ = 3000, SLOWEST_CREDIBLE_MHZ = 50 };
 // A window is so many measurements. The first is short, so that a bad guess or a dead counter does not last.
 enum { FIRST_WINDOW = 8, LONGEST_WINDOW = 64 };
 
-static _Atomic(const char *) refusal, shortfall;
+static _Atomic(const char *) refusal;
 static _Atomic uint64_t mhz = GUESSED_MHZ;
 // Shared, so that threads too short to fill a window still add up to one. Two that add at the moment when it
 // closes can put one measurement's cycles and time in different windows; the next window corrects that.
@@ -30,12 +30,7 @@ void cycles_refuse(const char *reason)
 
 void cycles_note_shortfall(const char *reason)
 {
-    atomic_compare_exchange_strong(&shortfall, &(const char *){NULL}, reason);
-}
-
-const char *cycles_shortfall(void)
-{
-    return shortfall;
+    atomic_compare_exchange_strong(&store.cycles_shortfall, &(const char *){NULL}, reason);
 }
 
 uint64_t cycles_in(uint64_t ns)

@@ -9,8 +9,6 @@ const char *cycles_refusal(void);
 void cycles_refuse(const char *reason);
 // The same for a reason that concerns one thread, and stops no other.
 void cycles_note_shortfall(const char *reason);
-// The first reason of either kind, or NULL.
-const char *cycles_shortfall(void);
 
 // How many cycles take this long in user mode, as last measured.
 uint64_t cycles_in(uint64_t ns);

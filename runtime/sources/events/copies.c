@@ -1,6 +1,7 @@
 #include "runtime/sources/events/copies.h"
 #include "base/sys.h"
 #include "runtime/core/lock.h"
+#include "runtime/core/process.h"
 
 #include <sys/mman.h>
 
@@ -24,7 +25,7 @@ void copies_describe(struct perf_event_attr *attr, size_t copy_size)
 
 long copies_map(struct ring *ring, long fd, size_t data_size)
 {
-    size_t page = ring_page_size(), size = page + (data_size > page ? data_size : page);
+    size_t page = process.page_size, size = page + (data_size > page ? data_size : page);
     long pages = SYS(mmap, 0, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     SYS(close, fd);
     if (sys_failed(pages))

@@ -1,11 +1,9 @@
 #include "runtime/sources/events/events.h"
 #include "base/sys.h"
 #include "runtime/core/descriptors.h"
-#include "runtime/core/process.h"
-#include "runtime/sources/clock/clocks.h"
+#include "runtime/store/live.h"
 
 #include <errno.h>
-#include <string.h>
 
 enum { DEFAULT_FREQUENCY = 1000 };
 // A thread's hardware events share this much memory. A copy takes an eighth of its ring, so 7 records fit.
@@ -17,12 +15,9 @@ enum { LEAST_HARDWARE_PERIOD = 1000, PERIOD_GROWTH = 4 };
 
 size_t events_count;
 static struct event events[RUN_EVENT_LIMIT];
-static _Atomic(const char *) refusals[RUN_EVENT_LIMIT];
-static struct event_losses losses[RUN_EVENT_LIMIT], clock_losses;
 static struct event_core_kind core_kinds[EVENT_CORE_KIND_LIMIT];
 static size_t core_kind_count;
 static uint64_t frequency, hardware_frequency;
-static _Atomic uint64_t hardware_periods[RUN_EVENT_LIMIT];
 static size_t ring_size; // Of each hardware source, or 0 if there is none.
 
 struct request {
@@ -48,9 +43,11 @@ static void plan_hardware(void)
     size_t sources = 0;
     uint64_t period = process.settings.period;
     for (size_t i = 0; i < events_count; i++) {
-        if (!refusals[i] && event_is_hardware(&events[i]))
+        if (!event_is_hardware(&events[i]))
+            continue;
+        if (!store.metrics[i].refusal)
             sources += core_kind_count ? core_kind_count : 1;
-        hardware_periods[i] = period && period < LEAST_HARDWARE_PERIOD ? LEAST_HARDWARE_PERIOD : period;
+        store.metrics[i].period = period && period < LEAST_HARDWARE_PERIOD ? LEAST_HARDWARE_PERIOD : period;
     }
     ring_size = sources ? LARGEST_RING : 0;
     while (ring_size > SMALLEST_RING && sources * ring_size > ALL_RINGS_SIZE)
@@ -69,8 +66,13 @@ void events_start(void)
     if (!process.settings.events)
         return;
     event_parse_list(process.settings.events, events, RUN_EVENT_LIMIT, &events_count);
-    for (size_t i = 0; i < events_count; i++)
-        refusals[i] = refusal_in_advance(&events[i]);
+    for (size_t i = 0; i < events_count; i++) {
+        struct stored_metric *metric = &store.metrics[i];
+        metric->name = events[i].name;
+        metric->flags = event_is_clock(&events[i]) ? GMON_EVENT_CLOCK : 0;
+        metric->period = event_is_clock(&events[i]) ? 0 : process.settings.period;
+        metric->refusal = refusal_in_advance(&events[i]);
+    }
     core_kind_count = event_core_kinds(core_kinds);
     frequency = process.settings.frequency ? process.settings.frequency : DEFAULT_FREQUENCY;
     long most = event_max_sample_rate();
@@ -100,6 +102,8 @@ static const char *open_source(struct request *request, size_t index, const stru
                                const struct event_core_kind *kind, struct ring *ring)
 {
     bool is_hardware = event_is_hardware(source);
+    if (!is_hardware && !ring_may_signal_with(request->rings->signal))
+        return "the program handles every signal that could bring its samples; hprof stat counts the event";
     uint64_t period = is_hardware ? request->rings->periods[index] : process.settings.period;
     struct perf_event_attr attr = {.freq = !period,
                                    .sample_period = period        ? period
@@ -115,7 +119,7 @@ static const char *open_source(struct request *request, size_t index, const stru
     if (fd < 0)
         return event_refusal(source, (struct event_target){.cpu = -1}, fd);
     if (is_hardware ? copies_map(ring, fd, ring_size)
-                    : ring_attach(ring, fd, &attr, tid, process.settings.signal))
+                    : ring_attach(ring, fd, &attr, tid, request->rings->signal))
         return event_no_locked_memory;
     request->fds |= (uint64_t)!is_hardware << ring->fd % 64;
     return NULL;
@@ -130,13 +134,13 @@ static void close_sources(struct ring *sources)
 static void open_event(struct request *request, size_t index)
 {
     struct ring *sources = request->rings->sources[index];
-    request->rings->periods[index] = hardware_periods[index];
+    request->rings->periods[index] = store.metrics[index].period;
     struct event source;
     const struct event_core_kind *kind = NULL;
     for (size_t i = 0; choose_source(&events[index], i, &source, &kind); i++) {
         const char *refusal = open_source(request, index, &source, kind, &sources[i]);
         if (refusal) {
-            refusals[index] = refusal;
+            store.metrics[index].refusal = refusal;
             close_sources(sources);
             return;
         }
@@ -147,16 +151,17 @@ static long open_events(void *argument)
 {
     struct request *request = argument;
     for (size_t i = request->first; i < request->end; i++)
-        if (!refusals[i] && !event_is_clock(&events[i]))
+        if (!store.metrics[i].refusal && !event_is_clock(&events[i]))
             open_event(request, i);
     return 0;
 }
 
-uint64_t events_open(struct event_rings *rings, int tid)
+uint64_t events_open(struct event_rings *rings, int tid, int signal)
 {
     if (!events_count)
         return 0;
     rings->tid = tid;
+    rings->signal = signal;
     struct request request = {.rings = rings, .end = events_count};
     descriptors_lend(open_events, &request);
     return request.fds;
@@ -168,7 +173,7 @@ void events_close(struct event_rings *rings)
         close_sources(rings->sources[i]);
 }
 
-static void note_losses(struct event_losses *sum, const struct ring_news *news)
+static void note_losses(struct metric_losses *sum, const struct ring_news *news)
 {
     if (news->lost_samples)
         sum->lost_samples += news->lost_samples;
@@ -178,7 +183,7 @@ static void note_losses(struct event_losses *sum, const struct ring_news *news)
 
 void events_note_clock(const struct ring_news *news)
 {
-    note_losses(&clock_losses, news);
+    note_losses(&store.metrics[SOURCE_CLOCK].losses, news);
 }
 
 // Each kind of core is enabled all the time, but runs only while the thread is on that kind.
@@ -198,7 +203,7 @@ bool events_read(struct event_rings *rings, uint64_t counts[RUN_EVENT_LIMIT])
         counts[i] = 0;
         for (size_t source = 0; source < EVENT_CORE_KIND_LIMIT && !event_is_hardware(&events[i]); source++) {
             struct ring_news news = ring_read(&rings->sources[i][source]);
-            note_losses(&losses[i], &news);
+            note_losses(&store.metrics[i].losses, &news);
             counts[i] += news.gain.count;
         }
         any |= counts[i] > 0;
@@ -232,7 +237,7 @@ static bool read_source(struct event_rings *rings, uint32_t index, struct ring *
         rings->skipped[index] = 0;
         rings->dropped_ns[index] += is_wanted ? 0 : gain.running_ns;
         ring->last = sample.reading;
-        losses[index].running_ns += gain.running_ns;
+        store.metrics[index].losses.running_ns += gain.running_ns;
         if (gain.count && is_wanted)
             reader->record(reader->context, &sample, index, gain.count);
     }
@@ -241,7 +246,7 @@ static bool read_source(struct event_rings *rings, uint32_t index, struct ring *
     // ones.
     if (!rings->periods[index])
         pass.news.lost_samples = 0;
-    note_losses(&losses[index], &pass.news);
+    note_losses(&store.metrics[index].losses, &pass.news);
     return pass.news.samples && used + used / pass.news.samples >= ring->data_size;
 }
 
@@ -249,8 +254,8 @@ static bool read_source(struct event_rings *rings, uint32_t index, struct ring *
 static void lengthen_period(struct event_rings *rings, uint32_t index)
 {
     uint64_t period = rings->periods[index];
-    atomic_compare_exchange_strong(&hardware_periods[index], &period, period * PERIOD_GROWTH);
-    losses[index].lost_samples++;
+    atomic_compare_exchange_strong(&store.metrics[index].period, &period, period * PERIOD_GROWTH);
+    store.metrics[index].losses.lost_samples++;
     close_sources(rings->sources[index]);
     descriptors_lend(open_events, &(struct request){.rings = rings, .first = index, .end = index + 1});
 }
@@ -265,44 +270,8 @@ void events_read_copies(struct event_rings *rings, const struct events_reader *r
         bool was_full = false;
         for (struct ring *ring = sources; ring < sources + EVENT_CORE_KIND_LIMIT && ring->head; ring++)
             was_full |= read_source(rings, i, ring, reader);
-        losses[i].enabled_ns += longest_enabled_ns(sources) - enabled_ns;
+        store.metrics[i].losses.enabled_ns += longest_enabled_ns(sources) - enabled_ns;
         if (was_full && rings->periods[i])
             lengthen_period(rings, i);
     }
-}
-
-void events_forget(void)
-{
-    if (process.settings.events || run_clock_frequency(&process.settings)) {
-        memset(losses, 0, sizeof losses);
-        memset(&clock_losses, 0, sizeof clock_losses);
-    }
-}
-
-static struct gmon_event row_of(char *name, uint32_t flags, uint64_t period, const struct event_losses *sums)
-{
-    return (struct gmon_event){.name = name,
-                               .flags = flags,
-                               .period = period,
-                               .lost_samples = sums->lost_samples,
-                               .throttles = sums->throttles,
-                               .enabled_ns = sums->enabled_ns,
-                               .running_ns = sums->running_ns};
-}
-
-size_t events_describe(struct gmon_event rows[RUN_EVENT_LIMIT + 1])
-{
-    size_t count = 0;
-    for (; count < events_count; count++) {
-        bool is_clock = event_is_clock(&events[count]);
-        rows[count] = row_of(events[count].name, is_clock ? GMON_EVENT_CLOCK : 0,
-                             is_clock                            ? 0
-                             : event_is_hardware(&events[count]) ? hardware_periods[count]
-                                                                 : process.settings.period,
-                             &losses[count]);
-        rows[count].refusal = (char *)refusals[count];
-    }
-    if (clock_losses.lost_samples || clock_losses.throttles)
-        rows[count++] = row_of("clock", GMON_EVENT_CLOCK | GMON_EVENT_UNASKED, 0, &clock_losses);
-    return count;
 }

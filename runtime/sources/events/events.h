@@ -6,7 +6,6 @@
 #pragma once
 #include "base/event_open.h"
 #include "base/run_options.h"
-#include "gmon/file.h"
 #include "runtime/sources/events/copies.h"
 
 // An event can have several sources: one for each kind of core, or for each kind of page fault.
@@ -15,12 +14,7 @@ struct event_rings {
     uint64_t periods[RUN_EVENT_LIMIT];    // With which the hardware events were opened; 0 for a frequency.
     uint32_t skipped[RUN_EVENT_LIMIT];    // Copies since the last one that was passed on.
     uint64_t dropped_ns[RUN_EVENT_LIMIT]; // The time of the samples that were left out as the runtime's.
-    int tid;
-};
-
-// What became of an event's samples, summed over all threads.
-struct event_losses {
-    _Atomic uint64_t lost_samples, throttles, enabled_ns, running_ns;
+    int tid, signal;
 };
 
 extern size_t events_count; // Those that were asked for, clocks and refused ones included.
@@ -28,7 +22,7 @@ extern size_t events_count; // Those that were asked for, clocks and refused one
 // Not signal-safe. Reads the settings.
 void events_start(void);
 // Returns a bit for each descriptor number, modulo 64, that their signals carry.
-uint64_t events_open(struct event_rings *rings, int tid);
+uint64_t events_open(struct event_rings *rings, int tid, int signal);
 void events_close(struct event_rings *rings);
 bool events_use_hardware(void);
 bool events_have_copies(const struct event_rings *rings);
@@ -46,6 +40,3 @@ void events_read_copies(struct event_rings *rings, const struct events_reader *r
 bool events_read(struct event_rings *rings, uint64_t counts[RUN_EVENT_LIMIT]);
 // Counts the clock's losses, which are listed with the events.
 void events_note_clock(const struct ring_news *news);
-void events_forget(void);
-// Rows up to events_count are the events. Returns how many there are in all.
-size_t events_describe(struct gmon_event rows[RUN_EVENT_LIMIT + 1]);

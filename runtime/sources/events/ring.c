@@ -1,16 +1,11 @@
 #include "runtime/sources/events/ring.h"
 #include "base/sys.h"
+#include "runtime/core/process.h"
 #include "runtime/core/weight.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/auxv.h>
 #include <sys/mman.h>
-
-size_t ring_page_size(void)
-{
-    return getauxval(AT_PAGESZ);
-}
 
 // With PERF_SAMPLE_PERIOD, a software event would ignore a fixed period. Totals also outlast a lost record.
 void ring_ask_for_records(struct perf_event_attr *attr)
@@ -22,7 +17,7 @@ void ring_ask_for_records(struct perf_event_attr *attr)
 long ring_attach(struct ring *ring, long fd, const struct perf_event_attr *attr, int tid, int signal)
 {
     struct f_owner_ex owner = {F_OWNER_TID, tid};
-    size_t size = attr->sample_type ? 2 * ring_page_size() : 1;
+    size_t size = attr->sample_type ? 2 * process.page_size : 1;
     long result = -EINVAL;
     if (SYS(fcntl, fd, F_SETOWN_EX, &owner) == 0 && SYS(fcntl, fd, F_SETSIG, signal) == 0 &&
         SYS(fcntl, fd, F_SETFL, O_ASYNC) == 0)

@@ -29,12 +29,18 @@ void ring_ask_for_records(struct perf_event_attr *attr);
 // Closes `fd`. Returns 0 or -errno.
 long ring_attach(struct ring *ring, long fd, const struct perf_event_attr *attr, int tid, int signal);
 void ring_close(struct ring *ring);
-size_t ring_page_size(void);
 // Counts the record at an offset, and returns its header.
 struct perf_event_header ring_note_record(const struct ring *ring, uint64_t at, struct ring_news *news);
 struct ring_reading ring_gain(struct ring_reading before, struct ring_reading now);
 // What was recorded since the last call.
 struct ring_news ring_read(struct ring *ring);
+
+// Real-time signals queue, and where the queue is full the kernel would kill the program with SIGIO.
+static inline bool ring_may_signal_with(int signal)
+{
+    enum { FIRST_REAL_TIME_SIGNAL = 32 };
+    return signal < FIRST_REAL_TIME_SIGNAL;
+}
 
 static inline bool ring_has_records(const struct ring *ring)
 {

@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/futex.h>
+#include <linux/membarrier.h>
 #include <string.h>
 #include <sys/mman.h>
 
@@ -43,9 +44,20 @@ static void store(uintptr_t address, const void *bytes, size_t size)
     __atomic_store_n(word, value, __ATOMIC_SEQ_CST);
 }
 
-// The pages stay executable throughout. Taking the right to write away interrupts the other CPUs, after which
-// they fetch the new bytes.
-enum code_result code_add(uintptr_t address, const void *bytes, size_t size)
+// Once a process has threads, registering takes the kernel many milliseconds.
+void code_prepare(void)
+{
+    SYS(membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED_SYNC_CORE, 0, 0);
+}
+
+// Makes every other CPU drop the instructions that it has fetched. mprotect need not interrupt them.
+static bool synchronize_cpus(void)
+{
+    return process_has_one_thread() || SYS(membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED_SYNC_CORE, 0, 0) == 0;
+}
+
+// The pages stay executable throughout. Without synchronisation, a CPU may go on running the old bytes.
+static enum code_result write_in_place(uintptr_t address, const void *bytes, size_t size)
 {
     uintptr_t page = address & -(uintptr_t)PAGE, length = address + size - page;
     if (SYS(mprotect, page, length, RUNNABLE | PROT_WRITE) != 0)
@@ -53,6 +65,12 @@ enum code_result code_add(uintptr_t address, const void *bytes, size_t size)
     store(address, bytes, size);
     SYS(mprotect, page, length, RUNNABLE);
     return CODE_WRITTEN;
+}
+
+enum code_result code_add(uintptr_t address, const void *bytes, size_t size)
+{
+    enum code_result result = write_in_place(address, bytes, size);
+    return result == CODE_WRITTEN && !synchronize_cpus() ? CODE_REFUSED : result;
 }
 
 struct twin {
@@ -109,7 +127,10 @@ enum code_result code_change(const struct code_edit *edit)
     // Writable code is the program's own to change.
     if (is_writable(edit->address) || is_writable(edit->address + edit->size - 1))
         return CODE_LEFT;
-    if (process_has_one_thread() || lies_in_one(edit->address, edit->size, WORD))
-        return code_add(edit->address, edit->bytes, edit->size);
-    return swap_page(edit);
+    enum code_result result = process_has_one_thread() || lies_in_one(edit->address, edit->size, WORD)
+                                  ? write_in_place(edit->address, edit->bytes, edit->size)
+                                  : swap_page(edit);
+    if (result == CODE_WRITTEN)
+        synchronize_cpus();
+    return result;
 }

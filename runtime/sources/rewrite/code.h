@@ -19,6 +19,7 @@ struct code_edit {
     uint8_t size, bytes[CODE_LONGEST_EDIT];
 };
 
+void code_prepare(void);                            // While the process has one thread.
 bool code_can_read(uintptr_t address, size_t size); // At most a page.
 // A thread runs either the old instruction or the new one, never a mixture.
 enum code_result code_change(const struct code_edit *edit);

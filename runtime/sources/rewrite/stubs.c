@@ -9,7 +9,7 @@
 static_assert(sizeof(struct stub) == STUB_SIZE && offsetof(struct stub, call.hook) == STUB_HOOK,
               "layout.h is out of date");
 
-enum { PAGE = 4096, AREA_LIMIT = 16, AREA_STUBS = 8160, REACH = 1 << 30 };
+enum { PAGE = 4096, AREA_LIMIT = SLOT_KEY_COPIES, AREA_STUBS = 8160, REACH = 1 << 30 };
 
 // The first page is data, since a store close to running code empties the CPU's pipeline.
 struct area {
@@ -47,7 +47,8 @@ static struct area *area_for(uintptr_t hook)
     for (size_t i = 0; i < AREA_LIMIT; i++) {
         if (!areas[i]) {
             areas[i] = (struct area *)map_near(hook, i);
-            stubs_follow_enabled();
+            if (areas[i])
+                slots_add_key(&areas[i]->key);
             return areas[i];
         }
         if (areas[i]->count < AREA_STUBS && is_near((uintptr_t)areas[i], hook))
@@ -56,15 +57,15 @@ static struct area *area_for(uintptr_t hook)
     return NULL;
 }
 
-enum code_result stubs_add(const struct hook_call *call, const struct slot_group *group,
+enum code_result stubs_add(const struct hook_call *call, struct slot_group group, uintptr_t function,
                            const struct stub **out)
 {
-    struct area *area = area_for(group->hook);
+    struct area *area = area_for(call->hook);
     if (!area)
         return CODE_LEFT;
     *out = &area->stubs[area->count];
     struct stub draft = {.call = *call, .group = group};
-    cpu_write_stub(&draft, (uintptr_t)*out, &area->key);
+    cpu_write_stub(&draft, (uintptr_t)*out, function, &area->key);
     enum code_result result = code_add((uintptr_t)*out, &draft, sizeof draft);
     if (result == CODE_WRITTEN) {
         area->count++;
@@ -94,15 +95,4 @@ void stubs_visit(void (*visit)(const struct stub *stub))
     for (size_t i = 0; i < AREA_LIMIT && areas[i]; i++)
         for (size_t index = 0; index < areas[i]->count; index++)
             visit(&areas[i]->stubs[index]);
-}
-
-// Whoever copies a value that has changed meanwhile copies again.
-void stubs_follow_enabled(void)
-{
-    bool enabled;
-    do {
-        enabled = arcs_enabled;
-        for (size_t i = 0; i < AREA_LIMIT && areas[i]; i++)
-            areas[i]->key = enabled ? SLOT_KEY : WRONG_SLOT_KEY;
-    } while (enabled != arcs_enabled);
 }

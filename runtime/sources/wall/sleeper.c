@@ -7,7 +7,6 @@
 #include "runtime/core/guest.h"
 #include "runtime/core/modules.h"
 
-#include <setjmp.h>
 #include <signal.h>
 
 enum { WORD = sizeof(uintptr_t), FARTHEST = 16 << 20, FARTHEST_ON_OTHER_STACK = 16 << 10, MOST_TRIES = 64 };
@@ -18,22 +17,22 @@ struct search {
     struct walk_point start;
     struct stack_bounds *bounds;
     struct fold *stack;
+    bool is_done;
 };
 
-static jmp_buf escape;
-static volatile bool may_fault;
+static uintptr_t way_back; // 0 unless a fault is expected.
 
 static void on_fault(int signal)
 {
-    if (may_fault)
-        _longjmp(escape, 1);
+    if (way_back)
+        cpu_abandon(way_back);
     __sigaction(signal, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
 }
 
 // The watcher has handlers and a mask of its own.
 void sleeper_begin(void)
 {
-    arcs_suspend();
+    way_back = 0;
     struct sigaction action = {.sa_handler = on_fault, .sa_flags = SA_NODEFER};
     __sigaction(SIGSEGV, &action, NULL);
     __sigaction(SIGBUS, &action, NULL);
@@ -73,36 +72,33 @@ static bool try_records(struct search *search, struct walk_point stop, bool only
     return false;
 }
 
-static bool walk_plainly(struct search *search)
+static void walk_plainly(void *argument)
 {
+    struct search *search = argument;
     struct walk_point point = search->start;
     walk_from(&point, search->bounds, search->stack);
-    return true;
+    search->is_done = true;
 }
 
-static bool walk_whole(struct search *search)
+static void walk_whole(void *argument)
 {
+    struct search *search = argument;
     struct walk_point stop = search->start;
-    return walk_from(&stop, search->bounds, search->stack) ||
-           (!stop.fp && stop.sp % WORD == 0 &&
-            (try_records(search, stop, true) || try_records(search, stop, false)));
+    search->is_done = walk_from(&stop, search->bounds, search->stack) ||
+                      (!stop.fp && stop.sp % WORD == 0 &&
+                       (try_records(search, stop, true) || try_records(search, stop, false)));
 }
 
-__attribute__((noinline)) static bool guarded(bool (*work)(struct search *), struct search *search)
+static bool guarded(void (*work)(void *), struct search *search)
 {
-    if (_setjmp(escape)) {
-        may_fault = false;
-        return false;
-    }
-    may_fault = true;
-    bool done = work(search);
-    may_fault = false;
-    return done;
+    cpu_attempt(search, work, &way_back);
+    way_back = 0;
+    return search->is_done;
 }
 
 void sleeper_walk(uintptr_t pc, uintptr_t sp, struct stack_bounds *bounds, struct fold *stack)
 {
-    struct search search = {{pc, sp, 0}, bounds, stack};
+    struct search search = {{pc, sp, 0}, bounds, stack, false};
     if (!guarded(walk_whole, &search) && !guarded(walk_plainly, &search))
         fold_push(stack, FRAME_GAP);
 }

@@ -14,9 +14,10 @@ const struct stub *cpu_stub_before(uintptr_t hook)
     return NULL;
 }
 
-void cpu_write_stub(struct stub *draft, uintptr_t address, const _Atomic uintptr_t *key)
+void cpu_write_stub(struct stub *draft, uintptr_t address, uintptr_t function, const _Atomic uintptr_t *key)
 {
     (void)draft;
+    (void)function;
     (void)address;
     (void)key;
 }

@@ -6,7 +6,6 @@ enum {
     CALLS_FENTRY,
     CALLS_NESTED_FENTRY, // The static chain has been pushed.
     CALLS_ENTER,
-    CALLS_WITH_SCRATCH = 0x80, // A flag: r10 and r11 are known to hold nothing.
 };
 
 enum { CALL_RELATIVE = 0xe8, JUMP_RELATIVE = 0xe9 };

@@ -1,100 +1,79 @@
-#include "runtime/core/process.h"
+#include "runtime/entry/lifetime.h"
+#include "base/pages.h"
 #include "base/sys.h"
-#include "runtime/control/checkpoint.h"
 #include "runtime/control/control.h"
-#include "runtime/control/sampler.h"
+#include "runtime/control/sources.h"
+#include "runtime/control/watcher.h"
 #include "runtime/core/complain.h"
-#include "runtime/core/guest.h"
-#include "runtime/core/modules.h"
 #include "runtime/entry/interpose/real.h"
 #include "runtime/entry/run.h"
 #include "runtime/entry/signals/signals.h"
 #include "runtime/save/save.h"
-#include "runtime/sources/clock/batch.h"
-#include "runtime/sources/rewrite/rewrite.h"
 #include "runtime/sources/rewrite/stubs.h"
-#include "runtime/store/store.h"
-#include "runtime/store/thread.h"
+#include "runtime/unwind/walk.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-struct process process;
+static atomic_bool is_exiting;
 
 // A sanitizer that finds a fault leaves by a system call of its own.
 __attribute__((weak)) EXPORT void __sanitizer_set_death_callback(void (*callback)(void));
 
-bool process_is_profiled(void)
-{
-    return process.started && SYS(getpid) == process.pid;
-}
+struct last_save {
+    struct ending ending;
+    const ucontext_t *where;
+    bool is_dying;
+};
 
-bool process_has_one_thread(void)
+// A dying process leaves `has_ended` as it was, in case it lives on after all.
+static void end(void *argument)
 {
-    __attribute__((weak)) extern char __libc_single_threaded; // Since glibc 2.32.
-    return &__libc_single_threaded && __libc_single_threaded;
-}
-
-// By process id, so that the checkpoint process can ask too.
-uint64_t process_cpu_ns(void)
-{
-    return sys_clock_ns((clockid_t)(~(unsigned)process.pid << 3 | 2));
-}
-
-void process_pause(bool paused)
-{
-    if (paused)
-        process.flags |= GMON_PROCESS_PAUSED;
-    if (paused && !process.paused)
-        process.paused_at_ns = sys_clock_ns(CLOCK_MONOTONIC);
-    if (atomic_exchange(&process.paused, paused) && !paused)
-        process.paused_ns += sys_clock_ns(CLOCK_MONOTONIC) - process.paused_at_ns;
-    arcs_enabled = !paused;
-    stubs_follow_enabled();
-}
-
-// Regions read this at every entry, so it goes through libc, which needs no system call.
-uint64_t process_active_ns(void)
-{
-    struct timespec now = {0, 0};
-    if (process.paused)
-        return process.paused_at_ns - process.paused_ns;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec - process.paused_ns;
-}
-
-static void end(void *ending)
-{
-    sampler_flush();
-    save_at_end(ending);
+    struct last_save *last = argument;
+    control_catch_up();
+    sources_stop();
+    bool is_locked = save_lock(true), had_ended = atomic_exchange(&store.has_ended, true);
+    if (is_locked)
+        watcher_stop();
+    if (last->where && this_sampling()) {
+        walk_stack(last->where, &this_thread->bounds, &this_sampling()->stack);
+        last->ending.stack = &this_sampling()->stack;
+    }
+    save_at_end(&last->ending);
+    if (last->is_dying) {
+        save_expect_death();
+        store.has_ended = had_ended;
+    }
+    if (is_locked)
+        save_unlock();
 }
 
 void process_end(enum gmon_ending ending, int code, const ucontext_t *where)
 {
     if (process_is_profiled())
-        guest_run(end, &(struct ending){ending, code, where, .certain = false});
+        guest_run(end, &(struct last_save){{ending, code, NULL}, where, .is_dying = false});
 }
 
 void process_die(int signal, const ucontext_t *where)
 {
     if (process_is_profiled())
-        guest_run(end, &(struct ending){GMON_SIGNALLED, signal, where, .certain = true});
+        guest_run(end, &(struct last_save){{GMON_SIGNALLED, signal, NULL}, where, .is_dying = true});
 }
 
 static void watch_again(void *unused)
 {
     (void)unused;
-    checkpoint_start();
+    store.has_ended = false;
+    watcher_start(false);
 }
 
 void process_lives_on(void)
 {
-    if (!process_is_profiled())
-        return;
-    checkpoint_expect();
-    if (checkpoint_watcher_is_urgent())
+    if (process_is_profiled())
         guest_run(watch_again, NULL);
 }
 
@@ -112,14 +91,14 @@ static void end_by_sanitizer(void)
 // A handler that is registered now runs when every module's destructors have.
 __attribute__((destructor)) static void end_after_destructors(void)
 {
-    process.exiting = true;
+    is_exiting = true;
     if (process.started && __cxa_atexit(end_by_exit, NULL, NULL) != 0)
         end_by_exit(NULL, EXIT_SUCCESS);
 }
 
 static void end_unless_ended(void *unused, int status)
 {
-    if (!process.exiting)
+    if (!is_exiting)
         end_by_exit(unused, status);
 }
 
@@ -136,7 +115,7 @@ static void take_identity(void)
     process.pid = (int)SYS(getpid);
     process.parent_key = process.key;
     process.key = run_random_id();
-    process.start_cpu_ns = process_cpu_ns();
+    process.start_cpu_ns = store_process_cpu_ns(&store);
     process.helper_ns = process.watcher_ns = 0;
 }
 
@@ -145,19 +124,6 @@ static void start_elapsed_time(void)
 {
     process.start_date_ns = sys_clock_ns(CLOCK_REALTIME);
     process.start_ns = sys_clock_ns(CLOCK_MONOTONIC);
-}
-
-void process_restart_times(void)
-{
-    process.start_cpu_ns = process_cpu_ns();
-    process.helper_ns = process.watcher_ns = 0;
-    if (process.paused)
-        process.flags |= GMON_PROCESS_PAUSED;
-    else
-        process.flags &= ~(unsigned)GMON_PROCESS_PAUSED;
-    process.flags &= ~(unsigned)GMON_PROCESS_TIMELINE_CUT;
-    process.flags |= GMON_PROCESS_RESET;
-    start_elapsed_time();
 }
 
 // Whether a fork succeeded is known only to its child.
@@ -172,7 +138,9 @@ static void before_fork(void)
 
 static void after_fork_in_child(void)
 {
-    struct guest guest = guest_enter();
+    uint64_t mask = guest_block_signals();
+    struct arc_table *arcs = arcs_suspend();
+    int hidden_signal = signals_of_this_thread();
     if (process.forks) {
         *process.forks += !process.file_each;
         SYS(munmap, process.forks, sizeof *process.forks);
@@ -181,35 +149,38 @@ static void after_fork_in_child(void)
     take_identity();
     process.flags &= ~(unsigned)GMON_PROCESS_SHORTENED;
     process.flags |= GMON_PROCESS_FORKED;
-    arcs_lost = 0;
-    rewrite_after_fork();
     run_after_fork();
-    save_after_fork();
-    checkpoint_after_fork();
-    clocks_start_burst();
-    regions_forget();
-    events_forget();
-    batch_after_fork();
-    threads_after_fork(store_after_fork());
+    sources_fork();
+    signals_after_fork();
+    struct thread *thread = threads_after_fork() ?: threads_new();
+    if (thread)
+        thread->start.hidden_signal = hidden_signal;
+    thread_begin_first(thread, sys_clock_ns(CLOCK_THREAD_CPUTIME_ID), &mask);
     start_elapsed_time();
-    if (checkpoint_watcher_is_urgent())
-        checkpoint_start();
-    guest_leave(&guest);
+    control_after_fork();
+    watcher_after_fork();
+    arcs_resume(arcs);
+    guest_set_mask(mask);
 }
 
-static void start(void)
+static void start(uint64_t *mask)
 {
     uint64_t thread_cpu_ns = sys_clock_ns(CLOCK_THREAD_CPUTIME_ID);
     take_identity();
+    process.early_ns = process.start_cpu_ns;
+    process.page_size = getauxval(AT_PAGESZ);
+    process.peak_bytes = pages_peak_bytes();
+    process.flags = process.is_under_valgrind ? GMON_PROCESS_UNDER_VALGRIND : 0;
+    cpu_start();
     complain_start();
     modules_start();
     if (!modules_executable())
         return;
-    bool first = run_join();
+    bool is_first = run_join();
     if (!walk_start(stubs_exit))
         process.flags |= GMON_PROCESS_FRAME_POINTERS;
-    events_start();
     control_start();
+    sources_start();
     save_start();
     signals_start();
     pthread_atfork(before_fork, NULL, after_fork_in_child);
@@ -217,12 +188,19 @@ static void start(void)
     if (__sanitizer_set_death_callback)
         __sanitizer_set_death_callback(end_by_sanitizer);
     process.started = true;
-    clocks_start_burst();
-    threads_start(thread_cpu_ns);
+    thread_begin_first(threads_new(), thread_cpu_ns, mask);
     start_elapsed_time();
-    checkpoint_prepare();
-    if (first || checkpoint_watcher_is_urgent())
-        checkpoint_start();
+    watcher_start(is_first);
+    control_switch_hooks();
+    process_note_starter((uintptr_t)process_start);
+}
+
+// hprof run may have loaded the runtime beside another C library. In a simulation, Valgrind counts the calls.
+static bool should_start(void)
+{
+    process.is_under_valgrind = cpu_is_under_valgrind();
+    return real_libc_is_glibc() && modules_first_runtime_is_this_one() &&
+           !(process.is_under_valgrind && run_getenv(environ, RUN_SIMULATED_VARIABLE));
 }
 
 void process_start(void)
@@ -231,15 +209,15 @@ void process_start(void)
     // A library that does not need libc can be initialised before it.
     if (!environ || atomic_exchange(&begun, true))
         return;
-    struct guest guest = guest_enter();
+    int saved_errno = errno;
+    uint64_t mask = guest_block_signals();
+    struct arc_table *arcs = arcs_suspend();
     real_functions();
-    if (modules_first_runtime_is_this_one()) {
-        start();
-        arcs_enabled = process.started && !process.paused;
-        signals_adopt_mask(&guest.mask);
-        process_note_starter((uintptr_t)process_start);
-    }
-    guest_leave(&guest);
+    if (should_start())
+        start(&mask);
+    arcs_resume(arcs);
+    guest_set_mask(mask);
+    errno = saved_errno;
 }
 
 // The earliest constructor of its module. __gmon_start__ usually comes earlier still.
