@@ -16,15 +16,20 @@ from pathlib import Path
 sys.dont_write_bytecode = True
 
 import analyzer
+import distortion
 import intervals
 import pages
 import runtime
+import sampling
 import verdicts
 from harness import HERE, Bench
 from workloads import WORKLOADS
 
 PARTS: dict[str, Callable[[Bench], None]] = {
     **{name: workload.run for name, workload in WORKLOADS.items()},
+    "distortion": distortion.run,
+    "sampling": sampling.run,
+    "fastest": sampling.run_fastest,
     "runtime": runtime.run,
     "analyzer": analyzer.run,
     "pages": pages.run,

@@ -1,19 +1,6 @@
-"""The runtime's costs one by one: sampling, deep stacks, threads, the other hooks, start-up and memory."""
+"""The runtime's costs one by one: threads, the other hooks, start-up and memory."""
 from harness import HERE, Bench, Command, Target, Unit, added_seconds, megabytes, ratio
 from workloads import WORKLOADS
-
-DEPTH = 10_000
-
-
-def sampling(bench: Bench) -> list[Target]:
-    program = bench.link("deep", [Unit(HERE / "deep.c", ("-O2", "-g"))])
-    targets = []
-    for what, depth, limit in (("sampling alone", 0, 1.03), (f"sampling {DEPTH:,} calls deep", DEPTH, 1.05)):
-        command = [program, "800", str(depth)]
-        for title, options in ((f"Slowdown of {what}", []), ("The same on the timer", ["--clock=timer"])):
-            plain, sampled = bench.take_turns(command, [bench.hprof, "run", "--raw", *options, *command])
-            targets.append(Target(title, ratio(sampled, plain), limit, "{:.3f}"))
-    return targets
 
 
 def threads(bench: Bench) -> list[Target]:
@@ -56,4 +43,4 @@ def memory(bench: Bench) -> list[Target]:
 
 
 def run(bench: Bench) -> None:
-    bench.targets([target for part in (sampling, threads, other_hooks, start_up, memory) for target in part(bench)])
+    bench.targets([target for part in (threads, other_hooks, start_up, memory) for target in part(bench)])

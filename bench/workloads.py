@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import profilers
-from harness import HERE, Bench, Target, Unit, Usage, added_seconds, megabytes, ratio, seconds
+from harness import HERE, Bench, Unit, Usage, added_seconds, megabytes, ratio, seconds
 from profilers import Profiler, Shares
 
 DUKTAPE = Path("/usr/share/duktape")
@@ -18,7 +18,6 @@ class Workload:
     level: str
     argument: str
     small_argument: str  # For a tenth of the work or less.
-    limits: tuple[float, float, float] | None = None  # Slowdown with counts and without; points beyond the noise.
     is_threaded: bool = False
 
     def units(self, *hooks: str) -> list[Unit]:
@@ -45,10 +44,11 @@ class Workload:
 
 JAVASCRIPT = (DUKTAPE / "duktape.c", HERE / "javascript.c")
 WORKLOADS = {
-    "duktape-O2": Workload(JAVASCRIPT, "-O2", "60", "4", (1.40, 1.10, 4)),
-    "duktape-O0": Workload(JAVASCRIPT, "-O0", "20", "1", (1.10, 1.03, 3)),
+    "duktape-O2": Workload(JAVASCRIPT, "-O2", "60", "4"),
+    "duktape-O0": Workload(JAVASCRIPT, "-O0", "20", "1"),
     "enough": Workload((ENOUGH,), "-O2", "200", "130"),
     "templates": Workload((HERE / "templates.cc",), "-O2", "200", "15"),
+    "coursework-O0": Workload((HERE / "coursework.cc",), "-O0", "80", "5"),
     "threads": Workload((HERE / "threads.c",), "-O2", "40000", "3000", is_threaded=True),
     "recursion": Workload((HERE / "recursion.c",), "-O2", "39", "31"),
 }
@@ -114,17 +114,6 @@ def row_of(result: Result, calls: int, truth: Shares) -> list[str]:
     ]
 
 
-def targets_of(limits: tuple[float, float, float], results: list[Result], truth: Shares) -> list[Target]:
-    named = {result.profiler.name: result for result in results}
-    slowdowns = {"hprof env": limits[0], "hprof run": limits[0], "hprof run --no-counts": limits[1], "hprof run, no -pg": 1.03}
-    targets = [Target(f"Slowdown of {name}", ratio(named[name].usages, named[name].plain), limit)
-               for name, limit in slowdowns.items() if name in named]
-    if "perf" in named and "hprof run" in named:
-        noise, ours = (profilers.distance(truth, named[name].shares) for name in ("perf", "hprof run"))
-        targets.append(Target(f"Distance of hprof run, against noise + {limits[2]}", ours, noise + limits[2], "{:.1f}"))
-    return targets
-
-
 def compare(bench: Bench, workload: Workload) -> None:
     wanted = [profiler for profiler in profilers.all_profilers(bench) if profiler.name.startswith(tuple(bench.tools))]
     results = [Result(profiler) for profiler in wanted if can_run(bench, profiler, "2")]
@@ -149,5 +138,3 @@ def compare(bench: Bench, workload: Workload) -> None:
         summary += f" Absent or not permitted: {'; '.join(skipped)}."
     bench.say(summary)
     bench.table(["Profiler", "Slowdown", "Per call", "Memory", "File", "Report", "Distance"], rows)
-    if workload.limits:
-        bench.targets(targets_of(workload.limits, quick, truth.shares))
