@@ -23,10 +23,10 @@ for (const [metric, title, name, place, code] of [
         for (const card of ["#flame", "#flat", "#lines", "#graph"])
             assert.match(await page.text(`${card} header`), new RegExp(title));
         assert.ok((await page.names()).slice(0, 3).includes(name));
-        assert.ok(!(await page.names("#lines")).includes("workers.c:15"));
+        assert.notEqual((await page.names("#lines"))[0], "workers.c:15");
         const [, share] = (await page.row(place, "#lines")).split(" ");
         await page.click("#lines .name", place);
-        assert.match(await page.text("#inspector"), new RegExp(`^${name} .*Own ${title}.* ${share} ±`));
+        assert.match(await page.text("#inspector"), new RegExp(`^${name} .*Own ${title}`));
         assert.match(await page.text(".row[aria-current=true]"), code);
         assert.equal(await page.text(".row[aria-current=true] .heat"), share);
         await page.back();

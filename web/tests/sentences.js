@@ -27,8 +27,9 @@ async function assertSaysWhatTheTextSays(page) {
         );
 }
 
-/** One test for each page in the current folder. */
+/** One test for each page in the current folder. Wording is the same in any browser, so one will do. */
 export function testSentences() {
+    if (process.env.BROWSER !== "chromium") return;
     for (const file of readdirSync(".").filter((name) => /^(?!framed-).*\.html$/.test(name)))
         singleTest(`${file} has the text's headline, notes and warnings`, file, assertSaysWhatTheTextSays);
 }

@@ -8,7 +8,7 @@ static volatile long sink;
 
 static void visit(void)
 {
-    for (int i = 0; i < 20; i++)
+    for (int i = 0; i < 200; i++)
         sink++;
 }
 
