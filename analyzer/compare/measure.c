@@ -121,9 +121,11 @@ static struct interval ratio_within(struct measure from, struct measure to, doub
 {
     if (from.mean <= 0 && to.mean <= 0)
         return (struct interval){NAN, NAN, NAN};
+    double ratio = from.mean > 0 ? to.mean / from.mean : INFINITY;
+    if (machine == 0 && from.sampling_error == 0 && to.sampling_error == 0)
+        return (struct interval){ratio, ratio, ratio};
     double inverse = upper_limit(to, from, machine, z);
-    return (struct interval){from.mean > 0 ? to.mean / from.mean : INFINITY,
-                             inverse > 0 ? 1 / inverse : INFINITY, upper_limit(from, to, machine, z)};
+    return (struct interval){ratio, inverse > 0 ? 1 / inverse : INFINITY, upper_limit(from, to, machine, z)};
 }
 
 struct interval measure_ratio(struct measure from, struct measure to, double z)

@@ -86,7 +86,8 @@ static void advise_on_losses(struct builder *builder)
                      "The timeline filled up and lacks the later samples; totals have them all. Lower -F.");
 
     double incomplete = 100 * builder->incomplete_ns / MAX(profile->cpu_ns - profile->overhead_ns, 1);
-    if (incomplete >= 1)
+    // A sample or two during exec or in the loader says nothing of how the program was built.
+    if (incomplete >= 1 && incomplete / 100 * (double)profile->samples > 2)
         builder_warn(
             builder,
             "For %.0f%% of the time the outer callers were not found, so their totals are too "
@@ -124,13 +125,22 @@ static void advise_on_limits(struct builder *builder)
                      "[unsampled]. `hprof run -p` samples from outside, without signals.");
 }
 
+// `hprof run` also samples a static program from outside, but sees how it ends.
+static bool was_attached(const struct profile *profile)
+{
+    ARRAY_EACH (process, profile->processes)
+        if (process->ending == GMON_EXITED || process->ending == GMON_SIGNALLED)
+            return false;
+    return true;
+}
+
 // The caller frees it.
 static char *remedy_for_few_samples(const struct builder *builder)
 {
     const struct profile *profile = builder->profile;
     const struct profile_process *main =
         profile->main_process == PROFILE_NONE ? NULL : &profile->processes.items[profile->main_process];
-    if (builder->process_flags & GMON_PROCESS_ATTACHED)
+    if (builder->process_flags & GMON_PROCESS_ATTACHED && was_attached(profile))
         return xstrdup("Stay attached for longer, or raise -F.");
     if (profile->timeout_ns)
         return xstrdup("Raise --timeout.");
@@ -236,6 +246,9 @@ static const char *counting_advice(const struct builder *builder)
     // Another build says nothing of how this one was compiled.
     if (!program->has_hooks && program->state != PROFILE_MODULE_FOUND && !builder->request->earlier)
         return NULL;
+    if (program->shuts_out_runtime && !profile->estimated)
+        return program->has_hooks ? "link again after `eval \"$(hprof env)\"`"
+                                  : "build with -pg after `eval \"$(hprof env)\"`";
     if (builder->process_flags & GMON_PROCESS_ATTACHED)
         return program->has_hooks ? "start the program with `hprof run`"
                                   : "compile with -pg and start the program with `hprof run`";

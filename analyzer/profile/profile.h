@@ -24,7 +24,8 @@ struct profile_module {
     const char *flags;    // All that the compiler recorded, or NULL.
     enum profile_module_state state;
     bool is_executable, is_system;
-    bool has_hooks; // It is known to have code that was compiled to count its calls.
+    bool shuts_out_runtime; // It is static, and was linked without it.
+    bool has_hooks;         // It is known to have code that was compiled to count its calls.
     bool has_lines; // Of the program, or with `list_unseen`: source lines and inlined functions are known.
 };
 

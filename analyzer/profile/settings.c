@@ -28,6 +28,7 @@ static void copy_build(struct builder *builder, const struct profile *earlier, s
     module->flags = builder_text(builder, known->flags);
     module->has_lines = known->has_lines;
     module->has_hooks = known->has_hooks;
+    module->shuts_out_runtime = known->shuts_out_runtime;
     ARRAY_EACH (name, earlier->inlined)
         ARRAY_PUSH(builder->profile->inlined, builder_text(builder, *name));
 }
@@ -52,6 +53,7 @@ void settings_finish(struct builder *builder)
         module->flags = builder_text(builder, build.flags);
     }
     module->has_lines = module_info(code)->has_debug_info;
+    module->shuts_out_runtime = module_info(code)->is_static && !module_info(code)->has_runtime;
     module->has_hooks = module_info(code)->calls_mcount || module_info(code)->calls_cyg_hooks;
     if (builder->request->list_inlined)
         list_inlined(builder, code);

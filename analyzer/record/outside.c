@@ -42,7 +42,8 @@ static bool may_sample(void)
 
 bool outside_suits(const char *program)
 {
-    return outside_is_static(program) && preload_obstacle(program) == preload_static_obstacle && may_sample();
+    return outside_is_static(program) && preload_is_static_obstacle(preload_obstacle(program)) &&
+           may_sample();
 }
 
 // Dynamic programs that the static one started have the runtime, and may have saved their part already.

@@ -71,9 +71,14 @@ static bool changes_identity(const char *program)
                                            (status.st_mode & S_ISGID && status.st_gid != getgid()));
 }
 
-const char preload_static_obstacle[] =
-    "is statically linked, so hprof cannot load the runtime into it; link it without -static, "
-    "or with -pg after eval \"$(hprof env)\"";
+#define STATIC "is statically linked, so hprof cannot load the runtime into it; link it without -static, "
+static const char static_with_hooks[] = STATIC "or again after eval \"$(hprof env)\"";
+static const char static_without_hooks[] = STATIC "or with -pg after eval \"$(hprof env)\"";
+
+bool preload_is_static_obstacle(const char *obstacle)
+{
+    return obstacle == static_with_hooks || obstacle == static_without_hooks;
+}
 
 const char *preload_obstacle(const char *program)
 {
@@ -88,11 +93,14 @@ const char *preload_obstacle(const char *program)
         return NULL;
     if (changes_identity(program))
         return "is setuid or setgid, so hprof run cannot profile it; run a plain copy";
+    if (info.pointer_size != sizeof(void *) && info.starts_profiling)
+        return "is a 32-bit program, which hprof's runtime does not support; run it directly, "
+               "and it writes a classic gmon.out";
     if (info.pointer_size != sizeof(void *))
         return "is a 32-bit program, which hprof's runtime does not support; build it with -pg and run it "
                "directly";
     if (info.is_static && !info.has_runtime)
-        return preload_static_obstacle;
+        return info.starts_profiling ? static_with_hooks : static_without_hooks;
     return NULL;
 }
 

@@ -4,6 +4,8 @@ import re
 import harness
 from test_report import IDLE, flowing
 
+SPIN = "int main(void) { for (volatile int i = 0; i < 20000000; i++); }\n"
+
 
 class FirstScreen(harness.Case):
     def test_a_function_with_all_its_time_in_libraries_shows_its_calls(self):
@@ -44,7 +46,7 @@ class Hints(harness.Case):
 
     def test_a_build_with_hooks_is_never_told_to_use_them(self):
         for hook in "-pg", "-finstrument-functions":
-            program = self.idle("int main(void) { for (volatile int i = 0; i < 20000000; i++); }\n", hooks=[hook])
+            program = self.idle(SPIN, hooks=[hook])
             self.hprof("run", "-o", "counted", program)
             self.hprof("run", "--no-counts", program)
             for words in (
@@ -57,6 +59,13 @@ class Hints(harness.Case):
                     done = self.hprof(*words, status=None)
                     self.assertNotIn("-pg", done.stdout + done.stderr)
                     self.assertIn("record without --no-counts", flowing(done.stdout + done.stderr))
+
+    def test_a_static_build_with_hooks_is_told_to_link_the_runtime(self):
+        program = self.idle(SPIN, flags=["-static"])
+        done = self.hprof("run", program, status=None)  # Refused where it cannot be sampled from outside.
+        text = flowing(done.stderr if done.returncode else self.hprof().stdout)
+        self.assertRegex(text, "again after `?eval")
+        self.assertNotIn("-pg", text)
 
     def test_nobody_is_told_to_compile_the_systems_programs(self):
         self.hprof("run", "/bin/true")

@@ -81,6 +81,7 @@ class Exact(harness.Case):
         self.assertEqual((named(diff, "left")["after_amount"], diff["whole"]["verdict"]), (1000001, "same"))
         self.hprof("check", "a", "--expect", "instructions(left) == 1000500", "own_instructions(left) == 1e6")
         self.hprof("check", "b", "--baseline=a", "--expect", "instructions(left) <= baseline(instructions(left))", status=3)
+        self.assertRegex(self.hprof("diff", "--event=instructions", "a", "b").stdout, r"\nleft .* exactly \+1 +more")
         self.assertNotIn("±", self.hprof("--event=instructions", "a").stdout)
 
     def test_a_metric_is_averaged_over_the_runs_that_recorded_it(self):

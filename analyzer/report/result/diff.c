@@ -30,8 +30,6 @@ static char *diff_interval_text(struct interval ratio)
 {
     if (isnan(ratio.value) || (ratio.low == 0 && isinf(ratio.high)))
         return xstrdup("few samples");
-    if (ratio.low == ratio.high)
-        return xstrdup("exact");
     if (ratio.low == 0)
         return concat("under ", word_ratio(ratio.high).text, NULL);
     if (isinf(ratio.high))
@@ -39,10 +37,28 @@ static char *diff_interval_text(struct interval ratio)
     return concat(word_ratio(ratio.low).text, " to ", word_ratio(ratio.high).text, NULL);
 }
 
+// Exact figures may still vary from run to run, and then their change has an interval.
+static bool is_exact(const struct metric *metric, const struct diff_change *change)
+{
+    return metric_is_exact(metric) && !(change->ratio.low < change->ratio.high);
+}
+
+// "+1,024". Rounded amounts can look equal where exact ones differ.
+static struct word word_difference(const struct metric *metric, const struct diff_change *change)
+{
+    double difference = change->amounts[DIFF_AFTER] - change->amounts[DIFF_BEFORE];
+    return word_format("%s%s",
+                       difference > 0   ? "+"
+                       : difference < 0 ? "-"
+                                        : "",
+                       word_mean(metric, fabs(difference)).text);
+}
+
 char *diff_verdict_text(const struct metric *metric, const struct diff_change *change)
 {
-    return xstrdup(change->verdict == DIFF_SAME ? "no measurable change"
-                                                : diff_verdict_name(metric, change->verdict));
+    if (change->verdict != DIFF_SAME)
+        return xstrdup(diff_verdict_name(metric, change->verdict));
+    return xstrdup(is_exact(metric, change) ? "no change" : "no measurable change");
 }
 
 // `row` is NULL for the whole program.
@@ -59,10 +75,10 @@ static void add_change(struct table *table, const struct metric *metric, const s
                        is_paired || row->rows[side] ? word_amount(metric, change->amounts[side]).text : "-");
     bool has_ratio = is_paired && isfinite(log(ratio.value)) && (ratio.low > 0 || isfinite(ratio.high));
     table_add_cell(table, has_ratio ? ratio.value : NAN, has_ratio ? word_ratio(ratio.value).text : "");
-    AUTO_FREE char *interval = diff_interval_text(ratio);
-    table_add_text(table, !is_paired                                      ? ""
-                          : metric_is_exact(metric) && isnan(ratio.value) ? "exact"
-                                                                          : interval);
+    AUTO_FREE char *interval = is_exact(metric, change)
+                                   ? concat("exactly ", word_difference(metric, change).text, NULL)
+                                   : diff_interval_text(ratio);
+    table_add_text(table, is_paired ? interval : "");
 
     bool is_inlined = !is_paired && (row->inlined[DIFF_BEFORE] || row->inlined[DIFF_AFTER]);
     AUTO_FREE char *verdict = diff_verdict_text(metric, change);
@@ -182,6 +198,12 @@ static char *headline(const struct diff *diff)
 {
     const struct metric *metric = diff_metric(diff);
     double before = diff->whole.amounts[DIFF_BEFORE], changed = fabs(diff->changed);
+    if (is_exact(metric, &diff->whole) && diff->whole.verdict == DIFF_SAME)
+        return xasprintf("As a whole, the program has exactly the %s that it had.", word_metric(metric).text);
+    if (is_exact(metric, &diff->whole))
+        return xasprintf("The program went from %s to %s %s (%s).", word_mean(metric, before).text,
+                         word_mean(metric, diff->whole.amounts[DIFF_AFTER]).text, word_metric(metric).text,
+                         word_difference(metric, &diff->whole).text);
     if (diff->whole.verdict != DIFF_SAME && diff->whole.evidence == DIFF_BY_TIME &&
         isfinite(log(diff->whole.ratio.value)))
         return ratio_sentence(diff);
