@@ -5,7 +5,9 @@ ANALYZER_SOURCES = $(call sources,base/*.c gmon/*.c analyzer/*/*.c analyzer/*/*/
     $(filter-out %/walk.c %/live.c %/save.c,$(call sources,runtime/unwind/*.c runtime/store/*.c runtime/save/*.c))
 ANALYZER_OBJECTS = $(ANALYZER_SOURCES:%.c=$(B)/obj/analyzer/%.o) $(B)/obj/web/assets.o
 ANALYZER_COMPILE = $(COMPILE) $(ANALYZER_FLAGS) -DHPROF_VERSION='"$(VERSION)"' -ffp-contract=off $(CFLAGS)
-link_gprof = mkdir -p $1/lib/hprof/bin && ln -sf ../../../bin/hprof $1/lib/hprof/bin/gprof
+# hprof also answers to the names gprof and as.
+link_aliases = mkdir -p $1/lib/hprof/bin $1/lib/hprof/instrument && \
+    ln -sf ../../../bin/hprof $1/lib/hprof/bin/gprof && ln -sf ../../../bin/hprof $1/lib/hprof/instrument/as
 
 analyzer: $(B)/bin/hprof
 
@@ -23,4 +25,4 @@ $(B)/obj/web/assets.o: $(B)/obj/web/assets.c
 $(B)/bin/hprof: $(ANALYZER_OBJECTS)
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(ANALYZER_LIBS) -pthread -o $@
-	$(call link_gprof,$(B))
+	$(call link_aliases,$(B))

@@ -17,6 +17,7 @@ sys.dont_write_bytecode = True
 
 import analyzer
 import distortion
+import instrument
 import intervals
 import pages
 import runtime
@@ -31,6 +32,7 @@ PARTS: dict[str, Callable[[Bench], None]] = {
     "sampling": sampling.run,
     "fastest": sampling.run_fastest,
     "runtime": runtime.run,
+    "instrument": instrument.run,
     "analyzer": analyzer.run,
     "pages": pages.run,
     "gprof": analyzer.beside_gprof,

@@ -3,6 +3,7 @@
 // Each counter is 64 bits in the section hprof_counters. The section hprof_records says what they count.
 // The code needs nothing else, so it also runs where there is no runtime.
 #pragma once
+#include <stddef.h>
 #include <stdint.h>
 
 // Changes with anything in this file. It is part of the compiler's command, so that ccache notices.
@@ -38,6 +39,20 @@ static inline uint8_t *block_code(const struct block_record *record)
 static inline uint64_t *block_counter(const struct block_record *record)
 {
     return (uint64_t *)((intptr_t)&record->counter + record->counter);
+}
+
+enum { BLOCK_STUB_SIZE = 17 };
+
+// Given the first bytes of a callee: if it is a linker's stub, the address of the slot that it jumps through;
+// or else 0. Only x86-64 code is instrumented.
+static inline uintptr_t block_stub_slot(const uint8_t code[BLOCK_STUB_SIZE], uintptr_t address)
+{
+    size_t at = __builtin_memcmp(code, "\xf3\x0f\x1e\xfa", 4) == 0 ? 4 : 0; // endbr64
+    at += code[at] == 0x41 && code[at + 1] == 0xbb ? 6 : 0;                 // mov $INDEX, %r11d, from mold
+    at += code[at] == 0xf2;                                                 // bnd
+    int32_t distance;
+    __builtin_memcpy(&distance, code + at + 2, sizeof distance);
+    return code[at] == 0xff && code[at + 1] == 0x25 ? address + at + 6 + (uintptr_t)distance : 0; // jmp *SLOT
 }
 
 // One for each module, zero until the runtime fills it in.

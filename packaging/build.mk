@@ -32,7 +32,7 @@ install: all
 	    install -D -m $$mode $${pair%:*} "$(ROOT)/$${pair#*:}" || exit; done
 	$(call link_lib64,"$(ROOT)")
 ifeq ($(ANALYZER),yes)
-	umask 022 && $(call link_gprof,"$(ROOT)")
+	umask 022 && $(call link_aliases,"$(ROOT)")
 endif
 
 uninstall:

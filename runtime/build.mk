@@ -10,7 +10,7 @@ RUNTIME_FLAGS_aarch64 = -mno-outline-atomics -mbranch-protection=standard
 
 # hprof run reads the store of a running program, which may have been linked with another release.
 STORE_HEADERS := $(sort $(wildcard $(addprefix $(srcdir)/,base/buffer.h base/run_options.h compiler_rt/tables.h \
-    gmon/file.h runtime/core/*.h runtime/store/*.h runtime/unwind/stack.h)))
+    compiler_rt/block_table.h gmon/file.h runtime/core/*.h runtime/store/*.h runtime/unwind/stack.h)))
 STORE_LAYOUT := $(firstword $(shell cat $(STORE_HEADERS) | cksum))
 $(addprefix $(B)/obj/,runtime/runtime/store/live.o runtime/runtime/entry/run.o analyzer/analyzer/observe/subject.o): \
     $(STORE_HEADERS)
@@ -23,7 +23,7 @@ R = $(B)/obj/runtime
 LINK_FOLDER = $(B)/lib/hprof/lib
 runtime_objects = $(patsubst %,$R/%.o,$(basename $(call sources,$1)))
 RUNTIME_FOLDERS = compiler_rt $(addprefix runtime/,core unwind store sources/clock sources/events sources/rewrite \
-    sources/wall save control entry entry/signals entry/interpose)
+    sources/blocks sources/wall save control entry entry/signals entry/interpose)
 DYNAMIC_OBJECTS = $(addprefix $R/runtime/entry/interpose/,cancel.o daemon.o loading.o $(CPU)/loading.o)
 COMMON_OBJECTS = $(filter-out $(DYNAMIC_OBJECTS),$(call runtime_objects,base/buffer.c base/event.c base/event_open.c \
     base/pages.c base/run_options.c gmon/histogram.c gmon/schema.c gmon/write.c \

@@ -7,6 +7,7 @@
 #define EACH_COMMAND(X) \
     X(report) \
     X(run) \
+    X(instrument) \
     X(annotate) \
     X(stat) \
     X(top) \

@@ -2,6 +2,7 @@
 #include "analyzer/cli/commands.h"
 #include "analyzer/cli/gprof.h"
 #include "analyzer/cli/help.h"
+#include "analyzer/instrument/assembler.h"
 #include "analyzer/util/memory.h"
 #include "analyzer/util/text.h"
 #include "gmon/files.h"
@@ -52,11 +53,25 @@ static bool explain_unknown(const char *word, struct error *err)
     return false;
 }
 
+// `hprof instrument gmon.out` reports on a program called "instrument", as it did before that command came.
+static bool names_old_program(int argc, char **argv)
+{
+    int word = 2;
+    while (word < argc && argv[word][0] == '-')
+        word++;
+    return file_kind_of(argv[1]) == FILE_PROGRAM &&
+           (word == argc || file_kind_of(argv[word]) == FILE_PROFILE);
+}
+
 static bool dispatch(int argc, char **argv, struct error *err)
 {
     if (strcmp(lbasename(argv[0]), "gprof") == 0)
         return gprof_command(argc, argv, err);
+    if (strcmp(lbasename(argv[0]), "as") == 0)
+        return assembler_run(argv, err);
     const struct command *command = argc > 1 ? command_named(argv[1]) : NULL;
+    if (command == &instrument_command && names_old_program(argc, argv))
+        command = NULL;
     if (command) {
         argc--, argv++;
         if (file_kind_of(*argv) == FILE_PROGRAM)

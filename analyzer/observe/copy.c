@@ -97,9 +97,11 @@ static void follow_record(struct copying *copying, const struct record *address,
     record->arcs = empty.arcs;
     record->samples = empty.samples;
     record->counts = empty.counts;
+    record->blocks = empty.blocks;
     fetch_table(copying, MEMBER(address, struct record, arcs), &record->arcs);
     fetch_table(copying, MEMBER(address, struct record, samples), &record->samples);
     fetch_table(copying, MEMBER(address, struct record, counts), &record->counts);
+    fetch_table(copying, MEMBER(address, struct record, blocks), &record->blocks);
     record->moments = fetch_buffer(copying, MEMBER(address, struct record, moments));
     // The last one may be half written.
     size_t moments = record->moments.size / sizeof(struct moment_row);
@@ -128,17 +130,61 @@ static void follow_chain(struct copying *copying, struct arc_chain *chain)
         chain->blocks[block] = fetch(copying, chain->blocks[block], sizeof(struct slot_counts));
 }
 
+static bool read_subject(const void *subject, const void *address, void *out, size_t size)
+{
+    return subject_read(subject, address, out, size);
+}
+
+static struct counters fetch_counters(struct copying *copying, struct counters its, size_t count)
+{
+    copying->failed |= count > LARGEST_PIECE || (count && (!its.counts || !its.taken));
+    if (!count)
+        return (struct counters){0};
+    return (struct counters){fetch(copying, its.counts, count * sizeof *its.counts),
+                             fetch(copying, its.taken, count * sizeof *its.taken)};
+}
+
+// The calls' targets are read from the process when they are collected.
+static void follow_blocks(struct copying *copying, struct store *store)
+{
+    const struct block_store *address = store->blocks;
+    struct block_store *blocks = store->blocks = allocate(copying, sizeof *blocks);
+    if (!blocks || !read_into(copying, address, blocks, offsetof(struct block_store, modules)))
+        return;
+    blocks->lock = (struct lock){0};
+    blocks->read = read_subject;
+    blocks->context = copying->subject;
+    blocks->module_count = MIN(blocks->module_count, BLOCKS_MODULE_LIMIT);
+    read_into(copying, MEMBER(address, struct block_store, modules), blocks->modules,
+              blocks->module_count * sizeof *blocks->modules);
+    BLOCKS_EACH_MODULE (module, blocks) {
+        module->records = fetch(copying, module->table.records,
+                                (uintptr_t)module->table.records_end - (uintptr_t)module->table.records);
+        module->own = fetch_counters(copying, module->own, module->size);
+        module->gains = allocate(copying, (module->size + 1) * sizeof *module->gains);
+        copying->failed |=
+            !module->records ||
+            (module->first != BLOCKS_NOT_IN_SETS &&
+             (module->first > blocks->used_in_sets || module->size > blocks->used_in_sets - module->first));
+    }
+}
+
 // Samples that wait in a thread's queue are left for the next copy.
 static void follow_threads(struct copying *copying, struct store *store)
 {
     _Atomic(struct thread *) *link = &store->first_thread;
     for (size_t count = 0; *link; count++) {
         const struct thread *address = *link;
-        struct thread *thread = *link = count < MOST_THREADS ? allocate(copying, sizeof *thread) : NULL;
+        struct thread *thread = count < MOST_THREADS ? allocate(copying, sizeof *thread) : NULL;
+        *link = thread;
         if (!thread || !read_into(copying, address, thread, offsetof(struct thread, queue)))
             return;
         follow_record(copying, MEMBER(address, struct thread, record), &thread->record);
         follow_chain(copying, &thread->arcs);
+        thread->counters = fetch(copying, thread->counters, sizeof *thread->counters);
+        if (thread->counters)
+            thread->counters->counters =
+                fetch_counters(copying, thread->counters->counters, store->blocks->used_in_sets);
         link = &thread->next;
     }
 }
@@ -258,6 +304,7 @@ static struct store *attempt(struct copying *copying)
         return NULL;
     store->proc_id = copying->subject->pid;
     follow_process(copying, store);
+    follow_blocks(copying, store);
     follow_threads(copying, store);
     follow_finished(copying, store);
     store->tree = (struct tree){.nodes = fetch_buffer(copying, IN_STORE(copying->subject, tree.nodes))};

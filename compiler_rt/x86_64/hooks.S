@@ -15,9 +15,9 @@
 .endm
 
 // Counts the arc from the site in rdi to the hook in rsi, and returns. The search is that of arcs.c.
-.macro count
+.macro count on_miss=miss, on_round=notice
     cmpb $ARCS_STATE_ON, arcs_shared(%rip)
-    ja miss
+    ja \on_miss
     movq arcs_table@gottpoff(%rip), %rdx
     mov %fs:(%rdx), %rdx
     lea (%rdi,%rsi,2), %rax
@@ -30,8 +30,8 @@
     jne 3f
     incq ARC_TABLE_ENTRIES + ARC_COUNT(%rdx,%rax)
     cmpb $0, ARC_TABLE_ENTRIES + ARC_COUNT(%rdx,%rax)
-    je notice
-    mov -8(%rsp), %rax
+    je \on_round
+4:  mov -8(%rsp), %rax
     mov -16(%rsp), %rdi
     mov -24(%rsp), %rsi
     mov -32(%rsp), %rdx
@@ -39,7 +39,7 @@
 3:  cmpq $0, ARC_TABLE_ENTRIES + ARC_HOOK(%rdx,%rax)
     lea ARC_SIZE(%rax), %rax
     jne 1b
-    jmp miss
+    jmp \on_miss
 .endm
 
 // When a stub has called, the hook is the one that the stub stands in for.
@@ -106,7 +106,33 @@ FUNCTION(enter_for_stub)
     jmp arcs_count
 END(enter_for_stub)
 
-// These two finish a hook in C.
+// The two hooks of block_table.h. As a return address would, the arc's hook lies one byte into the target.
+    .hidden block_indirect_hook, block_outside_hook, miss_at_site, miss_from_outside
+FUNCTION(block_indirect_hook)
+    enter
+    mov %rsi, %rdi
+    mov 8(%rsp), %rsi
+    inc %rsi
+    count miss_at_site, 4f
+END(block_indirect_hook)
+
+FUNCTION(block_outside_hook)
+    enter
+    mov 8(%rsp), %rdi
+    count miss_from_outside, 4f
+END(block_outside_hook)
+
+// These finish a hook in C.
+FUNCTION(miss_at_site)
+    lea blocks_miss_at_site(%rip), %rax
+    jmp 1f
+END(miss_at_site)
+
+FUNCTION(miss_from_outside)
+    lea blocks_miss_from_outside(%rip), %rax
+    jmp 1f
+END(miss_from_outside)
+
 FUNCTION(notice)
     mov ARC_TABLE_ENTRIES + ARC_COUNT(%rdx,%rax), %rdx
     lea arcs_notice(%rip), %rax

@@ -2,6 +2,7 @@
 #include "base/sys.h"
 #include "runtime/control/sources.h"
 #include "runtime/control/threads.h"
+#include "runtime/sources/blocks/blocks.h"
 
 #include <unistd.h>
 
@@ -39,6 +40,7 @@ void control_switch_hooks(void)
     do
         arcs_set_state(state = wanted_state());
     while (state != wanted_state());
+    blocks_follow_pause();
 }
 
 static void record_from(bool on, uint64_t now_ns)

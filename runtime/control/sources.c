@@ -1,5 +1,6 @@
 #include "runtime/control/sources.h"
 #include "runtime/control/sampler.h"
+#include "runtime/sources/blocks/blocks.h"
 #include "runtime/sources/clock/clocks.h"
 #include "runtime/sources/rewrite/rewrite.h"
 #include "runtime/sources/wall/waits.h"
@@ -15,6 +16,7 @@ static void (*const sources[][MOMENT_COUNT])(void) = {
      [STOP] = sampler_flush},
     {[START] = rewrite_start, [FORK] = rewrite_after_fork},
     {[START] = waits_start},
+    {[FORK] = blocks_after_fork},
 };
 
 static void tell_all(enum moment moment)

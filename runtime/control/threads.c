@@ -3,6 +3,7 @@
 #include "base/sys.h"
 #include "runtime/core/descriptors.h"
 #include "runtime/core/procfs.h"
+#include "runtime/sources/blocks/blocks.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -36,6 +37,7 @@ struct thread *threads_new(void)
 void threads_discard(struct thread *thread)
 {
     arcs_free(&thread->arcs);
+    blocks_end_thread(thread->counters);
     pages_put(thread->sampling, sizeof *thread->sampling);
     pages_put(thread, sizeof *thread);
 }
@@ -59,6 +61,7 @@ void threads_enlist(struct thread *thread, uint64_t cpu_ns)
     }
     this_thread = thread;
     guest_thread = &thread->guest;
+    blocks_begin_thread(&thread->counters);
 }
 
 void threads_begin_measuring(struct thread *thread)

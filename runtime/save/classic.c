@@ -65,6 +65,8 @@ static void put_histograms(struct buffer *out, const struct store *store, const 
 
 static bool gather_call(struct table *calls, const struct arc_row *arc, const struct names *names)
 {
+    if (arc->function == GMON_ARC_AT_SITE)
+        return gather_call(calls, &(struct arc_row){arc->hook, arc->site, 0, arc->count}, names);
     frame_t hook = frame_inside(arc->hook), container = names_function(names, hook);
     bool inlined = arc->function && container && container != arc->function;
     struct call_row key = {.from = inlined ? hook : frame_inside(arc->site),

@@ -88,6 +88,22 @@ bool extras_counts(struct buffer *chunk, const struct store *store, const struct
     return true;
 }
 
+bool extras_blocks(struct buffer *chunk, const struct scaled_record *records, size_t count)
+{
+    size_t rows = 0;
+    for (size_t i = 0; i < count; i++)
+        rows += records[i].record.blocks.count;
+    if (!rows)
+        return false;
+    gmon_put_table(chunk, GMON_CHUNK_BLOCKS, rows);
+    for (uint32_t i = 0; i < count; i++)
+        TABLE_EACH (struct block_row, row, &records[i].record.blocks)
+            gmon_put_counted_block(chunk, &(struct gmon_counted_block){i, frame_address(row->start),
+                                                                       row->executions, row->instructions,
+                                                                       row->flops, row->uncounted});
+    return true;
+}
+
 bool extras_timeline(struct buffer *chunk, const struct store *store, const struct scaled_record *records,
                      size_t count)
 {

@@ -132,6 +132,8 @@ static void put_extras(struct segment *segment)
         end_chunk(segment, GMON_CHUNK_COUNTS);
     if (extras_timeline(&segment->chunk, segment->store, segment->records, segment->record_count))
         end_chunk(segment, GMON_CHUNK_TIMELINE);
+    if (extras_blocks(&segment->chunk, segment->records, segment->record_count))
+        end_chunk(segment, GMON_CHUNK_BLOCKS);
     if (extras_notes(&segment->chunk, segment->store))
         end_chunk(segment, GMON_CHUNK_NOTES);
 }

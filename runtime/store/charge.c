@@ -92,5 +92,7 @@ void store_collect(struct store *store, struct thread *thread)
     // Hooks count until they are switched off, which is how the hot ones are found.
     arcs_take(store->arcs, &thread->arcs, store->process->settings.no_counts ? NULL : add_arc,
               &(struct collection){store, &thread->record});
+    block_store_collect(store->blocks, thread->counters, thread->tid == store->process->pid, &thread->record,
+                        &store->process->flags);
     store->moves_done++;
 }

@@ -2,12 +2,14 @@
 #include "runtime/unwind/walk.h"
 
 static struct region_table region_table;
+struct block_store block_store;
 
 struct store store = {
     .process = &process,
     .modules = &module_table,
     .arcs = &arcs_shared,
     .regions = &region_table,
+    .blocks = &block_store,
     .metrics[SOURCE_CLOCK] = {.name = "clock", .flags = GMON_EVENT_CLOCK | GMON_EVENT_UNASKED}};
 
 __attribute__((section(STORE_ANCHOR_SECTION))) struct store_anchor store_anchor = {STORE_LAYOUT, &store};

@@ -23,6 +23,11 @@ struct count_row {
     uint64_t samples, count;
 };
 
+struct block_row {
+    frame_t start; // The key.
+    uint64_t executions, instructions, flops, uncounted;
+};
+
 struct moment_row {
     uint64_t time_ns, period;
     uint32_t node, tid;
@@ -51,7 +56,7 @@ struct record {
     enum gmon_clock first_clock; // For a thread that had no sample.
     struct tally tally;
     struct tally forgotten; // Its value at the last reset, which another thread may have made.
-    struct table arcs, samples, counts;
+    struct table arcs, samples, counts, blocks;
     struct buffer moments;
     uint32_t open_wait_node; // Where the watcher last saw it blocked, or 0; and its time off the CPU since.
     uint64_t open_wait_ns;

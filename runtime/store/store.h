@@ -7,6 +7,7 @@
 #include "runtime/core/lock.h"
 #include "runtime/core/modules.h"
 #include "runtime/core/process.h"
+#include "runtime/store/blocks.h"
 #include "runtime/store/metric.h"
 #include "runtime/store/thread.h"
 #include "runtime/store/tree.h"
@@ -33,6 +34,7 @@ struct store {
     struct module_table *modules;
     struct arcs_shared *arcs;
     struct region_table *regions;
+    struct block_store *blocks;
     int proc_id; // The process's number in /proc: PROCFS_SELF, but for a copy.
 
     // Lock-free.

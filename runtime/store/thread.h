@@ -31,6 +31,7 @@ struct thread {
     uint64_t seen_ns;  // When it was last known to live.
     struct guest_thread guest;
     struct arc_chain arcs;
+    struct counter_set *counters; // See blocks.h. May be NULL.
     struct stack_bounds bounds;
     struct regions regions;
 

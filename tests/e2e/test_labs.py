@@ -1,6 +1,8 @@
 """Each lab's solution gets full marks from examples/grade, and its unsolved program does not."""
 import json
+import platform
 import shutil
+import unittest
 
 import harness
 
@@ -71,12 +73,17 @@ class Labs(harness.Case):
         self.assertIn("some other way", str(self.for_show(5, sleeps)))
 
     @harness.full_only
+    @unittest.skipUnless(platform.machine() == "x86_64", "instrumenting needs x86-64")
+    def test_vectorisation(self):
+        self.try_lab(6)
+
+    @harness.full_only
     def test_a_fast_but_wrong_solution_gets_nothing(self):
         for source in ("int main(void) { return 0; }", "int main(void) { return 1; }", "not C"):
             self.assertEqual(self.grade(LABS[2], self.write("wrong.c", source), status=3)["score"], 0)
 
     def test_handouts_fit_a_page_and_solutions_apply(self):
-        self.assertEqual(len(LABS), 5)
+        self.assertEqual(len(LABS), 6)
         for lab in LABS:
             self.assertLessEqual(len((lab / "README.md").read_text().splitlines()), 55, lab)
             self.solve(lab)

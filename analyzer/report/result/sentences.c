@@ -174,12 +174,13 @@ static void describe_metric(const struct view *view, FILE *out)
 
 static void describe_counts(const struct view *view, FILE *out)
 {
+    enum { ENOUGH_SAMPLES = 20 };
     const struct profile *profile = view->profile;
     double ns = profile->cpu_ns - profile->overhead_ns - profile_cpu(profile)->unsampled;
     if (!profile->is_instrumented)
         return;
     fputs("Counts cover the code built by `hprof instrument`", out);
-    if (profile->samples && ns > 0 && !view->derived)
+    if (profile->samples >= ENOUGH_SAMPLES && ns > 0 && !view->derived)
         fprintf(out, ", which had %s of the sampled time",
                 word_percent(MIN(100 * profile->instrumented_ns / ns, 100)).text);
     fputc('.', out);

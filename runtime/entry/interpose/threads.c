@@ -2,6 +2,7 @@
 #include "runtime/entry/interpose/real.h"
 #include "runtime/entry/lifetime.h"
 #include "runtime/entry/signals/signals.h"
+#include "runtime/sources/blocks/blocks.h"
 
 #include <errno.h>
 
@@ -15,6 +16,7 @@ static struct thread *prepare(void (*routine)(void), void *argument)
 {
     if (!process_is_profiled() || guest_is_inside())
         return NULL;
+    blocks_expect_threads(this_thread ? &this_thread->counters : NULL);
     if (threads_need_reaping())
         guest_run(reap, NULL);
     struct thread *thread = threads_new();

@@ -100,7 +100,7 @@ static bool may_have_slot(const struct arc_names *names)
 void arcs_notice(uintptr_t site, uintptr_t hook, uintptr_t function, uint64_t count)
 {
     bool is_hot = count >= process.settings.rewrite_after;
-    if (count == 1 && !is_hot)
+    if ((count == 1 && !is_hot) || function == GMON_ARC_AT_SITE || function == GMON_ARC_FROM_OUTSIDE)
         return;
     const struct stub *stub = cpu_stub_before(hook);
     bool is_due = is_hot && !(count & (count - 1)) && !given_up &&
