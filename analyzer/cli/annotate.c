@@ -63,7 +63,8 @@ static row_list choose_rows(const struct view *view, const bool *wanted, bool al
     row_list rows = {0};
     for (uint32_t i = 0; i < view->rows.count; i++) {
         const struct view_row *row = &view->rows.items[i];
-        if (row->id >= view->profile->functions.count || row->function->module == PROFILE_NONE)
+        if (row->id >= view->profile->functions.count || row->function->module == PROFILE_NONE ||
+            row->function->kind == PROFILE_SPINNING)
             continue;
         bool is_costly = !rows.count ||
                          (rows.count < MOST_UNASKED && view_share(view, &row->own) >= least_unasked_percent);

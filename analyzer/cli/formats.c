@@ -18,6 +18,7 @@ static const struct {
     [FORMAT_CALLGRIND] = {"callgrind", "@(*.callgrind|callgrind.out|callgrind.out.!(txt|json|csv|html|svg))"},
     [FORMAT_PPROF] = {"pprof", "*.@(pprof|pb)?(.gz)"},
     [FORMAT_SPEEDSCOPE] = {"speedscope", "?(*.)speedscope?(.json)"},
+    [FORMAT_PERFETTO] = {"perfetto", "@(?(*.)perfetto?(.json)|?(*.)trace.json)"},
 };
 
 static bool is_named_like(const char *path, const char *patterns)

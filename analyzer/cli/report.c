@@ -9,8 +9,8 @@
 #include "analyzer/symbols/operation.h"
 
 static const struct option_spec own_options[] = {
-    {0, "format", "NAME", "text, gprof, html, json, csv, svg, dot, folded, callgrind, pprof, speedscope",
-     .choices = "text gprof html json csv svg dot folded callgrind pprof speedscope"},
+    {0, "format", "NAME", "text gprof html json csv svg dot folded callgrind pprof speedscope perfetto",
+     .choices = "text gprof html json csv svg dot folded callgrind pprof speedscope perfetto"},
     {0, "all", .help = "show small functions too, and never shorten a name"},
     {0, "top-down", .help = "show a call tree, from callers to callees"},
     {0, "bottom-up", .help = "show a call tree from callees to callers; invert a flame graph"},
@@ -70,6 +70,9 @@ static void print_report(const struct profile *profile, const struct view *view,
     case FORMAT_SPEEDSCOPE:
         export_speedscope(view, out);
         break;
+    case FORMAT_PERFETTO:
+        export_perfetto(view, out);
+        break;
     default:
         report_text(view, options, out);
     }
@@ -115,6 +118,14 @@ static bool ask_for_loops(const struct arguments *arguments, enum format format,
     return true;
 }
 
+static bool ask_for_timeline(enum format format, struct viewing *viewing, struct error *err)
+{
+    viewing->needs_timeline = format == FORMAT_PERFETTO;
+    viewing->request.timeline |= viewing->needs_timeline || format == FORMAT_HTML;
+    return !viewing->needs_timeline || !view_groups(&viewing->narrowing) ||
+           error_usage(err, "perfetto's tracks are threads and its slices functions; leave out --group-by");
+}
+
 static bool report(const struct arguments *arguments, struct error *err)
 {
     __attribute__((cleanup(viewing_free))) struct viewing viewing = {0};
@@ -128,6 +139,7 @@ static bool report(const struct arguments *arguments, struct error *err)
         !operands_read((const char *const *)arguments->operands, arguments->operand_count, &viewing.request,
                        err) ||
         !ask_for_loops(arguments, destination.format, &viewing, err) ||
+        !ask_for_timeline(destination.format, &viewing, err) ||
         !viewing_load(&viewing, destination.path, &profile, err))
         return false;
     bool ok = deliver(profile, arguments, &viewing, &destination, err);

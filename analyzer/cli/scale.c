@@ -3,6 +3,7 @@
 #include "analyzer/cli/commands.h"
 #include "analyzer/cli/formats.h"
 #include "analyzer/cli/repetition.h"
+#include "analyzer/cli/speedup.h"
 #include "analyzer/record/sweep.h"
 #include "analyzer/report/comparison.h"
 #include "analyzer/report/html/html.h"
@@ -14,6 +15,9 @@ enum { MOST_SIZES = 64 };
 
 static const struct option_spec own_options[] = {
     {0, "sizes", "LIST", .help = "the values of {n}, with commas between"},
+    {0, "threads", "LIST", .help = "the values of {p} and OMP_NUM_THREADS: measure the speed-up"},
+    {0, "profiles", "PATTERN", .help = "with --threads, read these files instead, as in 'run{p}.out'",
+     .kind = VALUE_FILE},
     {0, "predict", "N", .help = "say which function would dominate at this size"},
     {'r', "repeat", "N", .help = "run each size N times, instead of as time allows"},
     {0, "event", "NAME", .help = "fit this event, which -e must record, instead of CPU time"},
@@ -29,9 +33,6 @@ static int by_size(const void *a, const void *b)
 
 static bool read_sizes(const char *list, double sizes[MOST_SIZES], size_t *count, struct error *err)
 {
-    if (!list)
-        return error_usage(err,
-                           "scale needs sizes, as in: hprof scale --sizes 1000,2000,4000,8000 -- ./prog {n}");
     AUTO_FREE char *copy = xstrdup(list);
     char *rest, *end;
     for (const char *word = strtok_r(copy, ", ", &rest); word; word = strtok_r(NULL, ", ", &rest)) {
@@ -47,16 +48,25 @@ static bool read_sizes(const char *list, double sizes[MOST_SIZES], size_t *count
     for (size_t i = 1; i < *count; i++)
         if (sizes[i] == sizes[i - 1])
             return error_usage(err, "--sizes has %.0f twice; to run each size again, use --repeat", sizes[i]);
-    return *count >= 2 ||
+    return true;
+}
+
+static bool check_sizes(const struct arguments *arguments, size_t count, struct error *err)
+{
+    if (option_value(arguments, "profiles"))
+        return error_usage(err, "--profiles needs --threads, to say which values {p} has");
+    if (!option_value(arguments, "sizes"))
+        return error_usage(err,
+                           "scale needs sizes, as in: hprof scale --sizes 1000,2000,4000,8000 -- ./prog {n}\n"
+                           "For the speed-up, write: hprof scale --threads 1,2,4 -- ./prog {p}");
+    return count >= 2 ||
            error_usage(err, "--sizes needs at least two sizes, with commas between; four or more work best");
 }
 
 static bool find_mark(char **command, struct error *err)
 {
-    for (char **word = command; *word; word++)
-        if (strstr(*word, SWEEP_MARK))
-            return true;
-    return error_usage(err, "scale needs a command with {n} where the size goes, as in: ./prog {n}\n"
+    return sweep_has_mark(command, SWEEP_MARK) ||
+           error_usage(err, "scale needs a command with {n} where the size goes, as in: ./prog {n}\n"
                             "For a size on standard input, write: sh -c 'echo {n} | ./prog'");
 }
 
@@ -121,8 +131,12 @@ static bool run(const struct arguments *arguments, struct error *err)
     struct sweep_request request = {.command = arguments->operands, .sizes = sizes};
     struct destination destination;
     struct run_settings settings;
-    if (!read_sizes(option_value(arguments, "sizes"), sizes, &request.size_count, err) ||
-        !find_mark(request.command, err) || !option_real(arguments, "predict", 1, 1e18, &predict_size, err) ||
+    if (!read_sizes(option_value(arguments, "sizes") ?: "", sizes, &request.size_count, err))
+        return false;
+    if (option_value(arguments, "threads"))
+        return speedup_run(arguments, sizes, request.size_count, err);
+    if (!check_sizes(arguments, request.size_count, err) || !find_mark(request.command, err) ||
+        !option_real(arguments, "predict", 1, 1e18, &predict_size, err) ||
         !option_integer(arguments, "repeat", 1, MOST_REPEATS, &repeats, err) ||
         !repetition_read_timeout(arguments, &request.timeout_ms, err) ||
         !destination_choose(arguments, &destination, err) || !options_export_run(arguments, &settings, err))
@@ -145,11 +159,15 @@ static bool run(const struct arguments *arguments, struct error *err)
 
 const struct command scale_command = {
     .name = "scale",
-    .usage = "--sizes=LIST [OPTION]... [--] PROGRAM [ARGUMENT]...",
-    .summary = "find how each function's calls and time grow with the input",
+    .usage = "--sizes=LIST [OPTION]... [--] PROGRAM [ARGUMENT]...\n--threads=LIST [OPTION]... [--] PROGRAM "
+             "[ARGUMENT]...",
+    .summary = "find how time grows with the input, or falls with more threads",
     .details = "Runs the program with each size in place of {n}, and discards its standard output.\n"
-               "The models are 1, log n, n, n log n, n^2, n^3 and 2^n. Build with -pg for exact calls.",
-    .example = "hprof scale --sizes 1000,2000,4000,8000 --predict 1e6 -- ./prog {n}",
+               "The models are 1, log n, n, n log n, n^2, n^3 and 2^n. Build with -pg for exact calls.\n"
+               "With --threads, each count takes the place of {p}, and the time that is lost is itemised.\n"
+               "Add a size for each count to measure weak scaling.",
+    .example = "hprof scale --sizes 1000,2000,4000,8000 --predict 1e6 -- ./prog {n}\nhprof scale --threads "
+               "1,2,4,8 -- ./prog {p}",
     .options = {own_options, timeout_options, output_options},
     .takes_run_options = true,
     .operands = VALUE_COMMAND,

@@ -3,6 +3,8 @@
 #include "analyzer/util/text.h"
 #include "gmon/files.h"
 
+#include <math.h>
+
 #define ORDERS "self total calls per-call name"
 #define GROUPS "module file function line thread cpu"
 
@@ -22,6 +24,7 @@ const struct option_spec arrangement_options[] = {
      .choices = ORDERS " " GROUPS},
     {0, "group-by", "KEYS", "a row for each module, file, line, thread or cpu; or thread,function",
      .choices = GROUPS},
+    {0, "span", "FROM,TO", .help = "keep only this part of a run recorded with --timeline, in seconds"},
     {0}};
 
 enum key_kind { ORDER, UNIT, THREAD, CPU };
@@ -96,6 +99,29 @@ static bool read_keys(const char *option, const char *list, struct view_narrowin
     return true;
 }
 
+// Seconds, or a number with "s" or "ms". An empty text leaves *ns alone.
+static bool read_time(const char *text, double *ns)
+{
+    char *unit;
+    double number = strtod(text, &unit);
+    bool is_ms = strcmp(unit, "ms") == 0;
+    if (unit != text)
+        *ns = number * (is_ms ? 1e6 : 1e9);
+    return !*text || (unit != text && number >= 0 && (is_ms || !*unit || strcmp(unit, "s") == 0));
+}
+
+static bool read_span(const char *text, struct time_span *span, struct error *err)
+{
+    AUTO_FREE char *from = xstrdup(text);
+    char *to = from;
+    strsep(&to, ",");
+    span->to_ns = INFINITY;
+    if (!to || !read_time(from, &span->from_ns) || !read_time(to, &span->to_ns))
+        return error_usage(err, "--span needs two times in seconds, as in 0.5,2 or 200ms,300ms, not \"%s\"",
+                           text);
+    return span->from_ns < span->to_ns || error_usage(err, "--span=%s ends before it begins", text);
+}
+
 bool viewing_read_arrangement(const struct arguments *arguments, struct viewing *viewing, struct error *err)
 {
     struct view_narrowing *narrowing = &viewing->narrowing;
@@ -103,6 +129,10 @@ bool viewing_read_arrangement(const struct arguments *arguments, struct viewing 
     if (!read_keys("sort", option_value(arguments, "sort"), narrowing, &unit, err) ||
         !read_keys("group-by", option_value(arguments, "group-by"), narrowing, &unit, err))
         return false;
+    const char *span = option_value(arguments, "span");
+    if (span && !read_span(span, &narrowing->span, err))
+        return false;
+    viewing->request.timeline |= span != NULL;
     if (unit)
         narrowing->unit = unit->value;
     else if (narrowing->by_thread || narrowing->by_cpu)
@@ -125,6 +155,19 @@ static bool check_narrowing(const struct viewing *viewing, const struct profile 
                          "%s does not say on which CPU a sample was taken\n"
                          "Record the program with `hprof run --timeline`.",
                          path);
+    if ((narrowing->span.to_ns || viewing->needs_timeline) && !profile->has_timeline)
+        return error_set(err,
+                         "%s does not say when a sample was taken\n"
+                         "Record the program with `hprof run --wall --timeline`.",
+                         path);
+    double length_ns = 0;
+    ARRAY_EACH (run, profile->runs)
+        length_ns = MAX(length_ns, run->elapsed_ns);
+    if (narrowing->span.from_ns > length_ns)
+        return error_set(err, "%s ends after %.3f seconds, before --span begins", path, length_ns / 1e9);
+    if (narrowing->span.to_ns && metric_is_exact(viewing->metric))
+        return error_set(err, "%s was not sampled, so it has no times for --span to choose from",
+                         viewing->metric->name);
     if (narrowing->by_thread && profile->estimated)
         return error_set(err,
                          "%s is a classic gprof file, which records no threads\n"

@@ -5,7 +5,7 @@
 
 // --expand, --no-inlines, --thread, --process, --focus, --ignore, --event and --source-dir.
 extern const struct option_spec selection_options[];
-// --sort and --group-by.
+// --sort, --group-by and --span.
 extern const struct option_spec arrangement_options[];
 
 // A zeroed one selects everything. The patterns point into the arguments.
@@ -13,6 +13,7 @@ struct viewing {
     struct profile_request request;
     struct view_narrowing narrowing;
     struct view_patterns source_folders;
+    bool needs_timeline;
     const char *event;           // As --event gives it, or NULL.
     const struct metric *metric; // What that stands for, once the profile is loaded.
 };

@@ -80,6 +80,9 @@ void builder_free(struct builder *builder)
     pair_map_free(&builder->blocks.by_address);
     pair_map_free(&builder->blocks.copies);
     pair_map_free(&builder->blocks.inlinings);
+    free(builder->roles.items);
+    pair_map_free(&builder->pauses_by_function);
+    pair_map_free(&builder->spin_loops);
     free(builder);
 }
 
@@ -227,18 +230,34 @@ static uint64_t position_of(struct builder *builder, struct frame frame)
            frame.line;
 }
 
+struct function_role builder_role(struct builder *builder, uint32_t function)
+{
+    if (function == PROFILE_NONE)
+        return (struct function_role){0};
+    while (builder->roles.count <= function)
+        ARRAY_PUSH(builder->roles, (struct function_role){0});
+    struct function_role *role = &builder->roles.items[function];
+    if (!role->is_known)
+        *role = activity_role_of(builder->profile, &builder->profile->functions.items[function]);
+    return *role;
+}
+
 uint32_t builder_node(struct builder *builder, uint32_t parent, struct frame frame)
 {
     struct profile *profile = builder->profile;
     uint32_t fresh = profile->nodes.count;
     uint32_t node = pair_map_intern(&builder->node_by_frame, (uint64_t)parent << 32 | frame.function,
                                     position_of(builder, frame), fresh);
-    if (node == fresh)
+    if (node == fresh) {
         ARRAY_PUSH(profile->nodes, (struct profile_node){.parent = parent,
                                                          .function = frame.function,
                                                          .file = frame.file,
                                                          .line = frame.line,
                                                          .address = frame.address});
+        const struct profile_node *above = &profile->nodes.items[parent];
+        activity_classify(&profile->nodes.items[node], builder_role(builder, frame.function), above,
+                          builder_role(builder, above->function));
+    }
     if (builder->rank)
         rank_visit(builder->rank, node, &profile->nodes.items[node]);
     return node;

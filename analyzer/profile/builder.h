@@ -1,6 +1,7 @@
 // builder.h: a profile while it is being filled, with the state of the readers that turn addresses into
 // functions. Private to this folder; reader.h has all that another reader needs.
 #pragma once
+#include "analyzer/profile/activity.h"
 #include "analyzer/profile/reader.h"
 #include "analyzer/symbols/code.h"
 #include "analyzer/util/pair_map.h"
@@ -96,6 +97,8 @@ struct builder {
     struct pair_map processes_read;
     struct pair_map positions, function_by_name, node_by_frame, arc_by_site, build_by_id, jumps_by_symbol;
     struct pair_map slice_by_place, region_by_name, notes_seen, refusals_seen;
+    ARRAY(struct function_role) roles; // As the profile's functions; see builder_role.
+    struct pair_map pauses_by_function, spin_loops;
     uint32_t unknown, unsampled, before_start, not_profiled, queued; // Functions, made on first use.
     struct place unknown_place;
 
@@ -123,6 +126,7 @@ struct builder {
 // Frees the builder, but not its profile.
 void builder_free(struct builder *builder);
 
+struct function_role builder_role(struct builder *builder, uint32_t function);
 uint32_t builder_unknown(struct builder *builder);
 uint32_t builder_unsampled(struct builder *builder);
 uint32_t builder_before_start(struct builder *builder);

@@ -36,6 +36,7 @@ enum profile_function_kind {
     PROFILE_UNSAMPLED, // "[unsampled]" and the like: CPU time for which there is no stack.
     PROFILE_QUEUED,    // "[waiting for a CPU]": has waiting time only.
     PROFILE_REGION,    // "[region NAME]": a root above the stacks taken inside it. Its calls are its entries.
+    PROFILE_SPINNING,  // "[spinning in libgomp]": a leaf with the CPU time that its caller spent waiting.
 };
 
 // The least, the sum and the greatest of a cost, over ranks.
@@ -103,6 +104,7 @@ struct profile_address {
 struct profile_moment {
     uint64_t time_ns; // Since 1970.
     uint64_t period;
+    double amount; // Its part of its node's cost: the period, scaled as that cost was.
     const char *event;
     uint32_t metric; // The unit of `period` is this metric's.
     uint32_t thread, tid;
@@ -114,11 +116,29 @@ struct profile_note {
     const char *name, *text;
 };
 
+// What a thread is doing at a stack, whether it runs there or is blocked.
+enum profile_activity {
+    ACTIVITY_WORKING,          // Or waiting for the world outside, as in read or sleep.
+    ACTIVITY_LOCKING,          // Taking or releasing a mutex, a read-write lock or a critical section.
+    ACTIVITY_SPIN_LOCKING,     // Taking a lock that never sleeps.
+    ACTIVITY_SYNCHRONISING,    // At a barrier, a join or a condition variable, or idle in a pool of threads.
+    ACTIVITY_STARTING_MPI,     // Or ending it.
+    ACTIVITY_MESSAGING,        // In a call of MPI that waits for no other rank,
+    ACTIVITY_AWAITING_MESSAGE, // and in one that does.
+};
+
+static inline bool activity_is_mpi(enum profile_activity activity)
+{
+    return activity >= ACTIVITY_STARTING_MPI;
+}
+
 // A frame in the tree of stacks. nodes[0] is the root and has no function; a parent precedes its children.
 struct profile_node {
     uint32_t parent, function;
     const char *file; // Where the function stood: the call of the next frame, or the sampled line.
     uint32_t line;
+    enum profile_activity activity : 8;
+    bool is_in_team;  // Under OpenMP or TBB.
     uint64_t address; // Within the instruction, at link time; 0 unless the request has `by_address`.
 };
 
@@ -313,6 +333,7 @@ struct profile_request {
     bool with_loops;                   // Fill the profile's `loops`. It needs `by_address`.
     bool by_thread, by_cpu;            // Fill the profile's `slices`.
     bool timeline;                     // Fill its `moments` and `addresses`.
+    bool own_spinning;                 // Tell the program's own spin loops from its work, too.
 };
 
 // On success the caller owns *out. On failure `err` gives the file, the cause and the remedy.

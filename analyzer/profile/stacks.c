@@ -3,6 +3,7 @@
 #include "analyzer/profile/places.h"
 #include "analyzer/profile/regions.h"
 #include "analyzer/profile/slices.h"
+#include "analyzer/profile/spinning.h"
 #include "analyzer/profile/tail_calls.h"
 #include "analyzer/profile/timeline.h"
 
@@ -10,6 +11,7 @@
 struct mapped {
     uint32_t node;
     bool is_needed, is_incomplete, is_hook;
+    struct spinning spinning;
 };
 
 static uint32_t push_frames(struct builder *builder, uint32_t node, struct span frames)
@@ -58,6 +60,8 @@ static struct mapped map_node(struct builder *builder, const struct gmon_node *n
                                                 call->address.offset, place))))
         mapped.node = above->parent;
     mapped.node = push_frames(builder, mapped.node, place.frames);
+    mapped.spinning = spinning_step(builder, parent.spinning, mapped.node, place, node->address.offset,
+                                    node->kind == GMON_NODE_INSTRUCTION);
     return mapped;
 }
 
@@ -79,9 +83,16 @@ static struct mapped *map_nodes(struct builder *builder)
     return map;
 }
 
-static uint32_t node_or_unknown(struct builder *builder, uint32_t node)
+// The node that has an event's amount at a stack. `event` is -1 for the clock.
+static uint32_t charged_node(struct builder *builder, struct mapped leaf, int32_t event)
 {
-    return node ? node : builder_node(builder, 0, (struct frame){.function = builder_unknown(builder)});
+    uint32_t flags = event < 0 ? 0 : builder->process->events[event].flags;
+    if (leaf.node)
+        return flags & GMON_EVENT_WAITING ? leaf.node : spinning_leaf(builder, leaf.spinning, leaf.node);
+    uint32_t function = event < 0                   ? builder_unknown(builder)
+                        : flags & GMON_EVENT_QUEUED ? builder_queued(builder)
+                                                    : builder_unsampled(builder);
+    return builder_node(builder, 0, (struct frame){.function = function});
 }
 
 static void add_counts(struct builder *builder, const struct mapped *map, struct cpu_index *cpus)
@@ -92,12 +103,7 @@ static void add_counts(struct builder *builder, const struct mapped *map, struct
         uint32_t metric = builder->metrics[count->event];
         if (!builder->wanted_threads[count->thread] || metric == PROFILE_NONE || map[count->node].is_hook)
             continue;
-        uint32_t node = map[count->node].node;
-        if (!node) {
-            bool is_queued = process->events[count->event].flags & GMON_EVENT_QUEUED;
-            uint32_t function = is_queued ? builder_queued(builder) : builder_unsampled(builder);
-            node = builder_node(builder, 0, (struct frame){.function = function});
-        }
+        uint32_t node = charged_node(builder, map[count->node], (int32_t)count->event);
         struct gmon_moment key = {
             .thread = count->thread, .node = count->node, .event = (int32_t)count->event};
         slices_spread(builder, cpus, key, node, metric, events_cost_of_count(builder, count));
@@ -108,11 +114,12 @@ static void add_moments(struct builder *builder, const struct mapped *map)
 {
     const struct gmon_process *process = builder->process;
     AUTO_FREE uint32_t *addresses = timeline_addresses(builder);
+    AUTO_FREE double *amounts = timeline_amounts(process);
     for (const struct gmon_moment *moment = process->moments;
          moment < process->moments + process->moment_count; moment++)
         if (builder->wanted_threads[moment->thread] && !map[moment->node].is_hook)
-            timeline_add(builder, moment, node_or_unknown(builder, map[moment->node].node),
-                         addresses[moment->node]);
+            timeline_add(builder, moment, charged_node(builder, map[moment->node], moment->event),
+                         addresses[moment->node], amounts[moment - process->moments]);
 }
 
 struct stack_totals stacks_add_process(struct builder *builder)
@@ -131,7 +138,7 @@ struct stack_totals stacks_add_process(struct builder *builder)
             totals.hook_ns += ns;
             continue;
         }
-        uint32_t node = node_or_unknown(builder, leaf.node);
+        uint32_t node = charged_node(builder, leaf, -1);
         struct gmon_moment key = {.thread = sample->thread, .node = sample->node, .event = -1};
         slices_spread(builder, &cpus, key, node, METRIC_CPU, cost_of_samples(ns, (double)sample->count));
         slices_spread(builder, &cpus, key, node, METRIC_SYSTEM,

@@ -46,7 +46,52 @@ static const char *clock_name(const struct builder *builder, uint32_t thread)
     return builder->process->threads[thread].clock == GMON_CLOCK_TASK ? "task-clock" : "cpu-clock";
 }
 
-void timeline_add(struct builder *builder, const struct gmon_moment *moment, uint32_t node, uint32_t address)
+// The rows of the samples or the counts with one thread, node and event, and the moments that are part of
+// them.
+struct row_sums {
+    double amount, periods;
+};
+
+struct row_index {
+    struct pair_map by_key;
+    ARRAY(struct row_sums) rows;
+};
+
+static struct row_sums *row_of(struct row_index *index, uint32_t thread, uint32_t node, int32_t event)
+{
+    uint32_t row =
+        pair_map_intern(&index->by_key, (uint64_t)thread << 32 | node, (uint32_t)event, index->rows.count);
+    if (row == index->rows.count)
+        ARRAY_PUSH(index->rows, (struct row_sums){0});
+    return &index->rows.items[row];
+}
+
+double *timeline_amounts(const struct gmon_process *process)
+{
+    struct row_index index = {0};
+    for (size_t i = 0; i < process->sample_count; i++) {
+        const struct gmon_sample *sample = &process->samples[i];
+        row_of(&index, sample->thread, sample->node, -1)->amount +=
+            (double)sample->user_ns + (double)sample->system_ns;
+    }
+    for (size_t i = 0; i < process->moment_count; i++) {
+        const struct gmon_moment *moment = &process->moments[i];
+        row_of(&index, moment->thread, moment->node, moment->event)->periods += (double)moment->period;
+    }
+    double *amounts = xcalloc(process->moment_count, sizeof *amounts);
+    for (size_t i = 0; i < process->moment_count; i++) {
+        const struct gmon_moment *moment = &process->moments[i];
+        const struct row_sums *row = row_of(&index, moment->thread, moment->node, moment->event);
+        bool is_scaled = row->amount > 0 && row->periods > 0 && !(process->flags & GMON_PROCESS_TIMELINE_CUT);
+        amounts[i] = (double)moment->period * (is_scaled ? row->amount / row->periods : 1);
+    }
+    pair_map_free(&index.by_key);
+    free(index.rows.items);
+    return amounts;
+}
+
+void timeline_add(struct builder *builder, const struct gmon_moment *moment, uint32_t node, uint32_t address,
+                  double amount)
 {
     uint32_t metric = moment->event < 0 ? METRIC_CPU : builder->metrics[moment->event];
     if (metric == PROFILE_NONE)
@@ -57,6 +102,7 @@ void timeline_add(struct builder *builder, const struct gmon_moment *moment, uin
         builder->profile->moments,
         (struct profile_moment){.time_ns = profile_count_sum(builder->process->start_ns, moment->time_ns),
                                 .period = moment->period,
+                                .amount = amount,
                                 .event = event,
                                 .metric = metric,
                                 .thread = builder->threads[moment->thread],

@@ -13,6 +13,8 @@
 
 // Without --repeat: up to this many rounds while time allows, and in each a quick size runs several times.
 enum { ROUNDS = 5, ROUNDS_SECONDS = 10, TURN_MS = 60, MOST_RUNS_IN_TURN = 20 };
+// A speed-up has only the runs' scatter to give it an interval.
+enum { LEAST_TIMED_ROUNDS = 3 };
 
 struct sweep {
     const struct sweep_request *request;
@@ -25,21 +27,47 @@ struct sweep {
     bool ignores_status; // The first run's was not 0.
 };
 
-static char **command_for(char **pattern, double size)
+bool sweep_has_mark(char **command, const char *mark)
 {
-    char **command = dupargv(pattern);
+    for (char **word = command; *word; word++)
+        if (strstr(*word, mark))
+            return true;
+    return false;
+}
+
+char *sweep_fill_marks(const char *text, double size, double threads)
+{
+    struct output_file filled;
+    FILE *out = output_file_open(&filled);
+    while (*text) {
+        bool is_size = starts_with(text, SWEEP_MARK);
+        if (is_size || (threads && starts_with(text, SWEEP_THREADS_MARK))) {
+            fprintf(out, "%.0f", is_size ? size : threads);
+            text += strlen(is_size ? SWEEP_MARK : SWEEP_THREADS_MARK);
+        } else {
+            fputc(*text++, out);
+        }
+    }
+    fclose(out);
+    return filled.bytes;
+}
+
+static char **command_for(const struct sweep_request *request, size_t index)
+{
+    char **command = dupargv(request->command);
     for (char **word = command; *word; word++) {
-        struct output_file text;
-        FILE *out = output_file_open(&text);
-        const char *rest = *word;
-        for (const char *mark; (mark = strstr(rest, SWEEP_MARK)); rest = mark + strlen(SWEEP_MARK))
-            fprintf(out, "%.*s%.0f", (int)(mark - rest), rest, size);
-        fputs(rest, out);
-        fclose(out);
-        free(*word);
-        *word = text.bytes;
+        AUTO_FREE char *pattern = *word;
+        *word =
+            sweep_fill_marks(pattern, request->sizes[index], request->threads ? request->threads[index] : 0);
     }
     return command;
+}
+
+// "n = 1000" or "p = 4". The caller frees it.
+static char *name_of_step(const struct sweep_request *request, size_t index)
+{
+    return request->threads ? xasprintf("p = %.0f", request->threads[index])
+                            : xasprintf("n = %.0f", request->sizes[index]);
 }
 
 // Why the run's figures would bend the curves, or NULL. Some programs never return 0, so a status counts only
@@ -74,15 +102,17 @@ static void warn(struct sweep *sweep, const char *lead, char *text)
 // Returns whether the run was whole.
 static bool keep_run(struct sweep *sweep, size_t index, struct series_run *run)
 {
-    double size = sweep->request->sizes[index];
+    AUTO_FREE char *step = name_of_step(sweep->request, index);
     sweep->interruption = run->end.interruption;
     AUTO_FREE char *failure = failure_of(sweep, run);
     if (!sweep->interruption && !failure) {
         if (run->end.status && !sweep->ignores_status)
             warn(sweep, "warning: ",
-                 xasprintf("at n = %.0f the program exited with status %d; check that it did its work", size,
+                 xasprintf("at %s the program exited with status %d; check that it did its work", step,
                            WEXITSTATUS(run->end.status)));
         sweep->ignores_status |= run->end.status != 0;
+        if (sweep->request->times)
+            ARRAY_PUSH(sweep->request->times[index], (double)run->end.elapsed_ns);
         series_add(&sweep->files[index], run);
         return true;
     }
@@ -91,13 +121,18 @@ static bool keep_run(struct sweep *sweep, size_t index, struct series_run *run)
         return false;
     sweep->usable = index;
     warn(sweep, "",
-         xasprintf("at n = %.0f the program %s, so that size and any larger are left out", size, failure));
+         xasprintf("at %s the program %s, so that %s and any larger are left out", step, failure,
+                   sweep->request->threads ? "count" : "size"));
     return false;
 }
 
 static bool take_turn(struct sweep *sweep, size_t index, struct error *err)
 {
-    char **command = command_for(sweep->request->command, sweep->request->sizes[index]);
+    char **command = command_for(sweep->request, index);
+    if (sweep->request->threads) {
+        AUTO_FREE char *threads = xasprintf("%.0f", sweep->request->threads[index]);
+        setenv("OMP_NUM_THREADS", threads, 1);
+    }
     double until = series_seconds(&sweep->series) + TURN_MS / 1e3;
     size_t runs = 0, most = sweep->repeats ? 1 : MOST_RUNS_IN_TURN;
     struct series_run run;
@@ -114,20 +149,24 @@ static bool run_rounds(struct sweep *sweep, struct error *err)
     size_t repeats = sweep->repeats, rounds = repeats ? repeats : ROUNDS;
     for (size_t round = 1; round <= rounds; round++) {
         for (size_t i = 0; i < sweep->usable && !sweep->interruption; i++) {
-            series_progress(&sweep->series, "round %zu of %s%zu: n = %.0f", round, repeats ? "" : "at most ",
-                            rounds, sweep->request->sizes[i]);
+            AUTO_FREE char *step = name_of_step(sweep->request, i);
+            series_progress(&sweep->series, "round %zu of %s%zu: %s", round, repeats ? "" : "at most ",
+                            rounds, step);
             if (!take_turn(sweep, i, err))
                 return false;
         }
         double after_next = series_seconds(&sweep->series) * (double)(round + 1) / (double)round;
         if (sweep->interruption || sweep->usable < 2 || series_is_full(&sweep->series) ||
-            (!repeats && after_next > ROUNDS_SECONDS))
+            (!repeats && after_next > ROUNDS_SECONDS &&
+             round >= (sweep->request->threads ? LEAST_TIMED_ROUNDS : 1)))
             break;
     }
     while (sweep->usable && !sweep->files[sweep->usable - 1])
         sweep->usable--;
     return sweep->usable >= 2 || sweep->interruption ||
-           error_set(err, "growth needs at least two sizes that run to their end");
+           error_set(err, sweep->request->threads
+                              ? "a speed-up needs at least two counts of threads that run to their end"
+                              : "growth needs at least two sizes that run to their end");
 }
 
 bool sweep_record(const struct sweep_request *request, struct gmon_file **files, size_t *count,

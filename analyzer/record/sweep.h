@@ -1,5 +1,5 @@
-// sweep.h: records a program at several input sizes. The sizes take turns, so that a change in the machine's
-// speed does not look like growth.
+// sweep.h: records a program at several input sizes, or counts of threads. They take turns, so that a change
+// in the machine's speed does not look like growth.
 #pragma once
 #include "analyzer/record/outside.h"
 #include "analyzer/util/memory.h"
@@ -7,6 +7,9 @@
 #include "gmon/file.h"
 
 #define SWEEP_MARK "{n}"
+#define SWEEP_THREADS_MARK "{p}"
+
+typedef ARRAY(double) sweep_times;
 
 struct sweep_request {
     char **command;      // The tail of main's argv. Each SWEEP_MARK in it stands for the size.
@@ -15,7 +18,15 @@ struct sweep_request {
     size_t repeats;      // Of each size; 0 to choose by how long they take.
     uint64_t timeout_ms; // For each run; 0 for none.
     struct outside_sampler outside;
+    // NULL, or a rising count for each size, which the sizes then need not be. It stands in for each
+    // SWEEP_THREADS_MARK, and is put in OMP_NUM_THREADS.
+    const double *threads;
+    sweep_times *times; // NULL, or a list for each size, which gains each run's elapsed nanoseconds.
 };
+
+bool sweep_has_mark(char **command, const char *mark);
+// With no threads, their mark stays. The caller frees the result.
+char *sweep_fill_marks(const char *text, double size, double threads);
 
 typedef ARRAY(char *) sweep_warnings;
 

@@ -313,8 +313,11 @@ char *words_selection(const struct view *view)
                         : *text ? ", without "
                                 : "without ",
                         narrowing->ignore.items[i], NULL);
-    text =
-        reconcat(text, "stacks ", text, ": ", word_percent(view->selected_percent).text, " of the run", NULL);
+    struct time_span span = narrowing->span;
+    struct word end = isinf(span.to_ns) ? word_format("the end") : word_format("%g s", span.to_ns / 1e9);
+    text = reconcat(text, "stacks", *text ? " " : "", text,
+                    span.to_ns ? word_format(" from %g s to %s", span.from_ns / 1e9, end.text).text : "",
+                    ": ", word_percent(view->selected_percent).text, " of the run", NULL);
     return text_clean(text);
 }
 

@@ -8,7 +8,7 @@
 
 bool view_filters(const struct view_narrowing *narrowing)
 {
-    return narrowing->focus.count || narrowing->ignore.count;
+    return narrowing->focus.count || narrowing->ignore.count || narrowing->span.to_ns;
 }
 
 bool view_groups(const struct view_narrowing *narrowing)
@@ -44,12 +44,13 @@ struct derived *derived_create(const struct profile *profile, const struct metri
     COPY_ITEMS(copy->arcs, profile->arcs.items, profile->arcs.count);
     COPY_ITEMS(copy->slices, profile->slices.items, copy->slices.count);
     copy->slice_costs = costs_copy(&profile->slice_costs, copy->slices.count);
-    copy->moments.count = 0;
     copy->lines.count = copy->blocks.count = 0; // Executions cannot be divided among stacks.
     point_into(copy, &copy->waiting);
     point_into(copy, &copy->cycles);
     point_into(copy, &copy->instructions);
 
+    if (narrowing->span.to_ns)
+        derived_span(derived, narrowing->span);
     if (view_filters(narrowing))
         derived_filter(derived, narrowing);
     if (view_groups(narrowing))

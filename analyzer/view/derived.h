@@ -17,5 +17,6 @@ struct derived *derived_create(const struct profile *profile, const struct metri
 void derived_free(struct derived *derived); // Accepts NULL.
 
 // The stages, in their order.
+void derived_span(struct derived *derived, struct time_span span);
 void derived_filter(struct derived *derived, const struct view_narrowing *narrowing);
 void derived_group(struct derived *derived, const struct view_narrowing *narrowing);

@@ -57,8 +57,8 @@ static void give_levels(struct guess *guess, uint32_t cycle)
 
 static void add_path(struct guess *guess, struct path to_caller, const struct profile_arc *arc)
 {
-    ARRAY_PUSH(guess->nodes,
-               (struct profile_node){to_caller.parent, arc->caller, arc->file, arc->line, arc->address});
+    ARRAY_PUSH(guess->nodes, (struct profile_node){to_caller.parent, arc->caller, arc->file, arc->line,
+                                                   .address = arc->address});
     double share = to_caller.share * sharing_share(&guess->sharing, arc->caller, arc->callee, arc->calls);
     ARRAY_PUSH(guess->paths, (struct path){guess->nodes.count - 1, share});
 }

@@ -3,6 +3,7 @@
 #pragma once
 #include "analyzer/profile/noise.h"
 #include "analyzer/profile/profile.h"
+#include "analyzer/view/lanes.h"
 
 struct view_patterns {
     const char **items; // As view_match takes them.
@@ -16,6 +17,7 @@ enum view_order { VIEW_BY_OWN, VIEW_BY_TOTAL, VIEW_BY_CALLS, VIEW_BY_COST_PER_CA
 struct view_narrowing {
     struct view_patterns focus;  // If there are any, keep only the stacks that match one.
     struct view_patterns ignore; // Leave out the stacks that match one.
+    struct time_span span;       // Keep only this part of each run; the profile must have its timeline.
     enum view_unit unit;         // What a row stands for. Only functions have calls.
     bool by_thread, by_cpu;      // Keep those apart too; the profile must have the slices for it.
     enum view_order order;
@@ -87,7 +89,7 @@ struct view {
     const struct profile *profile; // After narrowing.
     const struct metric *metric;   // That profile's. All amounts in rows, arcs and lines are of it.
     struct derived *derived;       // Owns that profile, unless it is the caller's.
-    double selected_percent;       // The share of the run that the focus and ignore patterns left.
+    double selected_percent;       // The share of the run that the span and the patterns left.
     struct view_options options;   // `fold` is cleared if none of the code is the user's.
     struct view_costs costs;
     ARRAY(struct view_row) rows;   // In the chosen order, then by falling `own`, total and calls.

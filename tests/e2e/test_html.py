@@ -8,7 +8,8 @@ from pathlib import Path
 
 import harness
 import html_case
-from html_case import page_data, require_browser
+from html_case import require_browser
+from made_up_run import evenly, team
 
 SOURCES = harness.PROGRAMS / "html"
 MARKUP = "</script><img src=x onerror=alert(1)><!--<script>"
@@ -111,6 +112,7 @@ class Pages(html_case.Case):
         self.page("empty.html", "report", "idle")
         self.execute(self.build("html/registry.cc", way="run"))
         self.page("registry.html", "report")
+        self.write_thread_pages()
         self.write_counted_pages()
         self.browse("kinds.js")
 
@@ -118,6 +120,12 @@ class Pages(html_case.Case):
         harness.require("valgrind")
         self.hprof("run", "--simulate", "--D1=32768,8,64", self.build("html/stride.c", way="run", hooks=()))
         self.page("simulated.html", "report")
+
+    def write_thread_pages(self):
+        for threads in (1, 2, 64):
+            self.write(f"run{threads}.out", team(threads, evenly, serial_ms=640).encode())
+        self.page("speedup.html", "scale", "--threads=1,2,64", "--profiles=run{p}.out")
+        self.page("timeline.html", "report", "run2.out")
 
     def write_diff_pages(self):
         self.record_shop(40, 200, output="slow.out", options=["--repeat=3"])

@@ -108,7 +108,7 @@ function neighbourBox(boxes, index, key) {
 
 /** @param {Frame<{name: string}>} frame */
 function frameName({ owner, parent }) {
-    return owner?.name ?? (parent ? "(smaller calls)" : "whole run");
+    return owner?.name ?? (parent ? "(smaller calls)" : choice("span") ? "whole span" : "whole run");
 }
 
 /**

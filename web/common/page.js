@@ -198,7 +198,7 @@ export function showPage(version, searchLabel, build) {
         html("footer", {}, `Made by hprof ${version}.`),
         createTooltip(),
     );
-    watchAndRebuild(["measure"], () => {
+    watchAndRebuild(["measure", "span"], () => {
         const focused = document.activeElement?.id;
         built = build();
         fill(main, ...built.children, card("terms", "Terms", "", glossary()));

@@ -1,4 +1,4 @@
-// Logarithmic axes, and the frame of a plot.
+// Axes, and the frame of a plot.
 import { svg } from "./dom.js";
 import { LONG_UNITS } from "./words.js";
 
@@ -62,6 +62,26 @@ export function logAxis(values, from, to, isTime = false) {
             round.filter((value) => value >= 10 ** low),
             at,
             () => LEAST_TICK_GAP,
+        ),
+    };
+}
+
+/**
+ * An axis from 0, with ticks at a round step.
+ * @param {number} most
+ * @param {number} from The position of 0.
+ * @param {number} to
+ * @param {number} gap The least room between ticks.
+ * @returns {Axis}
+ */
+export function linearAxis(most, from, to, gap = 1.5 * LEAST_TICK_GAP) {
+    const least = (most * gap) / Math.abs(to - from) || 1;
+    const power = 10 ** Math.floor(Math.log10(least));
+    const step = power * ([1, 2, 5].find((digit) => digit * power >= least) ?? 10);
+    return {
+        at: (value) => from + (value / (most || 1)) * (to - from),
+        ticks: Array.from({ length: Math.floor(most / step) + 1 }, (_, i) =>
+            Number((i * step).toPrecision(6)),
         ),
     };
 }

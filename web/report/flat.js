@@ -16,6 +16,7 @@ import { lineText } from "./source.js";
 /** @param {import("./model.js").Profile} profile */
 export function flatCard(profile) {
     const functions = profile.functions.filter(({ folded }) => !folded);
+    if (profile.metric.isSpan) functions.sort((a, b) => b.own - a.own || b.total - a.total);
     const hasCalls = functions.some(({ calls }) => calls !== null);
     const hasLibraries = functions.some(({ own, self }) => own > self);
     const grid = table({

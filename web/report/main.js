@@ -9,8 +9,11 @@ import { amountFormat } from "../common/words.js";
 import { flatCard, linesCard } from "./flat.js";
 import { graphCard } from "./graph.js";
 import { inspector } from "./inspector.js";
+import { chosenSpan, readTimeline } from "./lanes.js";
 import { readProfile } from "./model.js";
+import { narrowView } from "./span.js";
 import { flameCard } from "./stacks.js";
+import { timelineCard } from "./timeline.js";
 import { waitsCard } from "./waits.js";
 
 /**
@@ -27,7 +30,7 @@ function metricButtons(metrics, chosen) {
             "button",
             { type: "button", id: `metric-${name}`, ...state, click },
             html("small", {}, title),
-            span("", amountFormat(metric)(whole)),
+            span("", amountFormat(metric)(name === chosen.name ? chosen.whole : whole)),
         );
     });
     const omission =
@@ -39,9 +42,13 @@ export function main() {
     const data = pageData();
     /** @type {import("./model.js").Metric[]} */
     const metrics = data.views.map((/** @type {any} */ view) => view.metric);
+    const timeline = readTimeline(data.timeline);
     showPage(data.version, "Find a function", () => {
         const view = data.views[metrics.findIndex(({ name }) => name === choice("measure"))] ?? data.views[0];
-        const profile = readProfile(view, data);
+        /** @type {number[] | undefined} Only a view of time can follow the timeline. */
+        const timelineRows = view.timelineRows;
+        const part = timeline && timelineRows && chosenSpan(timeline);
+        const profile = readProfile(timeline && part ? narrowView(view, timeline, part) : view, data);
         const { result, functions } = profile;
         const selected = () => profile.selected()?.key ?? "";
         const waits = result.tables.find(({ id }) => id === "waits");
@@ -72,6 +79,13 @@ export function main() {
             children: [
                 resultHeading(data, result, metricButtons(metrics, profile.metric)),
                 ...resultSentences(result, functions),
+                timeline &&
+                    timelineRows &&
+                    timelineCard(
+                        timeline,
+                        part,
+                        timelineRows.map((row) => functions[row]),
+                    ),
                 html("div", { class: profile.lineColumns.length ? "views with-figures" : "views" }, ...views),
             ],
         };

@@ -28,7 +28,7 @@ import { amountFormat, baseName } from "../common/words.js";
  * @property {Line[]} lines By rising number.
  */
 
-/** @typedef {import("../common/words.js").Metric & {name: string, whole: number, estimated: boolean}} Metric */
+/** @typedef {import("../common/words.js").Metric & {name: string, whole: number, estimated: boolean, isSpan?: boolean}} Metric */
 /**
  * @typedef {object} Arc
  * @property {Func} caller

@@ -169,3 +169,50 @@ pageTest("a line has its simulated misses, whatever the metric", "simulated.html
 });
 
 testSentences();
+
+singleTest("a drag over the timeline narrows the other views", "timeline.html", async (page) => {
+    const lanes = ["thread 1000 (main)", "thread 1001 (worker)", "thread 1002 (worker)"];
+    assert.deepEqual(await page.texts("#timeline .names div"), lanes);
+    const painted = await page.first("#timeline canvas", "", (canvas) =>
+        [0.1, 0.9].map((x) =>
+            [0.2, 0.5].map(
+                (y) =>
+                    canvas.getContext("2d").getImageData(x * canvas.width, y * canvas.height, 1, 1).data[3] >
+                    0,
+            ),
+        ),
+    );
+    assert.deepEqual(painted, [
+        [true, false],
+        [true, true],
+    ]); // Workers start after a third of the run.
+    assert.equal((await page.names())[0], "shade");
+
+    const { x, y, width } = await page.box("#timeline canvas");
+    await page.tab.mouse.move(x + 0.05 * width, y + 10);
+    await page.tab.mouse.down();
+    await page.tab.mouse.move(x + 0.25 * width, y + 10);
+    await page.tab.mouse.up();
+    await page.settle();
+    assert.match(await page.row("prepare"), /100% 38\d ms/);
+    assert.deepEqual(await page.texts("#timeline .names div"), lanes.slice(0, 1));
+    assert.deepEqual(await page.names("#lines"), ["prog.c:31", "prepare"]);
+
+    await page.first("#span-1", "", (field) =>
+        Object.assign(field, { value: "0.74" }).dispatchEvent(new Event("change")),
+    );
+    assert.match(await page.row("shade"), / 200 ms/);
+    await page.click("#timeline button", "Whole run");
+    assert.match(await page.row("shade"), /80% .*2.56 s .*2,560/);
+});
+
+pageTest("the speed-up is drawn, with its losses", "speedup.html", async (page) => {
+    assert.match(await page.text(".headline"), /speed-up of 4.71.* serial code in prepare \(prog.c:31\)/);
+    const marks = await page.boxes("#speedup-plot .marker");
+    assert.ok(marks.length === 3 && marks[0].y > marks[1].y && marks[1].y > marks[2].y);
+    const [work, serial] = (await page.boxes("#losses-plot .part"))
+        .filter(({ height }) => height > 2)
+        .slice(-2);
+    assert.ok(Math.abs(serial.height / work.height - 40.32 / 3.2) < 1);
+    assert.match(await page.text("#losses tbody tr"), /^40.3 s 93% serial code prepare/);
+});

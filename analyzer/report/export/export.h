@@ -5,6 +5,8 @@
 void export_callgrind(const struct view *view, FILE *out);
 void export_pprof(const struct view *view, FILE *out);
 void export_speedscope(const struct view *view, FILE *out);
+// The profile was loaded with its timeline.
+void export_perfetto(const struct view *view, FILE *out);
 void export_folded(const struct view *view, bool inverted, FILE *out);
 void export_flame_graph(const struct view *view, bool inverted, FILE *out);
 // With `all`, every row that is not hidden, with its whole name.

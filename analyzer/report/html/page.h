@@ -9,7 +9,8 @@ struct page_assets {
 };
 
 // Made from web/ when hprof is built.
-extern const struct page_assets page_assets_report, page_assets_diff, page_assets_scale, page_assets_table;
+extern const struct page_assets page_assets_report, page_assets_diff, page_assets_scale, page_assets_speedup,
+    page_assets_table;
 
 // Takes `data` over, and closes `plain`: a text report, for viewers that run no scripts.
 void page_write(const struct page_assets *assets, const char *title, json *data, struct output_file *plain,

@@ -42,3 +42,10 @@ void part_lines(struct sources *sources, struct owners *owners, double share, js
 bool sources_show(const struct sources *sources, const char *path, uint32_t line);
 void part_line_facts(const struct view *view, struct sources *sources, json *data); // "lineFacts"
 void part_files(struct sources *sources, json *data); // "files". Frees `sources`.
+
+// The stacks of the timeline, which all views of a page share.
+struct timeline;
+struct timeline *timeline_create(const struct view *view, json *data); // "timeline"; NULL if there is none.
+void timeline_free(struct timeline *timeline);                         // Accepts NULL.
+// "timelineRows" and "timelineStates", in a view of time. Accepts NULL.
+void part_timeline_rows(const struct timeline *timeline, struct owners *owners, json *data);

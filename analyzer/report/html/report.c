@@ -115,7 +115,7 @@ static void push_folded(struct owners *owners, const struct view_tree *tree, str
 
 // It is number `index` of `count` views, which share the page's room.
 static json *view_data(const struct view *view, size_t index, size_t count, bool with_loops,
-                       struct sources *sources)
+                       struct sources *sources, const struct timeline *timeline)
 {
     const struct profile *profile = view->profile;
     json *data = json_object_new_object();
@@ -132,6 +132,7 @@ static json *view_data(const struct view *view, size_t index, size_t count, bool
     struct view_tree tree = part_stacks(view);
     part_tree(&owners, &tree, MOST_FRAMES / count, 1, data);
     part_lines(sources, &owners, (double)(index + 1) / (double)count, data);
+    part_timeline_rows(timeline, &owners, data);
     json *functions = page_list(data, "functions"), *arcs = page_list(data, "arcs");
     ARRAY_EACH (row, view->rows)
         push_function(view, row, false, sources, functions);
@@ -157,10 +158,12 @@ void html_report(const struct profile *profile, const struct view *view, struct 
 
     json *data = json_object_new_object();
     struct sources *sources = sources_create(view->options.source_lines > 0);
+    struct timeline *timeline = timeline_create(view, data);
     for (size_t i = 0; i <= count; i++)
         page_push(data, "views",
                   view_data(i ? others[i - 1] : view, i, count + 1, options.loops || profile->is_instrumented,
-                            sources));
+                            sources, timeline));
+    timeline_free(timeline);
     part_line_facts(view, sources, data);
     part_files(sources, data);
     part_about(profile, "", data);

@@ -79,7 +79,7 @@ static void explain_flat(struct table *table, const struct view *view)
         has_inexact |= function->counted && !function->calls_exact;
     }
     const char *advice = view->profile->counting_advice;
-    AUTO_FREE char *calls = profile_has_counts(view->profile)
+    AUTO_FREE char *calls = profile_has_counts(view->profile) || view->options.narrowing.span.to_ns
                                 ? xstrdup(has_inexact ? "; +: plus inlined calls, not counted" : "")
                                 : concat(advice ? "; calls: " : "", advice, " to count them", NULL);
     text_list_add(&table->legend, "total: with all that it called%s%s",

@@ -190,10 +190,29 @@ static void describe_selection(const struct view *view, FILE *out)
 {
     AUTO_FREE char *selection = words_selection(view);
     if (*selection)
+        fprintf(out, "Only %s. Shares are of those stacks, and calls %s.", selection,
+                view->options.narrowing.span.to_ns ? "have no time, so none are shown"
+                                                   : "are shown only where all of them fall inside");
+}
+
+// The share of the view's metric that is spinning, or 0 if that is too little to mention.
+static double spinning_percent(const struct view *view)
+{
+    enum { LEAST_PERCENT = 2 };
+    double percent = 0;
+    ARRAY_EACH (row, view->rows)
+        percent += row->function->kind == PROFILE_SPINNING ? view_share(view, &row->own) : 0;
+    return percent < LEAST_PERCENT ? 0 : percent;
+}
+
+static void describe_spinning(const struct view *view, FILE *out)
+{
+    if (!metric_is_event(view->metric) && spinning_percent(view))
         fprintf(
             out,
-            "Only %s. Shares are of those stacks, and calls are shown only where all of them fall inside.",
-            selection);
+            "%s of the time is spinning: not work, but threads or ranks that wait for one another on a CPU. "
+            "`hprof scale --threads 1,2,4` finds the cause.",
+            word_percent(spinning_percent(view)).text);
 }
 
 static void add_sentence(text_list *list, const struct view *view,
@@ -209,7 +228,7 @@ static void add_sentence(text_list *list, const struct view *view,
 
 static char *headline(const struct view *view, const struct view_row *top)
 {
-    enum { MOST_FOR_NAME = 24, MOST_MARGIN = 20 };
+    enum { MOST_FOR_NAME = 24, MOST_MARGIN = 20, MOST_SPINNING_PER_WORK = 9 };
     const struct metric *metric = view->metric;
     AUTO_FREE char *name = words_cut_name(profile_label(top->function), MOST_FOR_NAME);
     double percent = view_share(view, &top->own);
@@ -220,6 +239,14 @@ static char *headline(const struct view *view, const struct view_row *top)
     bool leaves_out_waiting = view->profile->waiting && metric->index != METRIC_WALL;
     if (view->derived || leaves_out_waiting || noise_margin_of_share(metric, &top->own) > MOST_MARGIN)
         return NULL;
+    // Spinning grows and shrinks with the work that is waited for, so Amdahl's law does not hold.
+    double working_percent = 100 - spinning_percent(view);
+    if (working_percent < 100)
+        return working_percent < spinning_percent(view) / MOST_SPINNING_PER_WORK
+                   ? xstrdup("Nearly all the time is spinning. Look for fewer CPUs than threads, or for "
+                             "parallel parts that are too small.")
+                   : xasprintf("Spinning aside, %s has the most time: %s of the work.", name,
+                               word_percent(100 * percent / working_percent).text);
     // If a part with the share p took no time, the whole would be 1 / (1 - p) times as fast.
     double gain = 100 / (100 - percent);
     if (percent >= 99.5)
@@ -248,6 +275,7 @@ struct result result_of_view(const struct view *view)
     add_sentence(&result.notes, view, describe_metric);
     add_sentence(&result.notes, view, describe_counts);
     add_sentence(&result.notes, view, describe_selection);
+    add_sentence(&result.notes, view, describe_spinning);
     ARRAY_EACH (warning, view->profile->warnings)
         text_list_add(&result.warnings, "%s", *warning);
 

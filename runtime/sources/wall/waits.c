@@ -76,6 +76,14 @@ static uint32_t find_stack(struct thread *thread, const struct procfs_numbers *s
                : 0;
 }
 
+static void charge_queue(struct thread *thread, uint64_t queued_ns, uint64_t now_ns)
+{
+    struct sample sample = {
+        {.user_ns = queued_ns}, .time_ns = now_ns - queued_ns, .cpu = -1, .source = SOURCE_QUEUED};
+    if (queued_ns && store_charge(&thread->record, 0, &sample))
+        store_add_moment(&store, &thread->record, 0, &sample, false);
+}
+
 static void account(struct thread *thread, const struct procfs_numbers *times, uint64_t now_ns)
 {
     struct waits *waits = &thread->waits;
@@ -83,9 +91,7 @@ static void account(struct thread *thread, const struct procfs_numbers *times, u
     if (waits->is_known) {
         waits->owed_ns += (int64_t)(now_ns - waits->seen_ns - queued_ns -
                                     (times->items[SCHEDSTAT_RUNNING_NS] - waits->running_ns));
-        if (queued_ns)
-            store_charge(&thread->record, 0,
-                         &(struct sample){.weight.user_ns = queued_ns, .source = SOURCE_QUEUED});
+        charge_queue(thread, queued_ns, now_ns);
     } else {
         // Of the time in the queue so far, some may be from before the thread's record began.
         uint64_t accounted_ns = less_or_zero(times->items[SCHEDSTAT_RUNNING_NS], thread->start_cpu_ns) +
