@@ -151,6 +151,13 @@ struct gmon_outcome {
     uint64_t cpu_ns;        // By the kernel's account, with the descendants that were waited for.
 };
 
+// Whether the runtime last saved the process while it ran, although it went on to exit.
+static inline bool gmon_lost_its_end(const struct gmon_process *saved, const struct gmon_outcome *outcome)
+{
+    return saved->pid == outcome->pid && saved->ending == GMON_RUNNING && outcome->ending == GMON_EXITED &&
+           !(saved->flags & (GMON_PROCESS_ATTACHED | GMON_PROCESS_SIMULATED));
+}
+
 // Classic records, in file order and unmerged. Carriers are not among the arcs.
 struct gmon_histogram {
     uint64_t low, high;

@@ -64,6 +64,7 @@ enum {
     GMON_PROCESS_CALLS_MISSED = 1024,   // Hooks in another namespace of the loader reached its own libc.
     GMON_PROCESS_NO_SIGNAL_LEFT = 2048, // A thread kept every signal that could have brought samples.
     GMON_PROCESS_SIMULATED = 1 << 16,
+    GMON_PROCESS_LOST_END = 1 << 17, // Its ending is from its parent, and the rest from a checkpoint.
 };
 
 // More flags of a process, about code built by `hprof instrument`.

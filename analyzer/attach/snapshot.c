@@ -259,7 +259,7 @@ struct gmon_file *attach_snapshot(struct attachment *attachment, bool locate)
     ARRAY_EACH (each, attachment->tasks.processes) {
         const struct task_process *process = *each;
         if (attachment->request->only_static && process->space.executable &&
-            !outside_is_static(process->space.executable->path))
+            outside_loader_of(process->space.executable->path) == LOADER_USUAL)
             continue;
         if (process->threads.count && (process->is_named || process->rows.count || process->cpu.used_ns > 0))
             ARRAY_PUSH(processes, describe_process(attachment, process, machine.nodename, to_calendar_ns));

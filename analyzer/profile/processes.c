@@ -216,8 +216,6 @@ static void apply_outcome(struct profile *profile, size_t first, const struct gm
         struct profile_process *process = &profile->processes.items[i];
         if (process->pid != outcome->pid)
             continue;
-        if (process->ending == GMON_RUNNING && outcome->ending == GMON_EXITED)
-            profile->gaps |= PROFILE_LOST_END;
         if (process->ending != outcome->ending || process->ending_code != outcome->ending_code)
             process->ending_node = 0;
         process->ending = outcome->ending;

@@ -54,6 +54,10 @@ static bool can_compare_with_outcome(const struct builder *builder, const struct
 
 void unprofiled_add_file(struct builder *builder, const struct gmon_file *file, size_t first)
 {
+    for (const struct gmon_process *process = file->processes;
+         process < file->processes + file->process_count; process++)
+        if (process->flags & GMON_PROCESS_LOST_END || gmon_lost_its_end(process, &file->outcome))
+            builder->profile->gaps |= PROFILE_LOST_END;
     if (builder->request->thread)
         return;
     AUTO_FREE const struct gmon_process **order = xcalloc(file->process_count, sizeof(void *));
@@ -61,18 +65,20 @@ void unprofiled_add_file(struct builder *builder, const struct gmon_file *file, 
         order[i] = &file->processes[i];
     qsort(order, file->process_count, sizeof(void *), by_process_then_start);
     double clocked_ns = 0;
+    bool is_cut_short = false;
     for (size_t i = 0; i < file->process_count; i++) {
         double before_ns = (double)clock_before(order, i), early_ns = (double)order[i]->early_ns - before_ns;
         struct profile_process *entry =
             early_ns >= USUAL_START_NS ? find_entry(builder->profile, first, order[i]) : NULL;
         if (entry)
             charge(builder, entry, builder_before_start(builder), early_ns);
+        is_cut_short |= order[i]->pid == file->outcome.pid && order[i]->ending == GMON_RUNNING;
         clocked_ns += (double)order[i]->end_clock_ns - before_ns;
     }
     double missing_ns = (double)file->outcome.cpu_ns - clocked_ns;
     double usual_ns =
         USUAL_END_NS + USUAL_END_OF_EACH_NS * (double)file->process_count + USUAL_END_SHARE * clocked_ns;
-    if (missing_ns >= usual_ns && can_compare_with_outcome(builder, file))
+    if (missing_ns > (is_cut_short ? 0 : usual_ns) && can_compare_with_outcome(builder, file))
         charge(builder, &builder->profile->processes.items[first], builder_not_profiled(builder), missing_ns);
 }
 

@@ -11,24 +11,30 @@
 #include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
-bool outside_is_static(const char *path)
+enum program_loader outside_loader_of(const char *path)
 {
     AUTO_CLOSE int fd = file_kind_of(path) == FILE_PROGRAM ? open(path, O_RDONLY | O_CLOEXEC) : -1;
     Elf64_Ehdr header;
     if (fd < 0 || read(fd, &header, sizeof header) != sizeof header ||
         memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 || header.e_ident[EI_CLASS] != ELFCLASS64)
-        return false;
+        return LOADER_USUAL;
     for (size_t i = 0; i < header.e_phnum; i++) {
         Elf64_Phdr segment;
+        char name[PATH_MAX] = "";
         if (pread(fd, &segment, sizeof segment, (off_t)(header.e_phoff + i * sizeof segment)) !=
-                sizeof segment ||
-            segment.p_type == PT_INTERP)
-            return false;
+            sizeof segment)
+            return LOADER_USUAL;
+        if (segment.p_type == PT_INTERP)
+            return pread(fd, name, MIN(segment.p_filesz, sizeof name - 1), (off_t)segment.p_offset) > 0 &&
+                           strstr(name, "ld-musl")
+                       ? LOADER_MUSL
+                       : LOADER_USUAL;
     }
-    return true;
+    return LOADER_NONE;
 }
 
 static bool may_sample(void)
@@ -42,8 +48,8 @@ static bool may_sample(void)
 
 bool outside_suits(const char *program)
 {
-    return outside_is_static(program) && preload_is_static_obstacle(preload_obstacle(program)) &&
-           may_sample();
+    return outside_loader_of(program) != LOADER_USUAL &&
+           preload_is_loader_obstacle(preload_obstacle(program)) && may_sample();
 }
 
 // Dynamic programs that the static one started have the runtime, and may have saved their part already.

@@ -22,8 +22,10 @@ struct outside {
     int gate;
 };
 
-// Whether the file is a program that names no dynamic loader. Quick.
-bool outside_is_static(const char *path);
+enum program_loader { LOADER_USUAL, LOADER_NONE, LOADER_MUSL };
+
+// The dynamic loader that a program names; the usual one for any other file. Quick.
+enum program_loader outside_loader_of(const char *path);
 // Whether the program has to be sampled from outside, and the kernel permits that.
 bool outside_suits(const char *program);
 

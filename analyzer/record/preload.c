@@ -74,10 +74,12 @@ static bool changes_identity(const char *program)
 #define STATIC "is statically linked, so hprof cannot load the runtime into it; link it without -static, "
 static const char static_with_hooks[] = STATIC "or again after eval \"$(hprof env)\"";
 static const char static_without_hooks[] = STATIC "or with -pg after eval \"$(hprof env)\"";
+static const char uses_musl[] =
+    "is linked with musl, and hprof's runtime needs glibc; build it with the system's usual compiler";
 
-bool preload_is_static_obstacle(const char *obstacle)
+bool preload_is_loader_obstacle(const char *obstacle)
 {
-    return obstacle == static_with_hooks || obstacle == static_without_hooks;
+    return obstacle == static_with_hooks || obstacle == static_without_hooks || obstacle == uses_musl;
 }
 
 const char *preload_obstacle(const char *program)
@@ -101,7 +103,7 @@ const char *preload_obstacle(const char *program)
                "directly";
     if (info.is_static && !info.has_runtime)
         return info.starts_profiling ? static_with_hooks : static_without_hooks;
-    return NULL;
+    return outside_loader_of(program) == LOADER_MUSL ? uses_musl : NULL;
 }
 
 bool preload_check_program(const char *name, struct error *err)

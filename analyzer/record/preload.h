@@ -12,6 +12,7 @@ MUST_CHECK bool preload_join_run(const struct run_identity *identity, struct err
 char *preload_find_program(const char *name);
 // Why the runtime will not get into that program, with a remedy; NULL if nothing is known to prevent it.
 const char *preload_obstacle(const char *program);
-bool preload_is_static_obstacle(const char *obstacle); // Accepts NULL.
+// Whether it is that the program is static or has another loader than glibc's. Accepts NULL.
+bool preload_is_loader_obstacle(const char *obstacle);
 // Fails if the program can be sampled neither from inside nor from outside.
 MUST_CHECK bool preload_check_program(const char *name, struct error *err);

@@ -73,6 +73,8 @@ static void label(struct gmon_file *file, const struct series *series, const str
          process++) {
         process->setting.run = 0;
         process->setting.timeout_ms = end->timed_out ? series->timeout_ms : 0;
+        if (gmon_lost_its_end(process, &outcome))
+            process->flags |= GMON_PROCESS_LOST_END;
         if (process->pid == outcome.pid && process->ending == GMON_RUNNING) {
             process->ending = outcome.ending;
             process->ending_code = outcome.ending_code;

@@ -93,7 +93,8 @@ static void free_finished(struct store *store)
 
 static void forget_sums(struct store *store, uint64_t now_ns)
 {
-    store->lost_samples = store->moment_count = store->arcs->lost = 0;
+    store->moment_count = 0;
+    store->lost_samples = store->arcs->lost = 0;
     for (size_t i = 0; i < SOURCE_COUNT; i++)
         memset(&store->metrics[i].losses, 0, sizeof store->metrics[i].losses);
     regions_forget(store->regions, process_active_ns(store->process, now_ns));

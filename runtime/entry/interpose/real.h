@@ -1,6 +1,7 @@
 // real.h: the functions that this folder stands in for. Each way of linking has its own way to find them.
 #pragma once
 #include "compiler_rt/arcs.h"
+#include "runtime/core/process.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
@@ -56,10 +57,11 @@ bool real_libc_is_glibc(void);
 // Whether a call to _mcleanup is the one that glibc's start file leaves with atexit.
 bool real_caller_is_exit(const void *return_address);
 
-// MemorySanitizer does not see the runtime write, and would take what it wrote for uninitialised.
+// MemorySanitizer does not see the runtime write, and would take what it wrote for uninitialised. It
+// starts before the runtime has, and calls these wrappers while it cannot yet be told anything.
 static inline void real_mark_initialized(const void *bytes, size_t size)
 {
     __attribute__((weak)) EXPORT void __msan_unpoison(const volatile void *address, size_t length);
-    if (__msan_unpoison)
+    if (__msan_unpoison && process.started)
         __msan_unpoison(bytes, size);
 }
