@@ -13,6 +13,7 @@ struct encoder {
     struct buffer *out;
     struct buffer table, deflated; // Used again for every chunk.
     size_t histograms_done, arcs_done;
+    bool deflates;
 };
 
 // False if deflating gains nothing, or so much that the reader would refuse the chunk.
@@ -20,10 +21,12 @@ static bool deflate_table(const struct buffer *table, struct buffer *deflated)
 {
     deflated->size = 0;
     gmon_put_varint(deflated, table->size);
+    enum { LARGE_TABLE = 1 << 20 }; // From here on, time matters more than the last bytes.
+    int level = table->size < LARGE_TABLE ? Z_DEFAULT_COMPRESSION : Z_BEST_SPEED;
     size_t start = deflated->size;
     uLongf size = table->size;
     uint8_t *room = buffer_extend(deflated, size);
-    if (deflated->failed || compress(room, &size, table->data, table->size) != Z_OK)
+    if (deflated->failed || compress2(room, &size, table->data, table->size, level) != Z_OK)
         return false;
     deflated->size = start + size;
     return deflated->size < table->size && table->size <= deflated->size * GMON_LIMIT_INFLATION;
@@ -31,7 +34,7 @@ static bool deflate_table(const struct buffer *table, struct buffer *deflated)
 
 static void end_table(struct encoder *encoder, enum gmon_chunk_kind kind)
 {
-    bool deflated = deflate_table(&encoder->table, &encoder->deflated);
+    bool deflated = encoder->deflates && deflate_table(&encoder->table, &encoder->deflated);
     const struct buffer *stored = deflated ? &encoder->deflated : &encoder->table;
     gmon_put_chunk(encoder->out, kind, deflated ? GMON_CHUNK_DEFLATED : 0, stored->data, stored->size);
     encoder->out->failed |= encoder->table.failed;
@@ -97,9 +100,9 @@ void gmon_encode_opening(const struct gmon_file *file, struct buffer *out)
     buffer_free(&table);
 }
 
-void gmon_encode(const struct gmon_file *file, struct buffer *out)
+static void encode(const struct gmon_file *file, bool deflates, struct buffer *out)
 {
-    struct encoder encoder = {.out = out};
+    struct encoder encoder = {.out = out, .deflates = deflates};
     gmon_encode_opening(file, out);
     for (size_t i = 0; i < file->process_count; i++)
         put_process(&encoder, file, i);
@@ -107,14 +110,29 @@ void gmon_encode(const struct gmon_file *file, struct buffer *out)
     buffer_free(&encoder.deflated);
 }
 
-bool gmon_save(const char *path, const struct gmon_file *file, struct error *err)
+void gmon_encode(const struct gmon_file *file, struct buffer *out)
+{
+    encode(file, true, out);
+}
+
+static bool save(const char *path, const struct gmon_file *file, bool deflates, struct error *err)
 {
     struct buffer bytes = {0};
-    gmon_encode(file, &bytes);
+    encode(file, deflates, &bytes);
     bool saved = bytes.failed ? error_set(err, "%s: cannot write: out of memory", path)
                               : file_replace(path, bytes.data, bytes.size, err);
     buffer_free(&bytes);
     return saved;
+}
+
+bool gmon_save(const char *path, const struct gmon_file *file, struct error *err)
+{
+    return save(path, file, true, err);
+}
+
+bool gmon_save_plain(const char *path, const struct gmon_file *file, struct error *err)
+{
+    return save(path, file, false, err);
 }
 
 // `array` points at the pointer to the items. Empties the source.

@@ -237,6 +237,8 @@ static bool compiler_has_hooks(const char *compiler)
 
 static const char *counting_advice(const struct builder *builder)
 {
+    if (builder->profile->simulation.simulator && !profile_cpu(builder->profile)->runs)
+        return builder->profile->arcs.count ? NULL : "record with hprof run --simulate, which uses Callgrind";
     const struct profile *profile = builder->profile;
     const struct profile_module *program = profile_program(profile);
     if (program->is_system || !compiler_has_hooks(program->compiler))

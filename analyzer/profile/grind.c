@@ -206,28 +206,49 @@ static uint32_t function_for(struct reading *reading, const struct grind_context
     return id;
 }
 
-static void name_functions(struct reading *reading)
+// Callgrind gives a function the file of its first instruction, which may have been inlined from a system
+// header. So this is, for each context that stands for a function, the context with a better file if it has one.
+static struct grind_context *with_own_files(const struct grind_file *file)
 {
-    const struct grind_file *file = reading->file;
-    ARRAY_EACH (context, file->contexts)
-        reading->has_users_source |= context->file && !is_system_source(context->file);
-    for (int headers = 0; headers <= 1; headers++)
-        for (uint32_t i = 0; i < file->contexts.count; i++) {
-            const struct grind_context *context = &file->contexts.items[i];
-            if (is_header(context->file) == headers)
-                reading->functions[i] = context->function == i ? function_for(reading, context)
-                                                               : reading->functions[context->function];
-        }
+    size_t size = file->contexts.count * sizeof *file->contexts.items;
+    struct grind_context *contexts = xmemdup(file->contexts.items, size, size);
+    AUTO_FREE bool *is_settled = xcalloc(file->contexts.count, sizeof *is_settled);
+    const char *last_system_file = NULL;
+    ARRAY_EACH (entry, file->entries) {
+        uint32_t index = contexts[entry->context].function;
+        if (is_settled[index] || !entry->file || entry->file == last_system_file)
+            continue;
+        is_settled[index] = !is_system_source(entry->file);
+        if (!is_settled[index])
+            last_system_file = entry->file;
+        else if (!contexts[index].file || is_system_source(contexts[index].file))
+            contexts[index].file = entry->file;
+    }
+    return contexts;
 }
 
-// A function that is known only by name is taken to start at its first line that ran.
+static void name_functions(struct reading *reading)
+{
+    size_t count = reading->file->contexts.count;
+    AUTO_FREE struct grind_context *contexts = with_own_files(reading->file);
+    for (size_t i = 0; i < count && !reading->has_users_source; i++)
+        reading->has_users_source = contexts[i].file && !is_system_source(contexts[i].file);
+    for (int headers = 0; headers <= 1; headers++)
+        for (uint32_t i = 0; i < count; i++)
+            if (contexts[i].function == i && is_header(contexts[i].file) == headers)
+                reading->functions[i] = function_for(reading, &contexts[i]);
+    for (size_t i = 0; i < count; i++)
+        reading->functions[i] = reading->functions[contexts[i].function];
+}
+
+// A function that is known only by name is taken to start at its first line in the file.
 static struct frame frame_of(struct reading *reading, const struct grind_entry *entry)
 {
     struct frame frame = {reading->functions[entry->context], builder_text(reading->builder, entry->file),
                           entry->file ? entry->line : 0, 0};
     struct profile_function *function = &reading->builder->profile->functions.items[frame.function];
-    if (frame.line && frame.file == function->file && !function->address)
-        function->line = function->line ? MIN(function->line, frame.line) : frame.line;
+    if (frame.file == function->file && !function->line)
+        function->line = frame.line;
     if (frame.line && function->module != PROFILE_NONE)
         reading->builder->profile->modules.items[function->module].has_lines = true;
     return frame;

@@ -33,7 +33,7 @@ static bool check_program(const char *name, struct module_info *info, struct err
 }
 
 // Where hprof's library cannot be loaded, glibc's sampler is held off by blocking its signal.
-static bool prepare(const char *name, struct supervisor *supervisor, struct error *err)
+static bool prepare(const char *name, struct supervisor *supervisor, uint64_t *code_size, struct error *err)
 {
     AUTO_FREE char *valgrind = preload_find_program("valgrind");
     if (!valgrind)
@@ -42,6 +42,7 @@ static bool prepare(const char *name, struct supervisor *supervisor, struct erro
     struct module_info info = {0};
     if (!check_program(name, &info, err))
         return false;
+    *code_size = info.code_end - info.code_start;
     // A runtime that is linked in then does not start. One of an older release must at least not join the
     // run.
     setenv(RUN_SIMULATED_VARIABLE, "1", 1);
@@ -65,7 +66,7 @@ static bool save(struct simulation *simulation, const struct child_end *end,
     if (!file)
         return true;
     file->run_id = identity->id;
-    bool saved = gmon_save(identity->path, file, err);
+    bool saved = gmon_save_plain(identity->path, file, err);
     gmon_file_free(file);
     return saved;
 }
@@ -76,8 +77,9 @@ bool simulated_run(const struct supervisor *supervisor, char **command, uint64_t
     struct simulation_request request;
     struct simulation *simulation;
     struct supervisor adjusted = *supervisor;
+    uint64_t code_size = 0;
     simulation_is_wanted(&request);
-    if (!prepare(command[0], &adjusted, err) || !simulation_begin(&request, command, &simulation, err))
+    if (!prepare(command[0], &adjusted, &code_size, err) || !simulation_begin(&request, command, code_size, &simulation, err))
         return false;
     // A gmon.out that glibc still writes must not replace the user's.
     setenv("GMON_OUT_PREFIX", simulation_waste_path(simulation), 1);

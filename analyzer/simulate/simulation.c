@@ -11,9 +11,11 @@
 #include <sys/stat.h>
 
 enum {
-    // Callgrind keeps the calls of a function apart by this many callers. More give truer stacks, but their
-    // number can grow exponentially in a recursive program.
-    SEPARATE_CALLERS = 4,
+    // Callgrind keeps the calls of a function apart by so many of their callers. More give truer stacks, but
+    // their number grows steeply with the program. Each function's own and total figures need none.
+    CALLERS_IF_SMALL = 6,
+    CALLERS_IF_LARGE = 1,
+    SMALL_CODE_SIZE = 128 << 10,
     // Callgrind saves after this many basic blocks, some ten seconds. That shows progress, and outlasts
     // SIGKILL.
     BLOCKS_BETWEEN_SAVES = 100000000,
@@ -47,12 +49,12 @@ static uint64_t stack_size(void)
     return MIN(limit.rlim_cur, LARGEST_STACK) + PRELOAD_STACK_ALIGNMENT;
 }
 
-static void add_callgrind_options(word_list *words)
+static void add_callgrind_options(word_list *words, uint64_t code_size)
 {
     static const char *const forking[] = {FORKING_FUNCTIONS};
     add(words, "--dump-instr=yes");
     add(words, "--separate-threads=yes");
-    add(words, "--separate-callers=%d", SEPARATE_CALLERS);
+    add(words, "--separate-callers=%d", code_size && code_size <= SMALL_CODE_SIZE ? CALLERS_IF_SMALL : CALLERS_IF_LARGE);
     add(words, "--dump-every-bb=%d", BLOCKS_BETWEEN_SAVES);
     // Each of these saves only the thread that enters it. glibc calls the second as a thread ends.
     add(words, "--dump-before=execve");
@@ -63,7 +65,7 @@ static void add_callgrind_options(word_list *words)
     }
 }
 
-static char **command_for(const struct simulation *simulation)
+static char **command_for(const struct simulation *simulation, uint64_t code_size)
 {
     static const char *const fixed[] = {
         "--command-line-only=yes", // No .valgrindrc or VALGRIND_OPTS may change the answer.
@@ -89,7 +91,7 @@ static char **command_for(const struct simulation *simulation)
             cache_option_text(simulation->request.caches[level]).text);
     add(&words, "--main-stacksize=%" PRIu64, stack_size());
     if (simulation->request.simulator == SIMULATOR_CALLGRIND)
-        add_callgrind_options(&words);
+        add_callgrind_options(&words, code_size);
     add(&words, "--log-file=%s" LOGS_FOLDER "/%%p", folder);
     add(&words, "--%s-out-file=%s" FRESH_FOLDER "/%%p", tool, folder);
     add(&words, "--");
@@ -110,7 +112,7 @@ static bool make_folders(char *folder)
     return is_made;
 }
 
-bool simulation_begin(const struct simulation_request *request, char **command, struct simulation **out,
+bool simulation_begin(const struct simulation_request *request, char **command, uint64_t code_size, struct simulation **out,
                       struct error *err)
 {
     AUTO_FREE char *temporary = lrealpath(choose_tmpdir());
@@ -125,7 +127,7 @@ bool simulation_begin(const struct simulation_request *request, char **command, 
         error_set(err, "cannot start a thread: %s; see ulimit -a", strerror(errno));
     } else {
         simulation->waste_path = concat(simulation->folder, "/waste", NULL);
-        simulation->command = command_for(simulation);
+        simulation->command = command_for(simulation, code_size);
         *out = simulation;
         return true;
     }

@@ -7,8 +7,8 @@
 struct simulation;
 
 // Makes a private folder for Valgrind's files, and starts a thread that minds it and shows progress. Signals
-// should be blocked. Borrows the command.
-MUST_CHECK bool simulation_begin(const struct simulation_request *request, char **command,
+// should be blocked. Borrows the command. `code_size` is its executable's, or 0 for a script.
+MUST_CHECK bool simulation_begin(const struct simulation_request *request, char **command, uint64_t code_size,
                                  struct simulation **out, struct error *err);
 // What to run in place of the command. It starts with "valgrind".
 char **simulation_command(const struct simulation *simulation);

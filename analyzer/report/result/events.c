@@ -23,10 +23,11 @@ static bool is_flops(const struct metric *metric)
     return strcmp(metric->name, "flops") == 0;
 }
 
-// Simulated misses have a table of their own.
+// Simulated misses have a table of their own, and instructions alone need none.
 static bool is_listed(const struct profile *profile, const struct metric *event)
 {
-    return event->source != METRIC_SIMULATED || !misses_any_known(profile);
+    bool is_alone = profile->metrics.count == METRIC_FIRST_EVENT + 1 && !profile_cpu(profile)->runs;
+    return event->source != METRIC_SIMULATED || !(misses_any_known(profile) || is_alone);
 }
 
 // The events, and then CPU time unless one of them equals it.
