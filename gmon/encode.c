@@ -21,7 +21,7 @@ static bool deflate_table(const struct buffer *table, struct buffer *deflated)
 {
     deflated->size = 0;
     gmon_put_varint(deflated, table->size);
-    enum { LARGE_TABLE = 1 << 20 }; // From here on, time matters more than the last bytes.
+    enum { LARGE_TABLE = 1 << 17 }; // From here on, time matters more than the last bytes.
     int level = table->size < LARGE_TABLE ? Z_DEFAULT_COMPRESSION : Z_BEST_SPEED;
     size_t start = deflated->size;
     uLongf size = table->size;

@@ -12,6 +12,16 @@ typedef int start_function(main_function *main, int argc, char **argv, void *ini
 
 start_function __libc_start_main;
 void moncontrol(int on);
+void hprof_flush_cache(const volatile char *unused);
+
+// The loader reads the environment, so that decides what is still in the first cache. This evicts it all. The
+// analyzer knows the function by name, and leaves its events out.
+__attribute__((noinline)) void hprof_flush_cache(const volatile char *unused)
+{
+    enum { SHORTEST_LINE = 16 };
+    for (int i = 0; i < PRELOAD_LEAST_GAP; i += SHORTEST_LINE)
+        (void)unused[i];
+}
 
 // The environment and the arguments lie at the top of the stack, so their length decides where every local
 // variable is, and which others it evicts. This moves the stack down to a round address before the program's
@@ -20,8 +30,10 @@ int __libc_start_main(main_function *main, int argc, char **argv, void *init, vo
                       void *stack_end)
 {
     start_function *next = (start_function *)dlsym(RTLD_NEXT, "__libc_start_main");
-    volatile char gap[(uintptr_t)__builtin_frame_address(0) % PRELOAD_STACK_ALIGNMENT + 1];
+    uintptr_t unused = (uintptr_t)__builtin_frame_address(0) - PRELOAD_LEAST_GAP;
+    volatile char gap[PRELOAD_LEAST_GAP + unused % PRELOAD_STACK_ALIGNMENT];
     gap[0] = 0;
+    hprof_flush_cache(gap);
     return next(main, argc, argv, init, fini, loader_fini, stack_end) + gap[0];
 }
 

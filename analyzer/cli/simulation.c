@@ -8,6 +8,7 @@ const struct option_spec simulation_options[] = {
      .choices = "callgrind cachegrind"},
     {0, "D1", "SIZE,WAYS,LINE", .help = "the simulated first data cache (32K,8,64)"},
     {0, "LL", "SIZE,WAYS,LINE", .help = "the simulated last cache (8M,16,64)"},
+    {0, "separate-callers", "N", .help = "keep simulated calls apart by N callers, for truer stacks"},
     {0}};
 
 static bool read_cache(const struct arguments *arguments, enum cache_level level, bool is_wanted,
@@ -51,6 +52,12 @@ bool simulation_options_export(const struct arguments *arguments, struct error *
     if (!read_cache(arguments, CACHE_D1, is_wanted, &request.caches[CACHE_D1], err) ||
         !read_cache(arguments, CACHE_LL, is_wanted, &request.caches[CACHE_LL], err))
         return false;
+    long long callers = request.callers;
+    if (!option_integer(arguments, "separate-callers", 0, MOST_CALLERS, &callers, err))
+        return false;
+    request.callers = (int)callers;
+    if (callers != CALLERS_BY_SIZE && (!is_wanted || request.simulator != SIMULATOR_CALLGRIND))
+        return error_usage(err, "--separate-callers goes with --simulate, and only with Callgrind");
     simulation_export(is_wanted ? &request : NULL);
     ARRAY_EACH (given, arguments->given)
         if (is_wanted && given->spec->letter == 'e')

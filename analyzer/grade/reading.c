@@ -212,9 +212,14 @@ static uint64_t count_busy_threads(const struct profile *profile)
 {
     const double least_share = 0.05;
     uint64_t count = 0;
+    double instructions = 0;
+    ARRAY_EACH (thread, profile->threads)
+        instructions += profile_per_run(profile, thread->instructions);
     ARRAY_EACH (thread, profile->threads) {
-        const struct profile_run *run = &profile->runs.items[profile->processes.items[thread->process].run];
-        if (thread->cpu_ns >= least_share * run->cpu_ns * (double)thread->count)
+        const struct profile_process *process = &profile->processes.items[thread->process];
+        double work = process->is_simulated ? thread->instructions : thread->cpu_ns;
+        double whole = process->is_simulated ? instructions : profile->runs.items[process->run].cpu_ns;
+        if (!profile_is_double(profile, process) && work >= least_share * whole * (double)thread->count)
             count = profile_count_sum(count, thread->count);
     }
     return count;

@@ -435,6 +435,7 @@ char *grind_doubt_text(double doubtful_share)
         return NULL;
     return xasprintf(
         "Callgrind does not record whole stacks, so in this program's recursion a total may be off by "
-        "up to %.0f%% of the whole. Functions' own figures are exact.",
+        "up to %.0f%% of the whole. Functions' own figures are exact. For truer totals, record with "
+        "--separate-callers=6 or more.",
         ceil(100 * doubtful_share));
 }

@@ -43,6 +43,8 @@ static bool explain_absence(const struct profile *profile, const char *path, con
         present = reconcat(present, present, *present ? ", " : "; it has ", event->name, NULL);
     if (!metric_is_known(name))
         return error_usage(err, "there is no event \"%s\"%s\nhprof list shows the names.", name, present);
+    if (metric_can_be_simulated(name) && profile->simulation.simulator)
+        return error_set(err, "%s has no %s%s\nChoose one of those.", path, name, present);
     return error_set(err, "%s has no %s%s\nRecord it with: hprof run -e %s ./PROGRAM%s", path, name, present,
                      name, simulate);
 }

@@ -207,7 +207,8 @@ static uint32_t function_for(struct reading *reading, const struct grind_context
 }
 
 // Callgrind gives a function the file of its first instruction, which may have been inlined from a system
-// header. So this is, for each context that stands for a function, the context with a better file if it has one.
+// header. So this is, for each context that stands for a function, the context with a better file if it has
+// one.
 static struct grind_context *with_own_files(const struct grind_file *file)
 {
     size_t size = file->contexts.count * sizeof *file->contexts.items;

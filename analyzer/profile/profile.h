@@ -196,6 +196,7 @@ struct profile_thread {
     uint32_t row;          // In its process's part of the file.
     uint64_t count;
     const char *name, *start_routine; // The routine may be NULL.
+    double instructions;              // Simulated ones, or 0.
     double cpu_ns, elapsed_ns;
     double queued_ns; // Ready to run but without a CPU; 0 if that is unknown.
 };

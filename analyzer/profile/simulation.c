@@ -52,11 +52,27 @@ static bool has_hooks(const struct builder *builder)
     return false;
 }
 
+// They stand in for a thread's CPU time.
+static void count_instructions(struct builder *builder)
+{
+    const struct gmon_process *process = builder->process;
+    size_t event = 0;
+    while (event < process->event_count && strcmp(process->events[event].name, "instructions") != 0)
+        event++;
+    for (size_t i = 0; i < process->count_count; i++) {
+        const struct gmon_count *count = &process->counts[i];
+        if (count->event == event && builder->wanted_threads[count->thread])
+            builder->profile->threads.items[builder->threads[count->thread]].instructions +=
+                (double)count->count;
+    }
+}
+
 void simulation_add_process(struct builder *builder)
 {
     const struct gmon_process *process = builder->process;
     struct profile_simulation simulation = {.simulator = "Callgrind"};
-    for (const struct gmon_note *note = process->notes; note < process->notes + process->note_count; note++) {
+    for (size_t i = 0; i < process->note_count; i++) {
+        const struct gmon_note *note = &process->notes[i];
         if (strcmp(note->name, GMON_NOTE_SIMULATOR) == 0 && strcmp(note->text, "cachegrind") == 0)
             simulation.simulator = "Cachegrind";
         if (strcmp(note->name, GMON_NOTE_WARNING) == 0)
@@ -68,9 +84,10 @@ void simulation_add_process(struct builder *builder)
     }
     simulation_enter(builder, simulation);
     builder->profile->simulation.has_hooks |= has_hooks(builder);
-    for (const struct gmon_arc *arc = process->arcs; arc < process->arcs + process->arc_count; arc++)
-        if (builder->wanted_threads[arc->thread] && arc->count)
-            add_arc(builder, arc);
+    count_instructions(builder);
+    for (size_t i = 0; i < process->arc_count; i++)
+        if (builder->wanted_threads[process->arcs[i].thread] && process->arcs[i].count)
+            add_arc(builder, &process->arcs[i]);
 }
 
 static size_t count_runs(const struct profile *profile, bool is_simulated)

@@ -79,7 +79,8 @@ bool simulated_run(const struct supervisor *supervisor, char **command, uint64_t
     struct supervisor adjusted = *supervisor;
     uint64_t code_size = 0;
     simulation_is_wanted(&request);
-    if (!prepare(command[0], &adjusted, &code_size, err) || !simulation_begin(&request, command, code_size, &simulation, err))
+    if (!prepare(command[0], &adjusted, &code_size, err) ||
+        !simulation_begin(&request, command, code_size, &simulation, err))
         return false;
     // A gmon.out that glibc still writes must not replace the user's.
     setenv("GMON_OUT_PREFIX", simulation_waste_path(simulation), 1);

@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 
 enum {
-    LOOK_MS = 20, // Valgrind takes ten times as long to start a program.
+    LOOK_MS = 50, // Valgrind takes several times as long to start a program.
     FIRST_NEWS_SECONDS = 5,
     MOST_SILENT_SECONDS = 60,
 };

@@ -1,6 +1,7 @@
 // Turns Valgrind's costs for one program into the tables of a gmon_process.
 #include "analyzer/grind/stacks.h"
 #include "analyzer/simulate/internal.h"
+#include "valgrind/preload.h"
 
 #include <math.h>
 
@@ -26,7 +27,8 @@ struct context_facts {
     uint32_t module;
     uint32_t own_entries;
     uint32_t busiest_call; // The entry with most calls, or GRIND_NONE.
-    bool is_hidden;        // Its costs and its calls are taken for its caller's.
+    bool is_left_out;
+    bool is_hidden; // Its costs and its calls are taken for its caller's.
 };
 
 static uint32_t module_of(struct conversion *conversion, uint32_t object)
@@ -95,6 +97,7 @@ static struct context_facts *survey(struct conversion *conversion, const struct 
         facts[i].is_hidden =
             object ? is_the_simulations(object)
                    : facts[i].busiest_call != GRIND_NONE && facts[i].own_entries <= LONGEST_STUB;
+        facts[i].is_left_out = strcmp(thread->contexts.items[i].name ?: "", PRELOAD_FLUSH_FUNCTION) == 0;
         if (object && !facts[i].is_hidden)
             facts[i].module = module_of(conversion, objects_find(conversion->image->objects, object));
     }
@@ -152,11 +155,12 @@ static void add_stacks(struct conversion *conversion, const struct grind_file *t
     for (uint32_t i = 0; i < thread->column_count; i++)
         events[i] = event_of(conversion, thread->columns[i].name);
     ARRAY_EACH (charge, stacks.charges)
-        ARRAY_PUSH(
-            conversion->counts,
-            (struct gmon_count){conversion->threads.count,
-                                nodes[charge->node] ?: node_at(conversion, 0, (struct gmon_address){0}),
-                                events[charge->column], .count = charge->amount});
+        if (!facts[thread->entries.items[stacks.nodes.items[charge->node].entry].context].is_left_out)
+            ARRAY_PUSH(
+                conversion->counts,
+                (struct gmon_count){conversion->threads.count,
+                                    nodes[charge->node] ?: node_at(conversion, 0, (struct gmon_address){0}),
+                                    events[charge->column], .count = charge->amount});
     conversion->doubtful_share = fmax(conversion->doubtful_share, stacks.doubtful_share);
     grind_stacks_free(&stacks);
 }

@@ -5,8 +5,11 @@
 
 enum simulator { SIMULATOR_CALLGRIND, SIMULATOR_CACHEGRIND };
 
+enum { CALLERS_BY_SIZE = -1, MOST_CALLERS = 100 };
+
 struct simulation_request {
     enum simulator simulator;
+    int callers; // For Callgrind's --separate-callers.
     struct cache caches[CACHE_LEVELS];
 };
 

@@ -11,10 +11,9 @@
 #include <sys/stat.h>
 
 enum {
-    // Callgrind keeps the calls of a function apart by so many of their callers. More give truer stacks, but
-    // their number grows steeply with the program. Each function's own and total figures need none.
-    CALLERS_IF_SMALL = 6,
-    CALLERS_IF_LARGE = 1,
+    // Callgrind can keep the calls of a function apart by so many of their callers. That gives truer stacks,
+    // but their number grows steeply with the program, so by default only small ones get it.
+    USUAL_CALLERS = 6,
     SMALL_CODE_SIZE = 128 << 10,
     // Callgrind saves after this many basic blocks, some ten seconds. That shows progress, and outlasts
     // SIGKILL.
@@ -46,15 +45,21 @@ static uint64_t stack_size(void)
 {
     struct rlimit limit;
     getrlimit(RLIMIT_STACK, &limit);
-    return MIN(limit.rlim_cur, LARGEST_STACK) + PRELOAD_STACK_ALIGNMENT;
+    return MIN(limit.rlim_cur, LARGEST_STACK) + PRELOAD_STACK_ALIGNMENT + PRELOAD_LEAST_GAP;
 }
 
-static void add_callgrind_options(word_list *words, uint64_t code_size)
+static void add_callgrind_options(word_list *words, int callers, uint64_t code_size)
 {
     static const char *const forking[] = {FORKING_FUNCTIONS};
+    // These call back whatever they are given, so their callers must not share their callees.
+    static const char *const dispatchers[] = {"GOMP_*", "__kmp*", "qsort*", "msort_with_tmp*", "bsearch"};
     add(words, "--dump-instr=yes");
     add(words, "--separate-threads=yes");
-    add(words, "--separate-callers=%d", code_size && code_size <= SMALL_CODE_SIZE ? CALLERS_IF_SMALL : CALLERS_IF_LARGE);
+    if (callers == CALLERS_BY_SIZE)
+        callers = code_size && code_size <= SMALL_CODE_SIZE ? USUAL_CALLERS : 0;
+    add(words, "--separate-callers=%d", callers);
+    for (size_t i = 0; callers < USUAL_CALLERS && i < ARRAY_SIZE(dispatchers); i++)
+        add(words, "--separate-callers%d=%s", USUAL_CALLERS, dispatchers[i]);
     add(words, "--dump-every-bb=%d", BLOCKS_BETWEEN_SAVES);
     // Each of these saves only the thread that enters it. glibc calls the second as a thread ends.
     add(words, "--dump-before=execve");
@@ -91,7 +96,7 @@ static char **command_for(const struct simulation *simulation, uint64_t code_siz
             cache_option_text(simulation->request.caches[level]).text);
     add(&words, "--main-stacksize=%" PRIu64, stack_size());
     if (simulation->request.simulator == SIMULATOR_CALLGRIND)
-        add_callgrind_options(&words, code_size);
+        add_callgrind_options(&words, simulation->request.callers, code_size);
     add(&words, "--log-file=%s" LOGS_FOLDER "/%%p", folder);
     add(&words, "--%s-out-file=%s" FRESH_FOLDER "/%%p", tool, folder);
     add(&words, "--");
@@ -112,8 +117,8 @@ static bool make_folders(char *folder)
     return is_made;
 }
 
-bool simulation_begin(const struct simulation_request *request, char **command, uint64_t code_size, struct simulation **out,
-                      struct error *err)
+bool simulation_begin(const struct simulation_request *request, char **command, uint64_t code_size,
+                      struct simulation **out, struct error *err)
 {
     AUTO_FREE char *temporary = lrealpath(choose_tmpdir());
     struct simulation *simulation = xmalloc(sizeof *simulation);

@@ -1,7 +1,7 @@
 // Fades one picture into another, frame by frame, and prints a digest of the last frame.
 #include <stdio.h>
 
-enum { SIZE = 1024, FRAMES = 20 };
+enum { SIZE = 512, FRAMES = 16 };
 
 static unsigned picture[SIZE][SIZE], target[SIZE][SIZE];
 

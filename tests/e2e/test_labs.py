@@ -23,6 +23,8 @@ class Labs(harness.Case):
 
     def try_lab(self, number):
         lab = LABS[number - 1]
+        if (lab / "simulate").exists():
+            harness.require("valgrind")
         results = self.grade(lab, self.solve(lab), status=0)
         full_marks = sum(test["max_score"] for test in results["tests"])
         self.assertEqual(results["score"], full_marks)
@@ -47,6 +49,10 @@ class Labs(harness.Case):
     def test_misleading_profiles(self):
         self.try_lab(5)
 
+    @harness.full_only
+    def test_branch_prediction(self):
+        self.try_lab(7)
+
     def for_show(self, number, *edits, solved=True):
         """Grades a program that has the right counts and output, and still the fault."""
         lab = LABS[number - 1]
@@ -62,6 +68,7 @@ class Labs(harness.Case):
 
     @harness.full_only
     def test_calls_for_show_do_not_earn_full_marks(self):
+        harness.require("valgrind")
         scan = "for (int i = 0; i < %d; i++) { compare(tickets, tickets); }\nreturn !!wmemchr(tickets, tickets[index], index);\n"
         for show, complaint in (1, "The tickets go through compare"), (13, "grows too fast|no quadratic work"):
             edits = [("#include <stdio.h>", "#include <stdio.h>\n#include <wchar.h>"),
@@ -83,7 +90,7 @@ class Labs(harness.Case):
             self.assertEqual(self.grade(LABS[2], self.write("wrong.c", source), status=3)["score"], 0)
 
     def test_handouts_fit_a_page_and_solutions_apply(self):
-        self.assertEqual(len(LABS), 6)
+        self.assertEqual(len(LABS), 7)
         for lab in LABS:
             self.assertLessEqual(len((lab / "README.md").read_text().splitlines()), 55, lab)
             self.solve(lab)

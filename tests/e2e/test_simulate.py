@@ -174,7 +174,7 @@ class Recording(Simulating):
         source = """#include <sys/time.h>
             __attribute__((noinline)) int leaf(void) { struct itimerval t; getitimer(ITIMER_PROF, &t); return t.it_interval.tv_usec; }
             int main(void) { int sum = 0; for (int i = 0; i < 5; i++) sum += leaf(); return sum != 0; }"""
-        for way in ("glibc",):
+        for way in ("glibc", "env") if harness.FULL else ("glibc",):
             self.write("gmon.out", "an older profile")
             summary = self.simulate("-o", "sim.out", self.small(source, hooks=["-pg"], way=way)).stderr
             self.assertIn("-pg or -finstrument-functions changes the", " ".join(summary.split()))

@@ -20,7 +20,8 @@ static void check_stacks(const struct grind_file *file)
         ARRAY_EACH (charge, stacks.charges)
             charged[nodes[charge->node].entry] += charge->column == column ? charge->amount : 0;
         for (size_t i = 0; i < file->entries.count; i++)
-            assert(charged[i] == (file->entries.items[i].callee == GRIND_NONE ? file->costs[column].items[i] : 0));
+            assert(charged[i] ==
+                   (file->entries.items[i].callee == GRIND_NONE ? file->costs[column].items[i] : 0));
     }
     assert(stacks.doubtful_share >= 0 && stacks.doubtful_share <= 1);
     grind_stacks_free(&stacks);

@@ -1,5 +1,6 @@
 // The result of `hprof diff`.
 #include "analyzer/report/result/result.h"
+#include "analyzer/report/simulated.h"
 
 #include <math.h>
 
@@ -236,6 +237,10 @@ struct result result_of_diff(const struct diff *diff, const char *const labels[D
     struct result result = {.headline = headline(diff), .subject = PROFILE_NONE};
     ARRAY_PUSH(result.facts, describe_side(before, "Before", labels[DIFF_BEFORE]));
     ARRAY_PUSH(result.facts, describe_side(after, "After", labels[DIFF_AFTER]));
+    if (after->metric->source == METRIC_SIMULATED && before->profile->simulation.simulator &&
+        after->profile->simulation.simulator &&
+        profile_simulations_agree(&before->profile->simulation, &after->profile->simulation))
+        ARRAY_PUSH(result.facts, words_simulation(&after->profile->simulation));
     ARRAY_EACH (note, diff->notes)
         text_list_add(&result.notes, "%s", *note);
     add_table(&result, diff, all);

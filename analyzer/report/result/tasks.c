@@ -78,6 +78,8 @@ void section_threads(struct result *result, const struct profile *profile)
     struct table *table = result_add_table(result, "threads", title_of("Threads", profile), false);
     table_add_columns(table, first);
     add_time_columns(table, profile);
+    table_add_column(
+        table, (struct column){"simulated instructions", .gap = 2, .is_hidden = profile_cpu(profile)->runs});
     table_add_columns(table, last);
     ARRAY_EACH (thread, profile->threads) {
         if (profile_is_double(profile, &profile->processes.items[thread->process]))
@@ -89,6 +91,7 @@ void section_threads(struct result *result, const struct profile *profile)
         else
             table_add_text(table, word_format("%" PRIu64 " ended", thread->count).text);
         add_times(table, thread->cpu_ns, thread->elapsed_ns);
+        table_add_cell(table, thread->instructions, word_short_count(thread->instructions).text);
         table_add_text(table, thread->name);
         table_add_text(table, thread->start_routine);
     }
