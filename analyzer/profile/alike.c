@@ -1,11 +1,14 @@
 #include "analyzer/profile/alike.h"
+#include "analyzer/grind/file.h"
 #include "analyzer/profile/namesakes.h"
 #include "analyzer/symbols/perf_map.h"
 
-// Each is read once, since it may be a pipe.
+// Each is read once, since it may be a pipe. Valgrind's files stay NULL.
 static bool read_files(const struct profile_request *request, struct gmon_file **files, struct error *err)
 {
     for (size_t i = 0; i < request->path_count; i++) {
+        if (grind_is_at(request->paths[i]))
+            continue;
         if (!gmon_load(request->paths[i], (struct gmon_target){.pointer_size = sizeof(void *)}, &files[i],
                        err))
             return false;
@@ -31,13 +34,22 @@ static bool has_recorded_lines(const struct profile_request *request)
 {
     for (size_t i = 0; i < request->path_count; i++) {
         bool has = false;
-        for (size_t j = 0; j < request->files[i]->process_count; j++)
+        for (size_t j = 0; request->files[i] && j < request->files[i]->process_count; j++)
             for (size_t k = 0; !has && k < request->files[i]->processes[j].location_count; k++)
                 has = request->files[i]->processes[j].locations[k].line;
         if (!has)
             return false;
     }
     return true;
+}
+
+// Valgrind knows no inlined functions.
+static bool has_valgrinds_file(const struct profile_request *request)
+{
+    for (size_t i = 0; i < request->path_count; i++)
+        if (!request->files[i])
+            return true;
+    return false;
 }
 
 // What only the executable knew of the build is kept.
@@ -59,6 +71,7 @@ static bool load_both(struct profile_request requests[2], struct profile *out[2]
         return false;
     bool recorded_names = !has_its_build(out[0]) || !has_its_build(out[1]);
     bool no_inlines =
+        has_valgrinds_file(&requests[0]) || has_valgrinds_file(&requests[1]) ||
         !profile_program(out[0])->has_lines || !profile_program(out[1])->has_lines ||
         (recorded_names && !(has_recorded_lines(&requests[0]) && has_recorded_lines(&requests[1])));
     for (int side = 0; side < 2; side++) {

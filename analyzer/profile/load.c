@@ -245,11 +245,12 @@ static bool fill(struct builder *builder, struct error *err)
     // Valgrind's files come last, so that their names can be matched with the functions of the others.
     for (int by_name = 0; by_name <= 1; by_name++)
         for (size_t i = 0; i < request->path_count; i++) {
-            if (by_name != (!request->files && grind_is_at(request->paths[i])))
+            const struct gmon_file *file = request->files ? request->files[i] : NULL;
+            if (by_name != (!file && grind_is_at(request->paths[i])))
                 continue;
             builder->profile->file_count++;
-            if (request->files ? !add_file(builder, request->files[i], request->paths[i], err)
-                               : !add_path(builder, request->paths[i], err))
+            if (file ? !add_file(builder, file, request->paths[i], err)
+                     : !add_path(builder, request->paths[i], err))
                 return false;
         }
     return check_anything_was_read(builder, err);

@@ -319,7 +319,7 @@ struct profile_request {
     const char *program;      // NULL for the executable that the first file names.
     const char *const *paths; // At least one. "-" is standard input.
     size_t path_count;
-    struct gmon_file *const *files; // NULL, or the paths' contents, if they have been read already.
+    struct gmon_file *const *files; // NULL, or the contents of those paths that have been read already.
     enum gmon_layout layout;        // Of classic files.
     bool no_inlines;                // Charge inlined code to the function that contains it.
     bool recorded_names; // Name the user's code from the profile alone, even if its build is at hand.
