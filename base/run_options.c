@@ -287,6 +287,15 @@ int32_t run_rank(char *const *environment)
     return rank == 0 && is_serial_slurm_job(environment) ? -1 : rank;
 }
 
+uint32_t run_rank_count(char *const *environment)
+{
+    static const char *const names[] = {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"};
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
+        if (read_rank(environment, names[i]) > 0)
+            return (uint32_t)read_rank(environment, names[i]);
+    return 0;
+}
+
 void run_output_path(const char *output, char *const *environment, struct buffer *out)
 {
     const char *prefix = output ? NULL : run_getenv(environment, "GMON_OUT_PREFIX");

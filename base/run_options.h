@@ -62,6 +62,7 @@ void run_identity_format(const struct run_identity *identity, struct buffer *out
 uint64_t run_random_id(void); // Never 0.
 // The MPI or Slurm rank, or -1.
 int32_t run_rank(char *const *environment);
+uint32_t run_rank_count(char *const *environment); // Of the job; 0 if its launcher does not say.
 // Appends the absolute path where a new run saves: `output`, GMON_OUT_PREFIX.PID or gmon.out, with ".RANK"
 // added for a rank.
 void run_output_path(const char *output, char *const *environment, struct buffer *out);

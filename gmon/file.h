@@ -111,7 +111,8 @@ struct gmon_process {
     size_t command_size;
     char *host;
     uint32_t pid;
-    int32_t rank; // -1 outside MPI and Slurm.
+    int32_t rank;        // -1 outside MPI and Slurm.
+    uint32_t rank_count; // Of its job; 0 if unknown.
     uint64_t start_ns, elapsed_ns, cpu_ns, helper_ns;
     uint32_t frequency, flags;
     uint64_t forks;

@@ -51,6 +51,7 @@ static const struct gmon_field process_fields[] = {
     NUMBER(process, memory_bytes),
     LATER_NUMBER(process, early_ns),
     LATER_NUMBER(process, end_clock_ns),
+    LATER_NUMBER(process, rank_count),
 };
 
 static const struct gmon_field thread_fields[] = {

@@ -177,6 +177,7 @@ static bool add_process(struct builder *builder, const struct gmon_process *proc
         struct profile_process entry = {.run = run,
                                         .pid = process->pid,
                                         .rank = process->rank,
+                                        .rank_count = process->rank_count,
                                         .program = modules[executable_of(process)],
                                         .command = command_of(builder, process, true),
                                         .arguments = command_of(builder, process, false),

@@ -212,8 +212,9 @@ struct profile_run {
 struct profile_process {
     uint32_t run;
     uint32_t pid;
-    int32_t rank;     // -1 outside MPI and Slurm.
-    uint32_t program; // Its executable's module, or PROFILE_NONE.
+    int32_t rank;        // -1 outside MPI and Slurm.
+    uint32_t rank_count; // Of its job; 0 if unknown.
+    uint32_t program;    // Its executable's module, or PROFILE_NONE.
     const char *command, *host;
     const char *arguments; // The command without its first word.
     uint64_t start_ns;     // Since 1970.

@@ -145,7 +145,7 @@ void ranks_warn_of_gaps(struct builder *builder)
     ARRAY_EACH (process, profile->processes)
         if (process->rank >= 0) {
             ARRAY_PUSH(seen, (struct appearance){process->run, process->rank});
-            size = MAX(size, (int64_t)process->rank + 1);
+            size = MAX(size, MAX((int64_t)process->rank + 1, (int64_t)process->rank_count));
             has_several |= process->rank != seen.items[0].rank;
         }
     ARRAY_SORT(seen, by_run_then_rank);

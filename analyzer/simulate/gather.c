@@ -183,6 +183,7 @@ static void add_process(struct gathering *gathering, const struct image *image, 
         .host = xstrdup(host),
         .pid = first->pid,
         .rank = run_rank(environ),
+        .rank_count = run_rank_count(environ),
         .start_ns = gathering->simulation->start_ns + index, // Only their order is known.
         .flags = GMON_PROCESS_SIMULATED | (index && !follows_exec ? GMON_PROCESS_FORKED : 0),
         .forks = index ? 0 : MAX(gathering->logs.count, 1) - 1};

@@ -18,6 +18,7 @@ struct process {
     bool is_observed;       // An ancestor saves its checkpoints and takes its snapshots from outside.
     bool is_under_valgrind; // Then calls are counted, and nothing else is done.
     int32_t rank;
+    uint32_t rank_count;
     struct buffer command;
     size_t page_size;
     uint64_t early_ns;               // The CPU time used before the runtime started; 0 if it started paused.

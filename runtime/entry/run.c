@@ -149,6 +149,7 @@ bool run_join(void)
     read_options(environment);
     read_command();
     process.rank = run_rank(environment);
+    process.rank_count = run_rank_count(environment);
     process.is_observed = is_observed(environment);
 
     struct run_identity run;

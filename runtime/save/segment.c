@@ -44,6 +44,7 @@ static void put_process(struct segment *segment, struct gmon_process *facts)
     facts->pid = (uint32_t)subject->pid;
     facts->parent_key = subject->parent_key;
     facts->rank = subject->rank;
+    facts->rank_count = subject->rank_count;
     facts->start_ns = subject->start_date_ns;
     facts->frequency = (uint32_t)subject->frequency;
     facts->flags = subject->flags;

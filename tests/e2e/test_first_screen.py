@@ -90,3 +90,6 @@ class Hints(harness.Case):
         self.assertNotIn("missing", warnings(0, 1))
         self.assertNotIn("missing", warnings(3))
         self.hprof("check", "gmon.out.0", "gmon.out.3", "--expect", "calls(main) > 0", status=1)
+        for rank in 0, 1:
+            self.execute(program, env={"PMI_RANK": rank, "PMI_SIZE": 3})
+        self.assertIn("Rank 2 of 0 to 2 is missing", warnings(0, 1))
