@@ -157,10 +157,14 @@ static char *remedy_for_few_samples(const struct builder *builder)
 static void advise_on_absence(struct builder *builder)
 {
     const struct profile *profile = builder->profile;
-    double queued_ns = 0, percent = 100 * profile->cpu_ns / profile->elapsed_ns;
-    ARRAY_EACH (thread, profile->threads)
-        queued_ns += thread->queued_ns;
-    if (queued_ns > (profile->elapsed_ns - profile->cpu_ns) / 2)
+    double all_ns = 0, longest_ns = 0, percent = 100 * profile->cpu_ns / profile->elapsed_ns;
+    ARRAY_EACH (thread, profile->threads) {
+        all_ns += thread->queued_ns;
+        longest_ns = MAX(longest_ns, thread->queued_ns / (double)MAX(thread->count, 1));
+    }
+    // Threads may have queued at the same time or one after another, so the truth lies between these two.
+    double half_ns = (profile->elapsed_ns - profile->cpu_ns) / 2;
+    if (longest_ns * (double)profile->runs.count > half_ns)
         builder_warn(builder,
                      "The machine was busy: the program had a CPU for %.0f%% of the elapsed time, and mostly "
                      "waited for its turn. CPU times still hold, but the elapsed time says little.",
@@ -168,9 +172,9 @@ static void advise_on_absence(struct builder *builder)
     else
         builder_warn(
             builder,
-            "The program mostly waited (for input, a timer or a disk): it computed for %.0f%% of the "
+            "The program mostly waited (for %sinput, a timer or a disk): it computed for %.0f%% of the "
             "elapsed time. Only that part is shown; `hprof run --wall` shows where it waits.",
-            percent);
+            all_ns > half_ns ? "a free CPU, " : "", percent);
 }
 
 static void advise_on_time(struct builder *builder)

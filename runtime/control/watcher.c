@@ -242,6 +242,8 @@ void watcher_resume(void)
 
 void watcher_tick(uint64_t now_ns)
 {
+    if (save_has_outlived_death(now_ns))
+        store.has_ended = false;
     if (store.watcher || store.has_ended || now_ns < process.start_ns + BRIEF_NS)
         return;
     if (!started_ns || now_ns >= started_ns + RESTART_PAUSE_NS)

@@ -30,13 +30,13 @@ struct last_save {
     bool is_dying;
 };
 
-// A dying process leaves `has_ended` as it was, in case it lives on after all.
 static void end(void *argument)
 {
     struct last_save *last = argument;
     control_catch_up();
     sources_stop();
-    bool is_locked = save_lock(true), had_ended = atomic_exchange(&store.has_ended, true);
+    bool is_locked = save_lock(true);
+    store.has_ended = true;
     if (is_locked)
         watcher_stop();
     if (last->where && this_sampling()) {
@@ -44,10 +44,8 @@ static void end(void *argument)
         last->ending.stack = &this_sampling()->stack;
     }
     save_at_end(&last->ending);
-    if (last->is_dying) {
+    if (last->is_dying)
         save_expect_death();
-        store.has_ended = had_ended;
-    }
     if (is_locked)
         save_unlock();
 }

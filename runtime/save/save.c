@@ -50,6 +50,12 @@ void save_expect_death(void)
     death_due_ns = sys_clock_ns(CLOCK_MONOTONIC) + DEATH_PATIENCE_MS * NS_PER_MS;
 }
 
+bool save_has_outlived_death(uint64_t now_ns)
+{
+    uint64_t due_ns = death_due_ns;
+    return due_ns && now_ns >= due_ns && atomic_compare_exchange_strong(&death_due_ns, &due_ns, 0);
+}
+
 static long build(struct job *job)
 {
     if (!lock_take(&store.lock, STORE_PATIENCE_MS))

@@ -9,6 +9,8 @@ bool save_lock(bool is_patient);
 void save_unlock(void);
 // No save may begin for a while: the process is about to die, and would leave it half written.
 void save_expect_death(void);
+// True once, if it has lived on after all. Needs no lock.
+bool save_has_outlived_death(uint64_t now_ns);
 
 // Says on standard error what was lost, if anything. Unlike the others, it may be called without the lock,
 // if that could not be had.
