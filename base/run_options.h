@@ -9,7 +9,7 @@ enum { RUN_EVENT_LIMIT = 7, RUN_HIGHEST_FREQUENCY = 50000 };
 
 struct run_settings {
     const char *output; // Borrowed from the value given; NULL if none was.
-    uint64_t frequency; // 0: faster at the start, then about 1 kHz.
+    uint64_t frequency; // 0: fast at the start, and slower as the run goes on.
     enum run_clock clock;
     int signal;
     uint64_t checkpoint_ms; // 0: save only at the end.

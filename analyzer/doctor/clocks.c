@@ -121,7 +121,7 @@ void doctor_examine_clocks(struct diagnosis *diagnosis)
     struct timer_trial timer = try_timer();
     if (!task)
         diagnosis_add(diagnosis, "clock", FINDING_OK, NULL,
-                      "hprof samples with %s, about 1,000 times a CPU second",
+                      "hprof samples with %s, 1,000 times a CPU second at first and less in a long run",
                       cycles ? "task-clock" : "cycles");
     else if (!timer.refusal)
         diagnosis_add(diagnosis, "clock", FINDING_NOTE, "for a short program: hprof run --repeat 20 ./prog",

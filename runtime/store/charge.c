@@ -11,10 +11,21 @@ uint32_t store_add_stack(struct store *store, const frame_t *frames, size_t dept
     return node;
 }
 
+// 0 below about 2 ms, and one more for each doubling.
+static uint64_t class_of(struct weight weight)
+{
+    enum { LIGHT_NS = 1 << 21 };
+    uint64_t number = 0;
+    for (uint64_t ns = weight_total(weight); ns >= LIGHT_NS; ns /= 2)
+        number++;
+    return number;
+}
+
 bool store_charge(struct record *record, uint32_t node, const struct sample *sample)
 {
     if (sample->source == SOURCE_CLOCK) {
-        struct sample_row *row = table_add(&record->samples, &(uint64_t){node});
+        struct sample_row *row = table_add(
+            &record->samples, &(struct sample_row){.node = node, .weight_class = class_of(sample->weight)});
         if (row) {
             row->count++;
             weight_add(&row->weight, sample->weight);

@@ -3,7 +3,7 @@
 void record_init(struct record *record)
 {
     *record = (struct record){.arcs = TABLE_OF(struct arc_row, 3),
-                              .samples = TABLE_OF(struct sample_row, 1),
+                              .samples = TABLE_OF(struct sample_row, 2),
                               .counts = TABLE_OF(struct count_row, 2),
                               .blocks = TABLE_OF(struct block_row, 1)};
 }

@@ -12,8 +12,9 @@ struct arc_row {
     uint64_t count;
 };
 
+// The error of a row is worked out as if its samples weighed the same, so unlike ones get rows of their own.
 struct sample_row {
-    uint64_t node; // The key.
+    uint64_t node, weight_class; // The key.
     uint64_t count;
     struct weight weight;
 };

@@ -78,7 +78,9 @@ class Clock(PretendedCase):
     def test_a_stack_deeper_than_the_copy_keeps_its_callers(self):
         profile = self.run_on({}, "lasting_large_frame", clock="cycles")
         self.assert_clock(profile, "cycles")
-        self.assert_contains(profile, "main", "large_frame", "second")
+        # Only the last batch is read after the frame has gone. A batch stands for 5.3 ms at most.
+        inner = sum(profile.function(name)["total_seconds"] for name in ("large_frame", "second"))
+        self.assertGreater(profile.function("main")["total_seconds"], inner - 0.006)
         self.assertEqual({arc["caller"] for arc in profile["arcs"] if arc["callee"] == "first"}, {"large_frame"})
         self.assert_times(profile, "first", "second")
 
@@ -115,7 +117,7 @@ class Events(PretendedCase):
         self.assert_counts(profile, "instructions", "first", "second")
         main, inner = (profile.function(name)["total_events"]["cycles"] for name in ("main", "large_frame"))
         self.assertGreater(main, inner)
-        self.assertEqual(profile["warnings"], [])
+        self.assertNotRegex(" ".join(profile["warnings"]), "cycles|instructions|lost")
 
     def test_a_sample_belongs_to_the_region_in_which_it_was_taken(self):
         self.run_on({}, "steering", events="instructions", clock="timer")

@@ -92,6 +92,27 @@ class Clocks(RuntimeCase):
         self.assertAlmostEqual(profile["samples"] / profile["cpu_seconds"], 4000, delta=1000)
         self.assert_phases(profile)
 
+    def record_long_thread(self, **env):
+        self.require_clock("task-clock")
+        self.clock = "task-clock"
+        profile = self.record(self.compile("sampling.c"), "long_thread", env=env)
+        self.assert_times(profile, "one_turn", "other_turn")
+        return profile
+
+    def test_a_long_thread_slows_down_and_its_intervals_know_it(self):
+        profile = self.record_long_thread()
+        # 250 in the burst, 140 more until 0.2 s, then 382 a second. At 1 kHz there would be 990.
+        self.assertAlmostEqual(profile["samples"], 620, delta=180)
+        # Kish's effective number is (0.8 s)^2 / (0.16 s * 1 ms + 0.6 s * 2.6 ms) = 370, or 0.6 of them.
+        turn = profile.function("one_turn")
+        share = turn["total_percent"] / 100
+        effective = share * (1 - share) * (196 / turn["total_margin"]) ** 2
+        self.assertAlmostEqual(effective / profile["samples"], 0.6, delta=0.15)
+
+    @harness.full_only
+    def test_a_timeline_keeps_the_rate(self):
+        self.assertGreater(self.record_long_thread(HPROF_TIMELINE=1)["samples"], 800)
+
     def test_another_signal(self):
         self.assert_phases(self.record(self.compile("phases.c"), env={"HPROF_SIGNAL": "WINCH"}))
 

@@ -21,7 +21,7 @@ static struct scaled_record thread_of(uint64_t cpu_ns, frame_t routine)
 static void add(struct record *record, uint64_t node, enum gmon_clock clock, uint64_t count,
                 struct weight each)
 {
-    struct sample_row *row = table_add(&record->samples, &node);
+    struct sample_row *row = table_add(&record->samples, &(struct sample_row){.node = node});
     row->count += count;
     weight_add(&row->weight, (struct weight){count * each.user_ns, count * each.system_ns});
     record->tally.samples += count;
@@ -31,7 +31,7 @@ static void add(struct record *record, uint64_t node, enum gmon_clock clock, uin
 
 static uint64_t time_of(const struct scaled_record *scaled, uint64_t node)
 {
-    const struct sample_row *row = table_find(&scaled->record.samples, &node);
+    const struct sample_row *row = table_find(&scaled->record.samples, &(struct sample_row){.node = node});
     return row ? weight_total(scale_weight(&scaled->scale, row->weight)) : 0;
 }
 

@@ -9,11 +9,21 @@
 
 #include <errno.h>
 
-static const struct geometry {
+struct geometry {
     size_t data_size, copy_size;
     uint64_t samples_per_signal;
-} usual = {64 << 10, 8 << 10, 4},        // Room for 7 samples, within a thread's share of address space.
-    high_rate = {1 << 20, 16 << 10, 20}; // Room for 62, for a rate that the user asked for.
+};
+
+// Room for 7 samples, within a thread's share of address space.
+static const struct geometry usual = {64 << 10, 8 << 10, 4};
+// The longer a copy waits, the likelier it is that the frames above it have gone from the live stack.
+static const struct geometry slow = {64 << 10, 8 << 10, 2};
+enum { SLOW_PERIOD_NS = 2000000 };
+// Room for 62, for a rate that the user asked for.
+static const struct geometry fast_cycles = {1 << 20, 16 << 10, 20};
+// Room for about 100. A long copy makes the kernel's timer miss its next turn, and a thread whose stacks need
+// one can as well take a signal for each sample.
+static const struct geometry fast_task_clock = {128 << 10, 1 << 10, 40};
 
 // Rings are locked memory, from an allowance that the program's own io_uring draws on too.
 enum { UNASKED_RING_LIMIT = 32 };
@@ -31,14 +41,16 @@ struct request {
     int tid;
 };
 
-static const struct geometry *geometry_for(uint64_t period_ns)
+static const struct geometry *geometry_for(const struct batch *batch)
 {
-    return period_ns <= BATCH_HIGH_RATE_PERIOD_NS ? &high_rate : &usual;
+    if (batch->period_ns > BATCH_HIGH_RATE_PERIOD_NS)
+        return batch->period_ns > SLOW_PERIOD_NS ? &slow : &usual;
+    return batch->source == GMON_CLOCK_CYCLES ? &fast_cycles : &fast_task_clock;
 }
 
 uint64_t batch_pacer_period_ns(const struct batch *batch)
 {
-    return geometry_for(batch->period_ns)->samples_per_signal * batch->period_ns + PACER_OFFSET_NS;
+    return geometry_for(batch)->samples_per_signal * batch->period_ns + PACER_OFFSET_NS;
 }
 
 // A sample that is read late cannot be put in the right region, or on the right side of a pause.
@@ -62,7 +74,7 @@ static long open_and_map(void *argument)
 {
     struct request *request = argument;
     struct batch *batch = &request->batch;
-    const struct geometry *geometry = geometry_for(batch->period_ns);
+    const struct geometry *geometry = geometry_for(batch);
     bool is_cycles = batch->source == GMON_CLOCK_CYCLES;
     struct event event = {.type = is_cycles ? PERF_TYPE_HARDWARE : PERF_TYPE_SOFTWARE,
                           .config = is_cycles ? PERF_COUNT_HW_CPU_CYCLES : PERF_COUNT_SW_TASK_CLOCK};

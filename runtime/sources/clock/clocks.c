@@ -2,11 +2,17 @@
 #include "base/sys.h"
 #include "runtime/core/process.h"
 #include "runtime/sources/clock/cycles.h"
+#include "runtime/store/live.h"
 
 // Periods are a little off round numbers, so as not to keep step with the program or the kernel's tick.
 // The burst slows down after 10 ms, because in a virtual machine a sample can cost most of its period.
 enum { FIRST_PERIOD_NS = 100069, BURST_PERIOD_NS = 333533, STEADY_PERIOD_NS = 1003001 };
 enum { FIRST_SAMPLES = 100, BURST_SAMPLES = 250, BURST_THREADS = 32 };
+// A long thread has samples to spare. Its period stays a small part of its age, so that the part of a period
+// at its end does not matter, and is a multiple of the golden ratio, which keeps step with no round number.
+static const struct slowing {
+    uint64_t from_ns, period_ns;
+} slowings[] = {{2000 * NS_PER_MS, 5236068}, {200 * NS_PER_MS, 2618034}};
 // An event costs more to open than a short thread is worth, so later threads begin on the timer alone.
 enum { SHORT_THREAD_NS = 8000000 };
 
@@ -33,6 +39,22 @@ uint64_t clocks_period_ns(void)
                                                 : STEADY_PERIOD_NS;
 }
 
+// Whether the user looks at short parts of the run, or the clock's signals also serve something else.
+static bool needs_steady_rate(void)
+{
+    return process.settings.timeline || process.settings.wall || events_count ||
+           process.flags & (GMON_PROCESS_PAUSED | GMON_PROCESS_RESET) || regions_count(store.regions);
+}
+
+static uint64_t thread_period_ns(const struct clocks *clocks)
+{
+    if (!clocks_are_hurried() && !needs_steady_rate())
+        for (size_t i = 0; i < sizeof slowings / sizeof *slowings; i++)
+            if (clocks->clocked_ns >= slowings[i].from_ns)
+                return slowings[i].period_ns;
+    return clocks_period_ns();
+}
+
 static enum gmon_clock wanted_batch(void)
 {
     enum run_clock wanted = process.settings.clock;
@@ -50,7 +72,7 @@ static uint64_t signal_period_ns(const struct clocks *clocks)
     if (clocks->batch.source)
         return batch_pacer_period_ns(&clocks->batch);
     // These signals also read the events' rings, and that must leave the program time to run.
-    uint64_t period_ns = clocks_period_ns();
+    uint64_t period_ns = thread_period_ns(clocks);
     return events_use_hardware() && period_ns < FIRST_PERIOD_NS ? FIRST_PERIOD_NS : period_ns;
 }
 
@@ -83,7 +105,7 @@ static void open_events(struct clocks *clocks)
     }
     enum gmon_clock source = wanted_batch();
     if (source)
-        batch_open(&clocks->batch, source, clocks_period_ns(), clocks->tid);
+        batch_open(&clocks->batch, source, thread_period_ns(clocks), clocks->tid);
     open_task_clock(clocks);
 }
 
@@ -95,6 +117,7 @@ void clocks_after_fork(void)
 
 void clocks_start(struct clocks *clocks)
 {
+    clocks->clocked_ns = 0;
     if (process.frequency || (burst_samples_left > 0 && --burst_threads_left >= 0))
         open_events(clocks);
     else
@@ -115,8 +138,8 @@ void clocks_stop(struct clocks *clocks)
 
 void clocks_adjust(struct clocks *clocks)
 {
-    if (clocks->batch.source && batch_is_outdated(&clocks->batch, clocks_period_ns()))
-        batch_open(&clocks->batch, clocks->batch.source, clocks_period_ns(), clocks->tid);
+    if (clocks->batch.source && batch_is_outdated(&clocks->batch, thread_period_ns(clocks)))
+        batch_open(&clocks->batch, clocks->batch.source, thread_period_ns(clocks), clocks->tid);
     if (clocks->perf.ring.head && clocks->perf.period_ns != signal_period_ns(clocks))
         open_task_clock(clocks);
 }
@@ -162,6 +185,7 @@ enum gmon_clock clocks_read(struct clocks *clocks, const siginfo_t *info, uint64
     if (!clocks->perf.ring.head || cpu_ns < clocks->perf_valid_ns)
         return GMON_CLOCK_NONE;
     weight->user_ns = clocks->perf.period_ns * perf_clock_read(&clocks->perf);
+    clocks->clocked_ns += weight->user_ns;
     if (weight->user_ns && burst_samples_left > 0)
         burst_samples_left -=
             clocks->batch.source ? (int)(clocks->perf.period_ns / clocks->batch.period_ns) : 1;

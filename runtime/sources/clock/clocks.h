@@ -18,6 +18,7 @@ struct clocks {
     uint64_t perf_fds;          // A bit for each number, modulo 64, that a signal of ours can carry.
     uint64_t perf_due_ns;       // The thread's CPU time at which to open the event; 0 for never.
     uint64_t perf_valid_ns;     // Signals before this CPU time come from an event that has been replaced.
+    uint64_t clocked_ns;        // The time that task-clock has measured.
 };
 
 // A process starts with a burst of faster sampling, so that a short run has a profile.
@@ -33,6 +34,6 @@ enum gmon_clock clocks_read(struct clocks *clocks, const siginfo_t *info, uint64
 // After a signal of task-clock has been dealt with: changes the rate or the source, if that is due.
 void clocks_adjust(struct clocks *clocks);
 enum gmon_clock clocks_source(const struct clocks *clocks); // Of the user time.
-uint64_t clocks_period_ns(void);
+uint64_t clocks_period_ns(void);                            // Of a new thread. A long one slows down.
 // Whether the user, or the burst, asked for more samples than are cheap.
 bool clocks_are_hurried(void);

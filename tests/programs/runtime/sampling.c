@@ -73,4 +73,23 @@ DISTINCT static void callback(void)
     compare(NULL, NULL);
 }
 
-MAIN(SCENARIO(library), SCENARIO(kernel), SCENARIO(sleeping), SCENARIO(brief), SCENARIO(callback))
+DISTINCT static void one_turn(void)
+{
+    WORK(20);
+}
+
+DISTINCT static void other_turn(void)
+{
+    WORK(20);
+}
+
+static void long_thread(void)
+{
+    for (int round = 0; round < 20; round++) {
+        one_turn();
+        other_turn();
+    }
+}
+
+MAIN(SCENARIO(long_thread), SCENARIO(library), SCENARIO(kernel), SCENARIO(sleeping), SCENARIO(brief),
+     SCENARIO(callback))
