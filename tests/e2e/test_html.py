@@ -113,6 +113,9 @@ class Pages(html_case.Case):
         self.execute(self.build("html/registry.cc", way="run"))
         self.page("registry.html", "report")
         self.write_thread_pages()
+        long_name = "reconcile_all_the_ledgers_of_the_quarter"
+        self.hprof("run", "-e", "page-faults", self.build("html/touch.c", way="run", flags=[f"-Dtouch={long_name}"]), 4000)
+        self.page("long-name.html", "report", "--event=page-faults")
         self.write_counted_pages()
         self.browse("kinds.js")
 

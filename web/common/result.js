@@ -3,6 +3,7 @@ import { records } from "./data.js";
 import { html, span } from "./dom.js";
 import { card, facts, figure, figures, linkedAs, nameCell, notice, selector, withCommands } from "./page.js";
 import { table } from "./table.js";
+import { withTip } from "./tooltip.js";
 
 /** @typedef {import("./dom.js").Child} Child */
 /** @typedef {import("./terms.js").Term} Term */
@@ -69,18 +70,25 @@ export function largeFigures(list = []) {
 }
 
 /**
+ * The sentence, in which the item's name selects it. A name that the text has cut is whole in its tooltip.
+ * @param {string} sentence
+ * @param {Item | undefined} item
+ */
+function withSubject(sentence, item) {
+    const name = item && (sentence.includes(item.name) ? item.name : sentence.match(/\S*\.\.\.\S*/)?.[0]);
+    if (!item || !name) return [sentence];
+    const at = sentence.indexOf(name);
+    const link = withTip(selector({ name, key: item.key }), () => [item.name]);
+    return [sentence.slice(0, at), link, sentence.slice(at + name.length)];
+}
+
+/**
  * @param {Result} result
  * @param {Item[]} items
  */
 export function resultSentences({ warnings, notes, headline, subject, advice }, items) {
-    const item = items[subject];
-    const at = item && headline ? headline.indexOf(item.name) : -1;
-    const parts =
-        headline && at >= 0
-            ? [headline.slice(0, at), selector(item), headline.slice(at + item.name.length)]
-            : [headline];
     const paragraphs = [
-        headline && html("p", { class: "sentence headline" }, ...parts),
+        headline && html("p", { class: "sentence headline" }, ...withSubject(headline, items[subject])),
         ...sentences(advice, "guide"),
     ];
     return [

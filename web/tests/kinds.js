@@ -168,6 +168,11 @@ pageTest("a line has its simulated misses, whatever the metric", "simulated.html
     assert.match(await page.text("#tooltip"), /L1 misses: .* LL misses: /);
 });
 
+pageTest("a name that the headline cuts is whole in its tooltip", "long-name.html", async (page) => {
+    await page.hover(".headline .name");
+    assert.equal(await page.text("#tooltip"), "reconcile_all_the_ledgers_of_the_quarter");
+});
+
 testSentences();
 
 singleTest("a drag over the timeline narrows the other views", "timeline.html", async (page) => {
