@@ -1,6 +1,7 @@
 """The HTML pages: their data here, and their behaviour in headless browsers, by the scripts in web/tests."""
 import html.parser
 import os
+import platform
 import shutil
 import unicodedata
 import unittest
@@ -116,13 +117,19 @@ class Pages(html_case.Case):
         long_name = "reconcile_all_the_ledgers_of_the_quarter"
         self.hprof("run", "-e", "page-faults", self.build("html/touch.c", way="run", flags=[f"-Dtouch={long_name}"]), 4000)
         self.page("long-name.html", "report", "--event=page-faults")
-        self.write_counted_pages()
         self.browse("kinds.js")
 
-    def write_counted_pages(self):
+    @harness.full_only
+    @unittest.skipUnless(platform.machine() == "x86_64", "instrumenting needs x86-64")
+    def test_counts_beside_the_source_in_a_browser(self):
+        require_browser()
         harness.require("valgrind")
+        self.hprof("instrument", "gcc", "-g", SOURCES / "stride.c", "-o", "counted")
+        self.hprof("run", "./counted")
+        self.page("counted.html", "report")
         self.hprof("run", "--simulate", "--D1=32768,8,64", self.build("html/stride.c", way="run", hooks=()))
         self.page("simulated.html", "report")
+        self.browse("counts.js")
 
     def write_thread_pages(self):
         for threads in (1, 2, 64):

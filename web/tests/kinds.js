@@ -156,18 +156,6 @@ pageTest("a library function's total includes what it calls back", "registry.htm
     assert.ok((await page.box(frame("qsort"))).y < (await page.box(frame("compare_slowly"))).y);
 });
 
-pageTest("a line has its simulated misses, whatever the metric", "simulated.html", async (page) => {
-    assert.match(await page.row("stride", "#misses"), / 100,00\d \d+% /);
-    for (const metric of ["instructions", "L1-dcache-load-misses"]) {
-        await page.click(`#metric-${metric}`);
-        await page.click("#flat .name", "stride");
-        assert.match(await page.text(".row.head"), /L1 misses branch misses/);
-        assert.match(await page.text(".row", "9"), / (99,9|100,0)\d\d \d+% .*cells/);
-    }
-    await page.hover(".row", "9");
-    assert.match(await page.text("#tooltip"), /L1 misses: .* LL misses: /);
-});
-
 pageTest("a name that the headline cuts is whole in its tooltip", "long-name.html", async (page) => {
     await page.hover(".headline .name");
     assert.equal(await page.text("#tooltip"), "reconcile_all_the_ledgers_of_the_quarter");
