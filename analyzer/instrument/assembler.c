@@ -107,6 +107,17 @@ static bool has_instructions(const struct source *source)
     return false;
 }
 
+// clang repeats a constant's bytes in comments, zeros too. False if a zero stands anywhere else.
+static bool blank_zeros_in_comments(char *text, size_t size)
+{
+    for (char *zero = text; (zero = memchr(zero, 0, text + size - zero)); *zero = ' ') {
+        const char *line = (const char *)memrchr(text, '\n', zero - text) ?: text;
+        if (line[strcspn(line, "#\"")] != '#')
+            return false;
+    }
+    return true;
+}
+
 // Leaves the text for the real assembler on standard input, unless it is to read the original file.
 static bool prepare_input(struct job *job, struct error *err)
 {
@@ -123,8 +134,9 @@ static bool prepare_input(struct job *job, struct error *err)
         return false;
 
     struct source source;
+    bool is_text = blank_zeros_in_comments(text, bytes.size);
     source_read(text, &source);
-    if (memchr(original, 0, bytes.size))
+    if (!is_text)
         source.obstacle = "it is not text";
     struct error why;
     bool has_code = has_instructions(&source), changed = has_code && instrument(job, &source, out, &why);

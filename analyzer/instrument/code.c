@@ -1,5 +1,6 @@
 #include "analyzer/instrument/code.h"
 #include "analyzer/instrument/cpu.h"
+#include "analyzer/util/adjacency.h"
 #include "analyzer/util/text.h"
 
 #define NO_FUNCTION UINT32_MAX
@@ -273,6 +274,50 @@ static void find_live_flags(struct construction *work)
     }
 }
 
+// The `which`th step that can follow this one, or NO_STEP after the last. A computed jump leads to `cases`.
+static uint32_t successor_of(const struct code *code, const struct adjacency *cases, uint32_t index,
+                             uint32_t which)
+{
+    const struct step *step = &code->steps.items[index];
+    enum operation_flow flow = step->operation.flow;
+    if (flow == FLOW_JUMP && step->operation.is_indirect) {
+        uint32_t at = cases->first[step->function] + which;
+        return at < cases->first[step->function + 1] ? cases->targets[at] : NO_STEP;
+    }
+    bool goes_on =
+        flow != FLOW_JUMP && flow != FLOW_STOP && index + 1 < code->steps.count && !step[1].is_entry;
+    return which < goes_on ? index + 1 : which == goes_on ? step->target : NO_STEP;
+}
+
+// Every loop has a jump back to a step that is still on the path of the search.
+static void find_loop_heads(struct construction *work)
+{
+    struct code *code = work->code;
+    ARRAY(struct edge) labels = {0};
+    for (size_t i = 0; i < work->source->names.count; i++)
+        if (work->step_of_name[i] < code->steps.count && work->source->names.items[i].is_address_taken)
+            ARRAY_PUSH(labels, (struct edge){code->steps.items[work->step_of_name[i]].function,
+                                             work->step_of_name[i]});
+    struct adjacency cases = adjacency_of(labels.items, labels.count, code->functions.count);
+    AUTO_FREE uint32_t *tried = xcalloc(code->steps.count + 1, sizeof *tried); // How many successors.
+    AUTO_FREE uint32_t *path = xcalloc(code->steps.count + 1, sizeof *path);
+    AUTO_FREE bool *is_done = xcalloc(code->steps.count + 1, sizeof *is_done);
+    for (uint32_t root = 0; root < code->steps.count; root++) {
+        size_t depth = code->steps.items[root].is_entry;
+        for (path[0] = root; depth;) {
+            uint32_t index = path[depth - 1], next = successor_of(code, &cases, index, tried[index]++);
+            if (next == NO_STEP)
+                is_done[path[--depth]] = true;
+            else if (!tried[next])
+                path[depth++] = next;
+            else if (!is_done[next])
+                code->steps.items[next].may_head_loop = true;
+        }
+    }
+    adjacency_free(&cases);
+    free(labels.items);
+}
+
 bool code_build(const struct source *source, const struct layout *layout, struct code *out, struct error *err)
 {
     *out = (struct code){0};
@@ -283,8 +328,10 @@ bool code_build(const struct source *source, const struct layout *layout, struct
     struct construction work = {
         source, layout, out, .step_of_name = step_of_name, .names_entry = names_entry, .at_block_end = true};
     bool ok = list_items(&work, err) && list_steps(&work, err) && link_steps(&work, err);
-    if (ok)
+    if (ok) {
         find_live_flags(&work);
+        find_loop_heads(&work);
+    }
     free(work.items.items);
     return ok;
 }

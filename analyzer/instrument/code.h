@@ -27,6 +27,7 @@ struct step {
     uint32_t target;            // Where a direct jump within a function goes, or NO_STEP.
     bool leaves_function;       // A direct call, or a direct jump to another function.
     bool calls_local;           // That function is private to this source.
+    bool may_head_loop;         // A depth-first search found a way back to it.
     uint32_t live_flags;        // Before it.
 };
 

@@ -85,6 +85,21 @@ static const struct step *place_increment(const struct step *first, const struct
     return first;
 }
 
+// An edge has no instructions, so its count serves only to tell the entries and trips of a loop: where its
+// branch leads to a loop's head, or is the first after one.
+static bool is_idle_edge(const struct writer *writer, const struct step *edge)
+{
+    const struct step *steps = writer->code->steps.items, *end = steps + writer->code->steps.count;
+    if (edge->kind != STEP_EDGE || edge->is_entry)
+        return false;
+    const struct step *branch = edge - 1, *start = branch;
+    while (!start->may_head_loop && start > steps &&
+           (start[-1].operation.flow == FLOW_NEXT || start[-1].operation.flow == FLOW_CALL))
+        start--;
+    return !start->may_head_loop && !(edge + 1 < end && edge[1].may_head_loop) &&
+           !(branch->target != NO_STEP && steps[branch->target].may_head_loop);
+}
+
 static void plan_block(struct writer *writer, const struct step *first, const struct step *last)
 {
     const struct source_name *function = function_of(writer, first);
@@ -277,7 +292,7 @@ void rewrite_source(const struct source *source, const struct code *code, enum i
         first = step->starts_block ? step : first;
         if (step + 1 == code->steps.items + code->steps.count || step[1].starts_block)
             plan_block(&writer, first, step);
-        if (!code->functions.items[step->function].is_naked)
+        if (!code->functions.items[step->function].is_naked && !is_idle_edge(&writer, step))
             ARRAY_PUSH(in_order, step);
     }
     ARRAY_SORT(in_order, compare_lines);

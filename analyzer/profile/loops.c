@@ -31,15 +31,21 @@ static uint64_t executions_of(const struct survey *survey, const struct flow_ins
     return block ? block->executions : 0;
 }
 
-// The way on from a conditional jump always has a counter of its own: the next.
-static uint64_t edge_count(const struct survey *survey, uint32_t from, uint32_t to)
+// The way on from a conditional jump near a loop's head has a counter of its own, in code that nothing else
+// leads to. Where it has none, the loop is marked as not counted.
+static uint64_t edge_count(const struct survey *survey, uint32_t from, uint32_t to, struct profile_loop *loop)
 {
     const struct profile *profile = survey->builder->profile;
+    const struct flow *flow = &survey->flow;
     const struct flow_instruction *last = last_of(survey, from);
     const struct profile_block *block = profile_block_at(profile, survey->module, last->address);
-    if (!block || last->operation.flow != FLOW_BRANCH ||
-        block + 1 == profile->blocks.items + profile->blocks.count)
+    if (!block || last->operation.flow != FLOW_BRANCH)
         return block ? block->executions : 0;
+    if (from + 1 == flow->blocks.count || block + 1 == profile->blocks.items + profile->blocks.count ||
+        flow->predecessors.first[from + 2] - flow->predecessors.first[from + 1] != 1) {
+        loop->is_counted = false;
+        return 0;
+    }
     uint64_t not_taken = MIN(block[1].executions, block->executions);
     return to == from + 1 ? not_taken : block->executions - not_taken;
 }
@@ -61,30 +67,32 @@ static uint32_t exit_from(const struct flow *flow, uint32_t loop, uint32_t block
     return FLOW_NONE;
 }
 
-// A loop of one block may count in a register, and then the code before it shares its counter. A test at the
-// top of a longer one runs once more than the body.
+// A loop of one block may count in a register, and then the code before it shares its counter. Where a loop
+// is tested only at its top, that test runs once more than the body.
 static void count_trips(const struct survey *survey, uint32_t index)
 {
     const struct flow *flow = &survey->flow;
     struct profile_loop *loop = &survey->loops[index];
-    uint32_t header = flow->loops.items[index].header, exit = exit_from(flow, index, header);
+    uint32_t header = flow->loops.items[index].header, exit = exit_from(flow, index, header), latches = 0;
+    const uint32_t *first = flow->predecessors.targets + flow->predecessors.first[header];
+    const uint32_t *end = flow->predecessors.targets + flow->predecessors.first[header + 1];
+    bool is_tested_below = false;
+    for (const uint32_t *from = first; from < end; from++)
+        if (flow_loop_holds(flow, index, *from)) {
+            latches++;
+            is_tested_below |= exit_from(flow, index, *from) != FLOW_NONE;
+        }
     loop->is_counted = true;
     loop->trips = executions_of(survey, &flow->instructions.items[flow->blocks.items[header].first]);
-    if (leads_to(flow, header, header)) {
-        loop->entries = loop->trips - MIN(edge_count(survey, header, header), loop->trips);
-        bool has_other_latch = false;
-        for (uint32_t i = flow->predecessors.first[header]; i < flow->predecessors.first[header + 1]; i++)
-            has_other_latch |= flow->predecessors.targets[i] != header &&
-                               flow_loop_holds(flow, index, flow->predecessors.targets[i]);
-        if (!has_other_latch)
-            return;
-        loop->entries = 0;
+    if (latches == 1 && leads_to(flow, header, header)) {
+        loop->entries = loop->trips - MIN(edge_count(survey, header, header, loop), loop->trips);
+        return;
     }
-    for (uint32_t i = flow->predecessors.first[header]; i < flow->predecessors.first[header + 1]; i++)
-        if (!flow_loop_holds(flow, index, flow->predecessors.targets[i]))
-            loop->entries += edge_count(survey, flow->predecessors.targets[i], header);
-    if (exit != FLOW_NONE && last_of(survey, header)->operation.flow == FLOW_BRANCH)
-        loop->trips -= MIN(edge_count(survey, header, exit), loop->trips);
+    for (const uint32_t *from = first; from < end; from++)
+        if (!flow_loop_holds(flow, index, *from))
+            loop->entries += edge_count(survey, *from, header, loop);
+    if (!is_tested_below && exit != FLOW_NONE && last_of(survey, header)->operation.flow == FLOW_BRANCH)
+        loop->trips -= MIN(edge_count(survey, header, exit, loop), loop->trips);
 }
 
 static void note_call(const struct survey *survey, const struct flow_instruction *call,
@@ -176,9 +184,11 @@ static void survey_block(const struct survey *survey, uint32_t number)
 static void judge(const struct census *census, struct profile_loop *loop)
 {
     if (census->scalar_floats > census->vector_floats)
-        loop->partial_bits = MAX(census->float_bits, census->move_bits);
+        loop->partial_bits = census->float_bits;
     else if (census->vector_floats)
         loop->vector_bits = census->float_bits;
+    else if (loop->callee || loop->calls_pointer || loop->has_inner)
+        return; // Its vectors only prepare the work.
     else if (census->vector_integers)
         loop->vector_bits = census->integer_bits;
     else if (census->vector_moves > census->scalar_moves)

@@ -175,7 +175,7 @@ struct profile_loop {
 
     // Of its own instructions, without those of inner loops:
     unsigned vector_bits;  // The width of its arithmetic; 0 if that is scalar.
-    unsigned partial_bits; // The width of the vectors that a scalar loop also uses, or 0.
+    unsigned partial_bits; // The width of the lesser part of a scalar loop's arithmetic, or 0.
     unsigned costs;        // A bit for each kind of slow instruction; see profile_loop_cost_name.
     const char *callee;    // The first function that it calls, or NULL.
     bool has_more_callees, calls_pointer;

@@ -297,3 +297,10 @@ class Loops(Case):
                                      "columns": (80000, 100), "waves": (10000, 500), "rounds": (1, 10000)})
             self.assertEqual([loops[name]["flops"] for name in ("scale", "sum")], [2048 * 10000] * 2)
             self.assertEqual(self.profile().function("sum")["events"]["flops"], 2048 * 10000)
+
+    def test_clang_whose_comments_hold_zero_bytes(self):
+        self.cc, self.opt = "clang", "-O3"
+        self.assertIn(b"\0", self.instrument("loops.c", flags=["-g", "-S", "-fno-integrated-as"], launcher=()).read_bytes())
+        self.command(self.instrument("loops.c", flags=["-lm"]))
+        self.assertEqual(self.built.stderr, "")
+        self.assert_verdicts(self.loops(), 128)

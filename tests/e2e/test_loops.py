@@ -18,7 +18,7 @@ class Loops(harness.Case):
         self.assertEqual(loops["waves"]["remarks"], "calls expf")
         self.assertGreater(loops["main"]["total_percent"], loops["sum"]["total_percent"])
         self.assertLess(loops["main"]["self_percent"], loops["sum"]["self_percent"])
-        self.assertRegex(self.hprof("--loops").stdout, r"scalar +sum \(loops.c:\d+\)")
+        self.assertRegex(self.hprof("--loops").stdout, r"scalar +sum +loops.c:\d+")
         self.assertIn("only as text", self.hprof("--loops", "--format=dot", status=2).stderr)
         os.remove(program)
         self.assertIn("machine code", self.hprof("--loops", "gmon.out", status=1).stderr)

@@ -36,18 +36,19 @@ struct word word_loop_width(const struct profile_loop *loop)
     return loop->vector_bits ? word_format("%u-bit", loop->vector_bits) : word_format("scalar");
 }
 
+// With less than an operation in each trip, the rate says nothing about the loop.
+static bool has_rate(const struct view_loop *entry)
+{
+    return entry->flops_per_ns > 0 && entry->loop->flops >= (double)entry->loop->trips;
+}
+
 static void add_loop(struct table *table, const struct view *view, const struct view_loop *entry)
 {
-    enum { MOST_FOR_NAME = 20 };
     const struct profile_loop *loop = entry->loop;
     const struct profile_function *function = &view->profile->functions.items[loop->function];
-    AUTO_FREE char *place = words_place(view, function, loop->file, loop->line);
-    AUTO_FREE char *name = table->is_whole ? xstrdup(profile_label(function))
-                                           : words_cut_name(profile_label(function), MOST_FOR_NAME);
-    AUTO_FREE char *title = concat(name, *place ? " (" : NULL, place, ")", NULL);
     AUTO_FREE char *remarks = loop_remarks(loop);
     double trips = entry->is_counted ? (double)loop->trips / (double)loop->entries : NAN;
-    double rate = entry->flops_per_ns > 0 ? entry->flops_per_ns : NAN;
+    double rate = has_rate(entry) ? entry->flops_per_ns : NAN;
     table_add_row(table, view->row_of_function[loop->function]);
     table_add_share(table, view, &entry->own, view_is_estimated(view));
     table_add_cell(table, view_share(view, &entry->total),
@@ -57,8 +58,11 @@ static void add_loop(struct table *table, const struct view *view, const struct 
     table_add_cell(table, rate, isnan(rate) ? "" : word_format("%.*f", 1 + (rate < 0.995), rate).text);
     table_add_cell(table, loop->vector_bits, word_loop_width(loop).text)->style =
         loop->vector_bits ? STYLE_BOLD : STYLE_PLAIN;
-    table_add_text(table, title);
     table_add_text(table, remarks);
+    struct cell *name = table_add_text(table, profile_label(function));
+    name->detail = words_place(view, function, loop->file, loop->line);
+    name->needs_detail = true;
+    name->style = function->is_library ? STYLE_CYAN : STYLE_BOLD;
 }
 
 void section_loops(struct result *result, const struct view *view, struct table_limits limits)
@@ -71,20 +75,20 @@ void section_loops(struct result *result, const struct view *view, struct table_
         if (count >= view->options.min_rows && view_share(view, &loop->own) < view->options.min_percent)
             break;
         is_counted |= loop->is_counted;
-        has_flops |= loop->flops_per_ns > 0;
+        has_flops |= has_rate(loop);
     }
     const struct column columns[] = {
         {"share", CELL_WORD, .gap = 1, .width = 9,
          .help = "With all that it calls, but without inner loops."},
-        {"total", .gap = 1, .help = "With the loops in it and in what it calls."},
+        {"total", .gap = 1, .drop_order = 1, .help = "With the loops in it and in what it calls."},
         {"trips", .gap = 1, .width = 7, .is_hidden = !is_counted,
          .help = "Of the machine's loop, each time that it is entered."},
         {"per trip", .gap = 1, .is_hidden = !is_counted, .help = "Its total time, divided by its trips."},
         {"GFLOP/s", .gap = 1, .is_hidden = !has_flops,
          .help = "Billions of floating-point operations in each second of CPU time."},
         {"width", CELL_WORD, .gap = 2, .width = 7, .help = "Of its arithmetic."},
-        {"loop", CELL_NAME, .gap = 1, .most_width = 40},
-        {"stands out", CELL_TEXT, .gap = 2},
+        {"stands out", CELL_TEXT, .gap = 1, .most_width = 22},
+        {"loop", CELL_FUNCTION, .gap = 2},
         {0}};
     if (count) {
         struct table *table = result_add_table(
