@@ -73,7 +73,8 @@ static void note_simulations(struct diff *diff, const struct profile_simulation 
                  cache_level_name(level), cache_words(before->caches[level]).text,
                  cache_words(after->caches[level]).text);
     if (before->has_hooks != after->has_hooks)
-        note(diff, "Only the program %s was built with -pg, which changes the code and so the misses.",
+        note(diff,
+             "Only the program %s was built with -pg or the like, which changes the code and so the misses.",
              side_names[after->has_hooks]);
 }
 

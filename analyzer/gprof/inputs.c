@@ -1,4 +1,5 @@
 #include "analyzer/gprof/inputs.h"
+#include "analyzer/grind/file.h"
 
 #include "analyzer/profile/load_address.h"
 #include "analyzer/profile/mismatch.h"
@@ -41,6 +42,10 @@ static bool read_files(const struct gprof_options *options, struct gprof_inputs 
     inputs->has_stacks = true;
     ARRAY_EACH (path, options->profiles) {
         struct gmon_file *file;
+        if (grind_is_at(*path))
+            return error_set(err,
+                             "%s is Valgrind's file, which has no times for gprof's layout\nUse: hprof %s",
+                             *path, *path);
         if (!gmon_load(*path, target, &file, err))
             return inputs->program ? false : fail_for_program(inputs, err);
         if (inputs->program && !options->strict)

@@ -266,6 +266,9 @@ static void add_metrics(struct reading *reading, uint32_t metrics[GRIND_LIMIT_CO
                 ? NULL
                 : "-events",
             NULL);
+        if (!column->is_simulated && !starts_with(reading->file->header.creator ?: "", "callgrind-"))
+            builder_warn(reading->builder,
+                         "%s is not one of Valgrind's events. It is shown as exact, but may not be.", name);
         struct metric metric = metric_named(name);
         metric.source = column->is_simulated ? METRIC_SIMULATED : METRIC_COUNTED;
         metric.lacks_callers = !reading->file->has_calls;

@@ -46,7 +46,7 @@ static bool has_hooks(const struct builder *builder)
     for (size_t i = 1; i < builder->process->module_count; i++) {
         const struct module *code = builder->images.items[builder->modules[i]].code;
         const struct module_info *info = code ? module_info(code) : NULL;
-        if (info && !info->is_system && (info->calls_mcount || info->calls_cyg_hooks))
+        if (info && !info->is_system && (info->calls_mcount || info->calls_cyg_hooks || info->has_blocks))
             return true;
     }
     return false;

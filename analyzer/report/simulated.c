@@ -42,7 +42,7 @@ char *words_simulation(const struct profile_simulation *simulation)
     }
     if (simulation->has_hooks)
         text = reconcat(text, text,
-                        " Building with -pg or -finstrument-functions changes the code, and so the misses; a "
+                        " Building with -pg or other instrumentation changes the code, and so the misses; a "
                         "simulation counts calls without them.",
                         NULL);
     return text;

@@ -53,6 +53,7 @@ MAY_INCLUDE = {
         "analyzer/symbols",
         "analyzer/profile/profile.h",
         "analyzer/profile/tree.h",
+        "analyzer/grind/file.h",
         "analyzer/profile/load_address.h",
         "analyzer/profile/mismatch.h",
         "analyzer/view/view.h",

@@ -177,7 +177,7 @@ class Recording(Simulating):
         for way in ("glibc", "env") if harness.FULL else ("glibc",):
             self.write("gmon.out", "an older profile")
             summary = self.simulate("-o", "sim.out", self.small(source, hooks=["-pg"], way=way)).stderr
-            self.assertIn("-pg or -finstrument-functions changes the", " ".join(summary.split()))
+            self.assertIn("-pg or other instrumentation changes the", " ".join(summary.split()))
             self.assertEqual((self.dir / "gmon.out").read_text(), "an older profile")
             profile = self.profile("sim.out")
             self.assertEqual((profile.calls("leaf"), profile["samples"]), (5, 0))
