@@ -31,10 +31,11 @@ static void set_points(struct scale_row *row, size_t size, const struct view *vi
 {
     row->has_namesake |= seen->has_namesake;
     row->misses[size] = misses_at(view->profile, &view->costs.own, seen->id);
-    if (seen->function->counted) {
+    // The largest size has seen most namesakes, and so has the best label.
+    if (seen->function->counted || !row->function->counted)
         row->function = seen->function;
+    if (seen->function->counted)
         row->calls.points[size].value = profile_per_run(view->profile, (double)seen->function->calls);
-    }
     double work = (double)seen->function->calls;
     for (uint32_t i = seen->callees.first; i < seen->callees.first + seen->callees.count; i++)
         work += (double)view->arcs.items[i].calls;

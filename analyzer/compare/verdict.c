@@ -150,6 +150,15 @@ static void judge_by_parts(struct diff *diff)
     }
 }
 
+// The part of the elapsed time that may have gone into waiting for a CPU.
+static double queued_share(const struct profile *profile)
+{
+    double queued_ns = 0;
+    ARRAY_EACH (thread, profile->threads)
+        queued_ns += thread->queued_ns;
+    return queued_ns > 0 ? queued_ns / fmax(profile->elapsed_ns, queued_ns + profile->cpu_ns) : 0;
+}
+
 static struct diff_change judge_elapsed(const struct diff *diff)
 {
     const struct profile *before = diff->views[DIFF_BEFORE]->profile,
@@ -159,7 +168,13 @@ static struct diff_change judge_elapsed(const struct diff *diff)
     struct cost costs[] = {measure_elapsed_cost(before), measure_elapsed_cost(after)};
     struct pair pair = {{&costs[DIFF_BEFORE], &costs[DIFF_AFTER]},
                         {measure_elapsed(before), measure_elapsed(after)}};
-    return change_of(diff, &pair, factor_for(diff, RISK_OF_ELAPSED));
+    struct diff_change change = change_of(diff, &pair, factor_for(diff, RISK_OF_ELAPSED));
+    if (!diff->options.is_paired) {
+        change.ratio.low *= 1 - queued_share(after);
+        change.ratio.high /= 1 - queued_share(before);
+        change.verdict = verdict_of(change.ratio);
+    }
+    return change;
 }
 
 void verdicts_give(struct diff *diff)

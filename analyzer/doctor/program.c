@@ -17,14 +17,18 @@ static void examine_compiler(struct diagnosis *diagnosis, struct module *module)
                   build.optimization ? build.optimization : "");
 }
 
-static void examine_names(struct diagnosis *diagnosis, const struct module_info *info)
+static void examine_names(struct diagnosis *diagnosis, struct module *module)
 {
+    const struct module_info *info = module_info(module);
     if (info->is_stripped)
         diagnosis_add(diagnosis, "symbols", FINDING_PROBLEM, "link without -s, and do not run strip",
                       "stripped, so functions show as addresses");
     else
         diagnosis_add(diagnosis, "symbols", FINDING_OK, NULL, "present, so functions have names");
-    if (info->has_debug_info)
+    if (module_debug_problem(module))
+        diagnosis_add(diagnosis, "debug-info", FINDING_PROBLEM, NULL, "cannot all be read: %s",
+                      module_debug_problem(module));
+    else if (info->has_debug_info)
         diagnosis_add(diagnosis, "debug-info", FINDING_OK, NULL,
                       "built with -g, so reports show source lines");
     else
@@ -123,7 +127,7 @@ bool doctor_examine_program(struct diagnosis *diagnosis, const char *name, struc
     diagnosis->topic = "program";
     diagnosis->program = text_clean(path);
     examine_compiler(diagnosis, module);
-    examine_names(diagnosis, module_info(module));
+    examine_names(diagnosis, module);
     examine_counting(diagnosis, module);
     examine_inlining(diagnosis, module);
     examine_linking(diagnosis, module_info(module), path);

@@ -219,7 +219,8 @@ bool gprof_print_sources(struct gprof_printer *printer, struct gprof_table *tabl
     AUTO_FREE struct listing *listings = gather_listings(table);
     bool saved = true, is_first = true;
     if (table->sources.count == 0)
-        text_warn("%s has no line numbers to annotate; compile it with -g", module_info(table->module)->path);
+        text_warn("%s has no line numbers to annotate; %s", module_info(table->module)->path,
+                  module_debug_problem(table->module) ?: "compile it with -g");
 
     for (size_t i = table->sources.count; i-- > 0; free(listings[i].lines.items)) {
         const struct gprof_source *source = &table->sources.items[i];

@@ -64,8 +64,9 @@ static void add_notes(struct check *check, const struct submission *submission,
                            "not say whether the program succeeded."));
     else if (profile->program != PROFILE_NONE && !profile_program(profile)->has_lines)
         ARRAY_PUSH(check->notes,
-                   xstrdup("Without debug information, inlined copies of a function go unnoticed. "
-                           "Compile with -g and keep the program, unless it is built with -O0."));
+                   xasprintf("Without debug information, inlined copies of a function go unnoticed. "
+                             "Unless the program is built with -O0, %s and keep it.",
+                             profile_remedy_for_lines(profile, profile->program)));
     if (profile->gaps & PROFILE_SKIPS_CALLERS)
         ARRAY_EACH (warning, profile->warnings)
             ARRAY_PUSH(check->notes, xstrdup(*warning));

@@ -40,10 +40,11 @@ static void add_figures(struct class_row *row, const struct view *view, const st
     ARRAY_EACH (costly, view->rows)
         if (costly->own.amount > 0 && costly->function->kind != PROFILE_UNSAMPLED &&
             row->top.count < CLASS_TOP_FUNCTIONS)
-            ARRAY_PUSH(row->top, (struct class_function){
-                                     xstrdup(costly->function->name), view_share(view, &costly->own),
-                                     metric_per_run(view->metric, costly->own.amount),
-                                     metric_per_run(cpu, view_own_amount(view, costly, cpu))});
+            ARRAY_PUSH(row->top,
+                       (struct class_function){
+                           xstrdup(costly->function->name), xstrdup(profile_label(costly->function)),
+                           view_share(view, &costly->own), metric_per_run(view->metric, costly->own.amount),
+                           metric_per_run(cpu, view_own_amount(view, costly, cpu))});
 }
 
 static struct class_row row_of(const struct class_request *request, const struct submission *submission)
@@ -95,8 +96,10 @@ struct class_table class_table_create(const struct class_request *request)
 void class_table_free(struct class_table *table)
 {
     ARRAY_EACH (row, table->rows) {
-        ARRAY_EACH (function, row->top)
+        ARRAY_EACH (function, row->top) {
             free(function->name);
+            free(function->label);
+        }
         for (size_t i = 0; i < table->request->columns.count; i++)
             free(row->columns[i].missing);
         free(row->top.items);

@@ -6,7 +6,7 @@
 enum { CLASS_TOP_FUNCTIONS = 5 };
 
 struct class_function {
-    char *name;
+    char *name, *label;
     // With the libraries that it called, as in the flat profile: in the table's metric, and in CPU time.
     double percent, amount, ns;
 };

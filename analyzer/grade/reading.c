@@ -36,10 +36,11 @@ static char *may_be_hidden(const struct submission *submission, uint32_t id)
     if (lookup_was_seen(submission, id) || (function->module != PROFILE_NONE && !profile->estimated &&
                                             profile->modules.items[function->module].has_lines))
         return NULL;
-    return xasprintf(profile->estimated
-                         ? "a classic gprof file does not show whether %s ran; record with hprof run"
-                         : "nothing shows whether %s never ran or was inlined; compile with -g",
-                     function->name);
+    if (profile->estimated)
+        return xasprintf("a classic gprof file does not show whether %s ran; record with hprof run",
+                         function->name);
+    return xasprintf("nothing shows whether %s never ran or was inlined; %s", function->name,
+                     profile_remedy_for_lines(profile, function->module));
 }
 
 // Why a function's count may be too low, or NULL if it is exact.

@@ -25,14 +25,16 @@ static void advise_on_modules(struct builder *builder)
 {
     for (size_t i = 0; i < builder->images.count; i++) {
         const struct image *image = &builder->images.items[i];
-        const struct profile_module *module = &builder->profile->modules.items[i];
+        struct profile_module *module = &builder->profile->modules.items[i];
         if (!image->is_used || image->is_kernels || image->is_generated)
             continue;
+        module->has_unreadable_lines =
+            module->state == PROFILE_MODULE_FOUND && !module->is_system && module_debug_problem(image->code);
         if (module->state != PROFILE_MODULE_FOUND)
             advise_on_lost_module(builder, module);
         else if (module->is_system && i != builder->profile->program)
             continue;
-        else if (!module->is_system && module_debug_problem(image->code))
+        else if (module->has_unreadable_lines)
             builder_warn(builder, "The debug information of %s cannot all be read, so %s may be missing: %s.",
                          lbasename(module->path),
                          module_info(image->code)->is_stripped ? "names and source lines" : "source lines",

@@ -24,8 +24,9 @@ struct profile_module {
     const char *flags;    // All that the compiler recorded, or NULL.
     enum profile_module_state state;
     bool is_executable, is_system;
-    bool shuts_out_runtime; // It is static, and was linked without it.
-    bool has_hooks;         // It is known to have code that was compiled to count its calls.
+    bool has_unreadable_lines; // It has debug information that cannot all be read; a warning says why.
+    bool shuts_out_runtime;    // It is static, and was linked without it.
+    bool has_hooks;            // It is known to have code that was compiled to count its calls.
     bool has_lines; // Of the program, or with `list_unseen`: source lines and inlined functions are known.
 };
 
@@ -411,7 +412,15 @@ static inline const struct profile_module *profile_program(const struct profile 
     return profile->program == PROFILE_NONE ? &none : &profile->modules.items[profile->program];
 }
 
-// The first process that ran it, or NULL.
+// What to tell a user who lacks the lines of a module, which may be PROFILE_NONE.
+static inline const char *profile_remedy_for_lines(const struct profile *profile, uint32_t module)
+{
+    return module != PROFILE_NONE && profile->modules.items[module].has_unreadable_lines
+               ? "make its debug information readable"
+               : "compile with -g";
+}
+
+// The first process that ran the program, or NULL.
 static inline const struct profile_process *profile_program_process(const struct profile *profile)
 {
     ARRAY_EACH (process, profile->processes)

@@ -11,6 +11,7 @@ static json *json_top(const struct class_row *row)
     ARRAY_EACH (function, row->top) {
         json *object = json_object_new_object();
         json_add(object, "name", json_text(function->name));
+        json_add(object, "label", json_text(function->label));
         json_add(object, "percent", json_real(function->percent));
         json_add(object, "amount", json_amount(function->amount));
         json_add(object, "seconds", json_seconds(function->ns));

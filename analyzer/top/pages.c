@@ -173,7 +173,11 @@ struct page page_of_source(const struct board *board, uint64_t key)
     struct error err;
     bool is_stale;
     if (!path || !view_read_source(board->view, path, row->function->module, &text, &is_stale, &err)) {
-        add(&page, path ? text_clean(err.text) : xstrdup("Its source is not known; compile with -g."), 0, 0);
+        add(&page,
+            path ? text_clean(err.text)
+                 : xasprintf("Its source is not known; %s.",
+                             profile_remedy_for_lines(board->view->profile, row->function->module)),
+            0, 0);
         return page;
     }
     add_heading(&page, xasprintf("%7s %7s %13s %5s  %s%s", "self", "total", "calls", "line", lbasename(path),

@@ -260,11 +260,13 @@ static void add_source(struct annotator *annotator, struct annotation *annotatio
         add_file(annotator, annotation, &home, function->file);
     while (others.next < others.lines.count)
         add_file(annotator, annotation, &others, others.lines.items[others.next]->file);
+    AUTO_FREE char *remedy =
+        xasprintf("Use --asm, or %s.", profile_remedy_for_lines(annotator->view->profile, function->module));
     if (!function->file && !others.lines.count)
         add_note(annotation, "There are no source lines for this code. ",
                  annotator->options.with_code ? NULL
                  : function->is_library       ? "--asm shows its instructions."
-                                              : "Compile with -g, or use --asm.");
+                                              : remedy);
     add_unplaced(annotator, annotation, &unplaced);
     free(home.lines.items);
     free(others.lines.items);

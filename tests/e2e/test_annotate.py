@@ -130,7 +130,7 @@ class Annotate(TourCase):
 
     def test_without_debug_information(self):
         self.spin(flags=["-g0"])
-        self.assertIn("Compile with -g", self.hprof("annotate").stdout)
+        self.assertIn("compile with -g", self.hprof("annotate").stdout)
         self.assertRegex(self.hprof("annotate", "--asm").stdout, r"% .* [0-9a-f]+: ")
 
     def test_classic_files(self):

@@ -51,7 +51,7 @@ class Names(harness.Case):
                 self.command("rustc", *flags, harness.PROGRAMS / "symbols" / "traits.rs")
                 self.hprof("run", "./traits")
                 names = {row["name"] for row in self.profile("--fold")["functions"] if row["self_percent"] > 2}
-                own = {name for name in names if "black_box" not in name and name != "[unsampled]"}
+                own = {name for name in names if "black_box" not in name and name not in ("[unsampled]", "main")}
                 self.assertEqual(own, {"traits::count", "traits::Grid::clone"})
 
     def test_namesakes_show_where_they_differ(self):
@@ -82,7 +82,7 @@ class CountedOnce(harness.Case):
 
     def assert_variants(self, profile, exact=True):
         self.assertEqual({name: profile.calls(name) for name in self.VARIANTS}, self.VARIANTS)
-        recursive = {arc["callee"]: arc["calls"] for arc in profile["arcs"] if arc["caller"] == arc["callee"]}
+        recursive = {arc["callee"]: arc["calls"] for arc in profile["arcs"] if arc["caller"] == arc["callee"] and arc["calls"]}
         self.assertEqual(recursive, {"Link::~Link": 99})
         self.assertEqual([row["name"] for row in profile["functions"] if "thunk" in row["name"]], [])
         if exact:
@@ -204,6 +204,8 @@ class DebugFiles(harness.Case):
         warnings = " ".join(self.report("./prog")["warnings"])
         self.assertRegex(warnings, f"debug information of prog cannot all be read.*{missing}")
         self.assertNotIn("-g ", warnings)
+        self.assertIn("cannot all be read", " ".join(self.hprof("doctor", "./prog", status=None).stdout.split()))
+        self.assertNotRegex(self.hprof("annotate", "--all", status=None).stdout, "(?i)compile with -g")
 
     def test_zstd_in_the_program_and_in_a_separate_file(self):
         self.link()

@@ -10,7 +10,7 @@ static void push_submission(const struct class_request *request, const struct cl
 {
     json *top = json_object_new_object(), *checks = json_object_new_object();
     ARRAY_EACH (function, row->top) {
-        page_push(top, "name", json_text(function->name));
+        page_push(top, "name", json_text(function->label));
         page_push(top, "share", page_brief(function->percent / 100));
         page_push(top, "amount", page_whole(function->amount));
     }

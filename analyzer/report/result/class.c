@@ -71,7 +71,7 @@ static void add_row(struct table *table, const struct class_table *class, const 
         add_value(table, row->columns[i].value, request->columns.items[i].unit, row->columns[i].missing);
     const struct class_function *top = row->top.items;
     AUTO_FREE char *name =
-        top ? xasprintf("%4s %s", word_percent(top->percent).text, top->name) : xstrdup("-");
+        top ? xasprintf("%4s %s", word_percent(top->percent).text, top->label) : xstrdup("-");
     AUTO_FREE char *text =
         concat(name, row->problem ? " (" : NULL, submission_state_name(row->state), ")", NULL);
     table_add_text(table, text);
