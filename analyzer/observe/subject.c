@@ -50,7 +50,8 @@ static int own_pid(int pid)
     return pid;
 }
 
-// Of several copies of the runtime only one starts. The child of vfork has its parent's.
+// Of several copies of the runtime only one starts. A child has its parent's until it has a start time of its
+// own.
 static bool try_anchor(struct subject *subject, uintptr_t address)
 {
     struct store_anchor anchor;

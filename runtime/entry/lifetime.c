@@ -108,8 +108,11 @@ void process_note_starter(uintptr_t address)
         __cxa_atexit(end_unless_ended, NULL, NULL);
 }
 
+// hprof run leaves a process alone while it has no start time, since a new child still has its parent's
+// counts.
 static void take_identity(void)
 {
+    process.start_ns = 0;
     process.pid = (int)SYS(getpid);
     process.parent_key = process.key;
     process.key = run_random_id();

@@ -342,7 +342,8 @@ static long update(struct target *target, const struct segment_file *job)
         if (!wait_a_little(&since_ns, FOLDER_PATIENCE_MS))
             break;
     target->is_locked = locked == 0;
-    long result = job->confirm && !job->confirm(job->context) ? -ECANCELED : open_old(target);
+    bool is_off = job->confirm && (locked == -EWOULDBLOCK || !job->confirm(job->context));
+    long result = is_off ? -ECANCELED : open_old(target);
     if (result == 0)
         result = add_or_replace(target, job);
     if (target->old >= 0)

@@ -14,7 +14,8 @@ struct segment_file {
     uint64_t *offset;
     bool last;       // A pipe or a device can take only one save.
     bool privileged; // The program is setuid, so links are not followed.
-    // If not NULL, it is asked once the folder is locked whether to go on.
+    // If not NULL, it is asked once the folder is locked whether to go on; and while another keeps the
+    // lock, nothing is written.
     bool (*confirm)(void *context);
     void *context;
 };
