@@ -6,6 +6,8 @@
 #include "runtime/save/file.h"
 #include "runtime/save/segment.h"
 
+#include <errno.h>
+
 enum { CHECKPOINT_PATIENCE_MS = 100, SNAPSHOT_PATIENCE_MS = 5000 };
 
 static const struct ending still_running = {.kind = GMON_RUNNING};
@@ -36,12 +38,11 @@ static bool is_still_newest(void *argument)
                                              &(uint64_t){GMON_HEADER_SIZE}, sizeof(uint64_t));
 }
 
-void chore_save(const struct subject *subject, const struct run_identity *run)
+static bool save(const struct subject *subject, const struct run_identity *run, uint64_t start_ns)
 {
-    uint64_t start_ns = sys_clock_ns(CLOCK_MONOTONIC);
     struct store *store = store_copy(subject, CHECKPOINT_PATIENCE_MS);
     if (!store || !is_file_of_run((char *)store->process->path.data, run))
-        return;
+        return false;
     struct buffer segment = {0};
     segment_build(store, &still_running, &segment);
     struct checkpoint checkpoint = {subject, store->saved};
@@ -52,11 +53,22 @@ void chore_save(const struct subject *subject, const struct run_identity *run)
                                 .offset = &checkpoint.saved.offset,
                                 .confirm = is_still_newest,
                                 .context = &checkpoint};
-    if (!segment.failed && file_put_segment(&file) == 0) {
-        checkpoint.saved.last_ns = start_ns;
-        checkpoint.saved.cost_ns = sys_clock_ns(CLOCK_MONOTONIC) - start_ns;
+    long result = segment.failed ? -ENOMEM : file_put_segment(&file);
+    checkpoint.saved.cost_ns = sys_clock_ns(CLOCK_MONOTONIC) - start_ns;
+    if (result == 0)
         subject_write(subject, IN_STORE(subject, saved), &checkpoint.saved, sizeof checkpoint.saved);
-    }
+    return result == 0 || result == -ECANCELED;
+}
+
+// The process is told at once, or it would begin a save of its own during a slow one. After a failure it
+// must.
+void chore_save(const struct subject *subject, const struct run_identity *run)
+{
+    const void *last = IN_STORE(subject, saved.last_ns);
+    uint64_t start_ns = sys_clock_ns(CLOCK_MONOTONIC), before_ns;
+    if (subject_read(subject, last, &before_ns, sizeof before_ns) &&
+        subject_write(subject, last, &start_ns, sizeof start_ns) && !save(subject, run, start_ns))
+        subject_write(subject, last, &before_ns, sizeof before_ns);
 }
 
 static void ask(const struct subject *subject, const void *request)

@@ -2,31 +2,45 @@
 #include "base/sys.h"
 #include "runtime/store/store.h"
 
-enum { FIRST_PAUSE_NS = 50000000, TIMELINE_SHARE = 50 };
+enum { FIRST_PAUSE_NS = 50000000 };
+// A pause lasts at least so many times as long as the last save took. A timeline grows without bound, and
+// each save writes all of it.
+enum { OUTSIDE_COST_SHARE = 3, INSIDE_COST_SHARE = 10, TIMELINE_COST_SHARE = 50 };
+
+static uint64_t pause_after_cost(const struct process *subject, uint64_t pause_ns, uint64_t cost_ns,
+                                 uint64_t share)
+{
+    uint64_t least_ns = cost_ns * (subject->settings.timeline ? TIMELINE_COST_SHARE : share);
+    return pause_ns > least_ns ? pause_ns : least_ns;
+}
 
 // Checkpoints come early, so that one that fails or is late is made up for within the interval. The first
-// pauses are short, so that a program that is killed early has a profile too. A timeline grows without bound,
-// and each save writes all of it.
+// pauses are short, so that a program that is killed early has a profile too.
+static uint64_t usual_pause_ns(const struct process *subject, uint64_t now_ns)
+{
+    uint64_t age_ns = less_or_zero(now_ns, subject->start_ns);
+    return smaller(3 * age_ns > FIRST_PAUSE_NS ? 3 * age_ns : FIRST_PAUSE_NS,
+                   subject->settings.checkpoint_ms * NS_PER_MS * 3 / 5);
+}
+
 uint64_t store_next_checkpoint_ns(const struct store *store, uint64_t now_ns, uint64_t last_cost_ns)
 {
     const struct process *subject = store->process;
-    uint64_t interval_ns = subject->settings.checkpoint_ms * NS_PER_MS;
-    uint64_t age_ns = less_or_zero(now_ns, subject->start_ns);
-    uint64_t pause_ns =
-        smaller(3 * age_ns > FIRST_PAUSE_NS ? 3 * age_ns : FIRST_PAUSE_NS, interval_ns * 3 / 5);
-    pause_ns += subject->settings.timeline ? TIMELINE_SHARE * last_cost_ns : 0;
-    return interval_ns ? now_ns + pause_ns : UINT64_MAX;
+    if (!subject->settings.checkpoint_ms)
+        return UINT64_MAX;
+    return now_ns +
+           pause_after_cost(subject, usual_pause_ns(subject, now_ns), last_cost_ns, OUTSIDE_COST_SHARE);
 }
 
+// The program stands still while it saves, so it must get on between saves however slow they are.
 bool store_checkpoint_is_overdue(const struct store *store, uint64_t now_ns)
 {
     const struct process *subject = store->process;
-    uint64_t last_ns = store->saved.last_ns ?: subject->start_ns;
-    if (!subject->is_observed)
-        return now_ns >= store_next_checkpoint_ns(store, last_ns, store->saved.cost_ns);
+    uint64_t last_ns = store->saved.last_ns ?: subject->start_ns, cost_ns = store->saved.cost_ns;
     uint64_t interval_ns = subject->settings.checkpoint_ms * NS_PER_MS;
-    uint64_t extra_ns = subject->settings.timeline ? 2 * store->saved.cost_ns * TIMELINE_SHARE : 0;
-    return interval_ns && now_ns >= last_ns + interval_ns * 9 / 10 + extra_ns;
+    uint64_t pause_ns = subject->is_observed ? interval_ns * 9 / 10 : usual_pause_ns(subject, last_ns);
+    return interval_ns &&
+           now_ns >= last_ns + 2 * cost_ns + pause_after_cost(subject, pause_ns, cost_ns, INSIDE_COST_SHARE);
 }
 
 bool store_has_requests(const struct store *store)
