@@ -10,15 +10,16 @@ DEPTH = 10_000
 HIGHEST_FREQUENCY = "50000"
 
 
-def slowdowns(bench: Bench, title: str, program: str, size: int, *rest: str) -> list[list[str]]:
-    """`size` is the program's first argument, and is scaled to give each length."""
+def slowdowns(bench: Bench, title: str, lengths: tuple[int, ...], program: str, size: int, *rest: str) -> list[list[str]]:
+    """`size` is the program's first argument, and is scaled to give each length, in seconds."""
     size_per_second = size / seconds(*bench.take_turns([program, str(size), *rest], rounds=1))
     rows = []
-    for length, rounds in (1, bench.rounds), (10, max(bench.rounds // 5, 1)):
+    for length in lengths:
         command = [program, str(round(size_per_second * length)), *rest]
-        ways = [[bench.hprof, "run", "--raw", f"--clock={clock}", "-o", f"{clock}.out", *command]
+        # Checkpoints go by elapsed time, and each of the three programs has a third of that.
+        ways = [[bench.hprof, "run", "--raw", "--checkpoint=3", f"--clock={clock}", "-o", f"{clock}.out", *command]
                 for clock in ("task-clock", "timer")]
-        plain, *sampled = bench.take_turns(command, *ways, rounds=rounds)
+        plain, *sampled = bench.take_turns(command, *ways, rounds=max(bench.rounds // length, 1))
         rows.append([f"{title}, {length} s", *(f"{ratio(usages, plain):.3f}" for usages in sampled),
                      f"{bench.report('task-clock.out')['samples']:,}"])
     return rows
@@ -26,9 +27,10 @@ def slowdowns(bench: Bench, title: str, program: str, size: int, *rest: str) -> 
 
 def run(bench: Bench) -> None:
     loop = bench.link("deep", [Unit(HERE / "deep.c", ("-O2", "-g"))])
-    rows = slowdowns(bench, "Arithmetic", loop, 400, "0") + slowdowns(bench, f"{DEPTH:,} calls deep", loop, 400, str(DEPTH))
+    rows = slowdowns(bench, "Arithmetic", (1, 10), loop, 400, "0")
+    rows += slowdowns(bench, f"{DEPTH:,} calls deep", (1,), loop, 400, str(DEPTH))
     if WORKLOADS["duktape-O2"].is_here(bench):
-        rows += slowdowns(bench, "Duktape", bench.link("plain", WORKLOADS["duktape-O2"].units()), 30)
+        rows += slowdowns(bench, "Duktape", (1, 10), bench.link("plain", WORKLOADS["duktape-O2"].units()), 30)
     bench.table(["Program", "Slowdown", "On the timer", "Samples"], rows)
 
 
