@@ -101,6 +101,15 @@ static bool name_real_assembler(char **compiler, struct error *err)
     return true;
 }
 
+// Through the environment, so that a run that only preprocesses finds hprof.h too.
+static bool offer_header(struct error *err)
+{
+    AUTO_FREE char *folder = installation_find("lib/hprof/include", err);
+    const char *earlier = getenv("CPATH") ?: "";
+    AUTO_FREE char *path = folder ? concat(earlier, *earlier ? ":" : "", folder, NULL) : NULL;
+    return path && setenv("CPATH", path, 1) == 0;
+}
+
 // Ours come first, so that the user's own -g0 or -g3 wins, and no -B of theirs hides our assembler.
 static bool run_instrumenting(char **command, char **compiler, struct intent intent,
                               enum instrument_mode mode, struct error *err)
@@ -137,6 +146,8 @@ bool launcher_run(char **command, enum instrument_mode mode, struct error *err)
 {
     if (operation_obstacle)
         return error_set(err, "%s\nTo count calls, compile with -pg.", operation_obstacle);
+    if (!offer_header(err))
+        return false;
     drop_pg(command);
     char **compiler = skip_wrappers(command);
     AUTO_FREE char *plan = ask(compiler, true, "-###");

@@ -7,6 +7,7 @@ import os
 import platform
 import random
 import signal
+import unittest
 from pathlib import Path
 
 import harness
@@ -75,5 +76,21 @@ class Differential(CsmithCase):
             self.command("gcc", "random.o", "main.o", "-Wl,-z,now", "-o", "profiled")
             run = ["run", "--raw", "--rewrite-after=1", "--timeout=10", "./profiled", 3]
             return plain, self.hprof(*run, status=None), words
+
+        self.compare(run_both)
+
+    @harness.full_only
+    @unittest.skipUnless(platform.machine() == "x86_64", "instrumenting needs x86-64")
+    def test_counted_blocks_change_nothing(self):
+        def run_both(seed):
+            words = self.generate(seed)
+            self.command(*words)
+            plain = self.run_plain(rounds=1)
+            if not plain:
+                return None
+            words = ["instrument", *["--calls-only"] * (seed % 4 == 0), *words]
+            self.assertEqual(self.hprof(*words).stderr, "", words)
+            self.hprof("instrument", "gcc", "random.o", "main.o", "-o", "counted")
+            return plain, self.command("./counted", 1, status=None), words
 
         self.compare(run_both)

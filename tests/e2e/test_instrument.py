@@ -26,8 +26,9 @@ class Case(harness.Case):
         paths = [self.dir / name if (self.dir / name).exists() else SOURCES / name for name in sources]
         compiler = harness.compiler_for(cc or self.cc, paths)
         require(compiler)
+        header = [] if launcher else [f"-I{PREFIX}/include"]
         self.built = self.command(
-            *launcher, *mode, compiler, self.opt, f"-I{PREFIX}/include", "-pthread", *paths, "-o", output, *flags)
+            *launcher, *mode, compiler, self.opt, *header, "-pthread", *paths, "-o", output, *flags)
         return self.dir / output
 
     def executions(self, profile, source, name):
