@@ -60,7 +60,9 @@ class Clock(PretendedCase):
     def test_a_dead_counter_loses_no_time(self):
         for scenario in "plain", "short_threads":
             profile = self.run_on({"DEAD": 1}, scenario, clock="cycles")
-            self.assert_clock(profile, "task-clock", "counts nothing")
+            # A short thread spends about its first half on the timer, so either clock may have most of the time.
+            self.assertIn(profile["clock"], ("task-clock",) if scenario == "plain" else ("task-clock", "timer"))
+            self.assertRegex(" ".join(profile["warnings"]), f"{TAKEN_OVER}: .*counts nothing")
             self.assert_times(profile, "first", "second")
 
     @harness.full_only
