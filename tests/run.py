@@ -3,8 +3,10 @@
 import argparse
 import collections
 import concurrent.futures
+import fnmatch
 import functools
 import multiprocessing
+import os
 import signal
 import sys
 import time
@@ -12,6 +14,8 @@ import unittest
 from pathlib import Path
 
 sys.dont_write_bytecode = True
+
+Record = collections.namedtuple("Record", "name seconds cpu_seconds faults skip_reasons")
 
 
 def flatten(suite):
@@ -34,28 +38,38 @@ def batches(numbers):
     return groups.values()
 
 
+def clocks():
+    """Elapsed seconds, and the CPU seconds of this process and the children that it has waited for."""
+    return time.monotonic(), sum(os.times()[:4])
+
+
 class Recorder(unittest.TestResult):
-    """Keeps one (verdict, name, seconds, detail) for each test, however many subtests it has."""
+    """Keeps one Record for each test, however many subtests it has. The first also pays for setUpClass."""
 
     def __init__(self):
         super().__init__()
         self.records = []
+        self.before = clocks()
+
+    def add(self, name, faults, reasons):
+        now = clocks()
+        self.records.append(Record(name, now[0] - self.before[0], now[1] - self.before[1], faults, reasons))
+        self.before = now
 
     def startTest(self, test):
         self.record_faults_outside_tests()
-        self.started = time.monotonic()
 
     def stopTest(self, test):
         faults = [f"{where}\n{text}" for where, text in self.errors + self.failures]
         faults += ["passed, but is marked as failing" for _ in self.unexpectedSuccesses]
-        reasons = sorted({reason for _, reason in self.skipped})
-        verdict = "failed" if faults else "skipped" if reasons else "passed"
-        self.records.append((verdict, test.id(), time.monotonic() - self.started, "\n".join(faults or reasons)))
+        self.add(test.id(), faults, sorted({reason for _, reason in self.skipped}))
         self.errors, self.failures, self.skipped, self.unexpectedSuccesses = [], [], [], []
 
     def record_faults_outside_tests(self):
-        self.records += [("failed", str(where), 0, text) for where, text in self.errors]
-        self.records += [("skipped", str(where), 0, reason) for where, reason in self.skipped]
+        for where, text in self.errors:
+            self.add(str(where), [text], [])
+        for where, reason in self.skipped:
+            self.add(str(where), [], [reason])
         self.errors, self.skipped = [], []
 
 
@@ -64,6 +78,21 @@ def run_batch(numbers):
     unittest.TestSuite(all_tests()[number] for number in numbers).run(recorder)
     recorder.record_faults_outside_tests()
     return recorder.records
+
+
+def is_expected(reason, listing):
+    """Whether a reason to skip matches one of the patterns in a file, where # starts a comment."""
+    patterns = (line.split("#")[0].strip() for line in Path(listing).read_text().splitlines())
+    return any(fnmatch.fnmatchcase(reason, pattern) for pattern in patterns if pattern)
+
+
+def judge(record):
+    """The label of a test's line, and what follows its name."""
+    faults = list(record.faults)
+    if listing := os.environ.get("HPROF_TEST_EXPECTED_SKIPS"):
+        faults += [f"skipped for a reason that is not in {listing}: {reason}"
+                   for reason in record.skip_reasons if not is_expected(reason, listing)]
+    return "FAIL" if faults else "skip" if record.skip_reasons else "ok", "\n".join(faults or record.skip_reasons)
 
 
 def main():
@@ -86,15 +115,17 @@ def main():
         if signal.getsignal(number) == signal.SIG_IGN:
             signal.signal(number, signal.SIG_DFL)
 
-    counts = collections.Counter()
+    counts, cpu_seconds = collections.Counter(), 0
     with concurrent.futures.ProcessPoolExecutor(options.jobs, multiprocessing.get_context("fork")) as pool:
         for done in concurrent.futures.as_completed([pool.submit(run_batch, batch) for batch in batches(chosen)]):
-            for verdict, name, seconds, detail in done.result():
-                counts[verdict] += 1
-                label = {"passed": "ok", "failed": "FAIL", "skipped": "skip"}[verdict]
-                print(f"{label:4} {seconds:5.1f} s  {name}{': ' if detail else ''}{detail}", flush=True)
-    print(f"{counts['passed']} passed, {counts['failed']} failed, {counts['skipped']} skipped")
-    return 1 if counts["failed"] else 0
+            for record in done.result():
+                label, detail = judge(record)
+                counts[label] += 1
+                cpu_seconds += record.cpu_seconds
+                times = f"{record.seconds:5.1f} s {record.cpu_seconds:5.1f} s CPU"
+                print(f"{label:4} {times}  {record.name}{': ' if detail else ''}{detail}", flush=True)
+    print(f"{counts['ok']} passed, {counts['FAIL']} failed, {counts['skip']} skipped; {cpu_seconds:.0f} s of CPU time")
+    return 1 if counts["FAIL"] else 0
 
 
 if __name__ == "__main__":
