@@ -44,6 +44,16 @@ def require(*tools):
             raise unittest.SkipTest(f"{tool} is not installed")
 
 
+@functools.cache
+def machine_offers(user=None):
+    """The perf events that a user may sample here, and "waits" if blocked threads can be looked at."""
+    with tempfile.TemporaryDirectory(prefix="hprof-probe-") as folder:
+        os.chmod(folder, 0o755)
+        subprocess.run(["cc", "-D_GNU_SOURCE", PROGRAMS / "probe.c", "-o", f"{folder}/probe"],
+                       env=clean_environment(), check=True)
+        return subprocess.check_output([f"{folder}/probe"], env=clean_environment(), text=True, user=user).split()
+
+
 def in_cell(method, cc, opt):
     """A test's name and method for one compiler and optimisation level."""
 
@@ -168,6 +178,7 @@ class Profile(dict):
 
 class Case(unittest.TestCase):
     cc, opt = "gcc", "-O2"
+    widest_error = 0.15
     maxDiff = None
 
     def __init__(self, name="runTest"):
@@ -277,8 +288,20 @@ class Case(unittest.TestCase):
         """A program that runs its arguments with perf_event denied."""
         return self.build("runtime/without_perf.c", hooks=(), way="glibc")
 
+    def require_event(self, name="task-clock"):
+        if name not in machine_offers():
+            self.skipTest(f"perf_event offers no {name} here")
+
+    def require_waits(self, user=None):
+        if "waits" not in machine_offers(user):
+            self.skipTest("waits cannot be watched here")
+
     def assert_share(self, measured, truth, samples, what="share", slack=0.0):
-        """Compares two shares (0 to 1). `slack` is for an error of known cause and size, not for noise."""
+        """Compares two shares (0 to 1). `slack` is for an error of known cause and size, not for noise.
+
+        Few samples excuse no more than `widest_error`. That is ample for work in stretches of several periods, which
+        errs only at their ends. Work that is mixed more finely needs 200 samples.
+        """
         self.assertGreaterEqual(samples, 25, f"too few samples to judge {what}")
-        allowed = tolerance(min(max(truth, 0.0), 1.0), samples) + slack
+        allowed = min(tolerance(min(max(truth, 0.0), 1.0), samples), self.widest_error) + slack
         self.assertAlmostEqual(measured, truth, delta=allowed, msg=f"{what}, from {samples} samples")

@@ -25,9 +25,8 @@ class FirstScreen(harness.Case):
         self.assertNotRegex(expanded, r"0/0|per call")
 
     def test_waits_of_all_threads_are_ranked_first(self):
+        self.require_waits()
         summary = self.hprof("run", "--wall", self.build("report/sleepers.c", way="run", opt="-O0")).stderr
-        if "Waiting time was not recorded" in summary:
-            self.skipTest("waits cannot be watched here")
         text = self.hprof().stdout
         self.assertRegex(text, r"Longest waits, over all threads\n.*\n.* 8  waiting in usleep, from crowd .*\n")
         self.assertRegex(text, r"(?s)Longest waits.* 1  waiting in usleep, from main.*Flat profile.*of each thread")

@@ -2,6 +2,7 @@
 import os
 import re
 import subprocess
+import unittest
 from pathlib import Path
 
 import gprof_cases as cases
@@ -39,12 +40,21 @@ class RealPrograms(harness.Case):
         program = self.record("report/copies.cc")
         cases.compare_each_flag(self, cases.NATIVE, program, cases.each_flag("main", "", "copies.cc"))
 
-    def test_each_flag_on_duktape(self):
-        if "HPROF_TEST_GPROF_PROFILES" not in os.environ or not (DUKTAPE / "duktape.c").exists():
-            self.skipTest("takes minutes: needs duktape-dev and HPROF_TEST_GPROF_PROFILES")
-        program = self.record(harness.ROOT / "bench/javascript.c", DUKTAPE / "duktape.c", flags=[f"-I{DUKTAPE}", "-lm"])
+    def compare_on_duktape(self, opt):
+        if not (DUKTAPE / "duktape.c").exists():
+            self.skipTest("duktape-dev is not installed")
+        sources = harness.ROOT / "bench/javascript.c", DUKTAPE / "duktape.c"
+        program = self.record(*sources, flags=[f"-I{DUKTAPE}", "-lm"], opt=opt)
         flags = cases.each_flag("duk_js_execute_bytecode", "duk__js_execute_bytecode_inner", "duktape.c")
         cases.compare_each_flag(self, cases.NATIVE, program, flags)
+
+    @harness.full_only
+    def test_each_flag_on_duktape(self):
+        self.compare_on_duktape("-O0")
+
+    @unittest.skipUnless("HPROF_TEST_GPROF_PROFILES" in os.environ, "long: set HPROF_TEST_GPROF_PROFILES")
+    def test_each_flag_on_optimised_duktape(self):
+        self.compare_on_duktape("-O2")
 
     def test_where_gprof_is_right_the_corrections_change_nothing(self):
         program = self.build("gprof/ring.c", way="glibc", opt="-O0", flags=["-Wl,-z,now"])

@@ -60,15 +60,15 @@ class Repeat(Series):
         self.assertEqual(len(self.profile("a.out", "b.out")["runs"]), 1)
 
     def check_brief_runs(self, clock):
-        result = self.run_series(f"--repeat 200 --clock {clock}", "brief")
+        self.run_series(f"--repeat 200 --clock {clock}", "brief")
         profile = self.profile()
-        if profile["clock"] != clock:
-            self.skipTest(f"{clock} is not allowed here: {result.stderr[:100]}")
+        self.assertEqual(profile["clock"], clock)
         self.assertEqual(profile.calls("larger"), 200)
         self.assertGreater(profile.function("larger")["total_percent"],
                            max([row["total_percent"] for row in profile.rows("smaller") + profile.rows("[unsampled]")]))
 
     def test_brief_runs_are_ranked_on_task_clock(self):
+        self.require_event("task-clock")
         self.check_brief_runs("task-clock")
 
     @harness.full_only

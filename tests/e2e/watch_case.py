@@ -1,5 +1,4 @@
 """What the tests of stat, attaching and top share. They watch only processes that they have started."""
-import json
 import os
 import time
 from pathlib import Path
@@ -32,11 +31,6 @@ class WatchCase(harness.Case):
         if queued > running:
             self.skipTest("the machine was too busy for the workload to keep its rhythm")
         self.assertAlmostEqual(cpus, 0.20, delta=0.03)
-
-    def require_event(self, name="task-clock"):
-        (event,) = json.loads(self.hprof("list", "--format=json", name).stdout)["events"]
-        if not event["works"]:
-            self.skipTest(f"{name}: {event['reason']}")
 
     def require_whole_cpus(self):
         self.require_event("task-clock:k")
