@@ -16,6 +16,13 @@ WAY_AND_CLOCK = {
     ("clang", "-O2"): ("env", "timer"),
 }
 
+PAUSE_ERROR = 0.06
+
+
+def nearest_truth(profile, measured, clocked):
+    """The stopwatch runs on while the profiler works, so the truth may be lower by the profiler's own time."""
+    return min(max(measured, clocked - profile["overhead_seconds"]), clocked)
+
 
 class RuntimeCase(harness.Case):
     cpu = platform.machine()
@@ -66,9 +73,7 @@ class RuntimeCase(harness.Case):
             spent[name.rstrip(b"\0").decode()] += seconds
         return spent
 
-    def require_clock(self, name):
-        if self.command(self.compile_tool("has_clock.c"), name, status=None).returncode:
-            self.skipTest(f"perf_event offers no {name} here")
+    require_clock = harness.Case.require_event
 
     def require_command(self, reason, *command):
         if self.command(*command, status=None, stdout=subprocess.DEVNULL).returncode:
@@ -80,14 +85,13 @@ class RuntimeCase(harness.Case):
     def assert_seconds(self, profile, measured, truth, what):
         """Compares a sampled time with the stopwatch.
 
-        The stopwatch runs on while the profiler works, so the truth may be lower by the profiler's own time.
         The faster samples at the start of a run say nothing about the rest, and so count as ordinary ones.
         """
-        cpu, overhead = profile["cpu_seconds"], profile["overhead_seconds"]
+        cpu = profile["cpu_seconds"]
         self.assertGreater(measured, 0, f"{what} has no time")
-        nearest_truth = min(max(measured, truth - overhead), truth)
+        truth = nearest_truth(profile, measured, truth)
         samples = min(profile["samples"], round(cpu * 1000))
-        self.assert_share(measured / cpu, nearest_truth / cpu, samples, f"{what}'s share of {cpu:.3f} s")
+        self.assert_share(measured / cpu, truth / cpu, samples, f"{what}'s share of {cpu:.3f} s")
 
     def assert_times(self, profile, *names):
         spent = self.stopwatch()
@@ -95,6 +99,18 @@ class RuntimeCase(harness.Case):
         for name in names:
             self.assertIn(name, spent)
             self.assert_seconds(profile, profile.function(name)["total_seconds"], spent[name], name)
+
+    def assert_pause_left_out(self, profile):
+        """`wanted` keeps its time, and the run has no more than that: `unwanted` ran in the pause.
+
+        Samples divide the CPU time between the pause and the rest, but they err only where a stretch of work begins or
+        ends. So the limit is far below a binomial's, and it is a fixed share of the work.
+        """
+        spent = self.stopwatch()
+        allowed = PAUSE_ERROR * (spent["wanted"] + spent["unwanted"])
+        measured = profile.function("wanted")["total_seconds"]
+        self.assertAlmostEqual(measured, nearest_truth(profile, measured, spent["wanted"]), delta=allowed)
+        self.assertAlmostEqual(profile["cpu_seconds"], spent["wanted"], delta=allowed)
 
     def assert_contains(self, profile, outer, *inner):
         """Stacks are whole: `outer` has at least 99% of the time of functions that ran only below it."""

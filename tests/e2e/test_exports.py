@@ -237,7 +237,7 @@ class Events(Consumers):
 volatile long n;
 void touch(void) { char *p = malloc(4000 * 4096); for (int i = 0; i < 4000; i++) p[i * 4096] = 1; }
 void spin(void) { for (clock_t end = clock() + 40000; n++ % 99999 || clock() < end;); }
-void nap(void) { usleep(50000); }
+void nap(void) { usleep(200000); }
 int main(void) { touch(); spin(); nap(); }
 """
 
@@ -246,10 +246,9 @@ int main(void) { touch(); spin(); nap(); }
         self.hprof("run", *options, self.build("events.c", opt="-O0", way="run"))
 
     def test_every_format_follows_the_event(self):
+        self.require_event("page-faults")
         self.record("-e", "page-faults")
-        faults = (self.profile().function("touch").get("events") or {}).get("page-faults")
-        if faults is None:
-            self.skipTest("page faults cannot be sampled here")
+        faults = self.profile().function("touch")["events"]["page-faults"]
 
         def output(*options):
             return self.hprof(*options, "--event=page-faults").stdout
@@ -269,7 +268,7 @@ int main(void) { touch(); spin(); nap(); }
         self.record("--wall", "--timeline")
         _, total = sums(read_speedscope(self.hprof("--format=speedscope", "--event=wall").stdout))
         self.assertAlmostEqual(total["nap"], self.profile("--event=wall").function("nap")["total_seconds"], delta=1e-6)
-        self.assertGreater(total["nap"], 0.025)
+        self.assertGreater(total["nap"], 0.1)
         by_cpu = self.profile("--group-by=cpu")
         self.assertAlmostEqual(whole(by_cpu), whole(self.profile()), delta=1e-6)
         self.assertIn(by_cpu["functions"][0]["name"], [f"CPU {cpu}" for cpu in os.sched_getaffinity(0)])

@@ -68,26 +68,18 @@ class Counting(RuntimeCase):
         wrong = [(g, f) for g in range(count) for f in range(count) if counted.get((f"g{g}", f"f{f}")) != 2]
         self.assertEqual(wrong[:10], [])
 
-    def assert_wanted_time(self, profile):
-        """Samples divide the CPU time between the pause and the rest, so both figures are shares of all of it."""
-        spent = self.stopwatch()
-        whole = spent["wanted"] + spent["unwanted"]
-        samples = min(profile["samples"], round(whole * 1000))
-        for what, seconds in ("wanted", profile.function("wanted")["total_seconds"]), ("the run", profile["cpu_seconds"]):
-            self.assert_share(seconds / whole, spent["wanted"] / whole, samples, what)
-
     def test_moncontrol_pauses_counts_and_time(self):
-        profile = self.record(self.compile("control.c"), "paused")
+        profile = self.record(self.compile("control.c"), "paused", env={"WORK_SCALE": 3})
         self.assert_calls(profile, wanted=2)
-        self.assert_wanted_time(profile)
+        self.assert_pause_left_out(profile)
         self.assertEqual([row for row in profile.rows("unwanted") if row["calls"] or row["total_seconds"]], [])
 
     def test_monstartup_and_mcleanup_by_hand(self):
         self.compile("control.c", "-c", output="control.o")
         program = self.build("control.o", hooks=(), way="run" if self.way == "run" else "pkg-config")
-        profile = self.record(program, "by_hand")
+        profile = self.record(program, "by_hand", env={"WORK_SCALE": 3})
         self.assert_calls(profile, wanted=2)
-        self.assert_wanted_time(profile)
+        self.assert_pause_left_out(profile)
         self.assertEqual([row for row in profile.rows("unwanted") if row["calls"]], [])
 
     def test_gnu_gprof_reads_the_same_counts(self):

@@ -55,7 +55,7 @@ class Threads(RuntimeCase):
         self.assert_contains(self.check("side_by_side"), "named_worker", "in_thread")
 
     def test_thousands_of_short_threads(self):
-        profile = self.record(self.compile("threads.c"), "thousands")
+        profile = self.record(self.compile("threads.c"), "thousands", env={"WORK_SCALE": 2 if self.clock else 1})
         self.assert_calls(profile, short_job=2000)
         self.assert_times(profile, "short_job", "in_main")
         early, late = ([int(word) for word in line.split()] for line in self.done.stdout.splitlines())

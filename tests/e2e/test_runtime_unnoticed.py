@@ -17,7 +17,7 @@ class Unnoticed(RuntimeCase):
     def test_no_wait_is_interrupted(self):
         # A hardware counter's late interrupt is the one known exception.
         self.clock = self.clock or "task-clock"
-        self.check("waits", functions=["after"], env=FAST, quiet=False)
+        self.check("waits", functions=["after"], env={**FAST, "WORK_SCALE": 3}, quiet=False)
 
     def test_errno_is_kept(self):
         self.check("keeps_errno", functions=["keeps_errno"], env=FAST)

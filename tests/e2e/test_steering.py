@@ -20,10 +20,10 @@ class SteeringCase(RuntimeCase):
 @harness.across_compilers
 class Header(SteeringCase):
     def test_stop_and_start(self):
-        profile = self.record(self.steer(), "window")
+        profile = self.record(self.steer(), "window", env={"WORK_SCALE": 6})
         self.assertEqual(profile.calls("tick"), 101)
         self.assert_absent(profile, "unwanted")
-        self.assertGreater(profile.function("wanted")["total_percent"], 75)
+        self.assert_pause_left_out(profile)
 
     def test_dump_and_reset(self):
         program = self.steer()

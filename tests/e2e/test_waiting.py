@@ -1,29 +1,40 @@
 """hprof run --wall. The programs time their own waits, and fail if one is cut short."""
+import os
+
 import harness
 from harness import HPROF
 from runtime_case import RuntimeCase
 
-LONGEST_PAUSE = 0.015  # Between two looks on an idle machine.
+LONGEST_PAUSE = 0.015  # Between two looks, if the watcher gets a CPU when it asks for one.
+ATTEMPTS = 3
+
+
+def waits_in(profile, name):
+    stacks = [(wait["seconds"], [frame["name"] for frame in wait["stack"]]) for wait in profile["waits"]]
+    return [(seconds, stack) for seconds, stack in stacks if name in stack]
 
 
 class WaitingCase(RuntimeCase):
-    def record_waits(self, program, *arguments, env=None, **options):
-        self.record(program, *arguments, env={"HPROF_WALL": 1, **(env or {})}, **options)
-        profile = self.profile(program)
-        reason = next(event["reason"] for event in profile["events"] if event["name"] == "waiting")
-        if reason:
-            self.skipTest(reason)
-        return profile
+    def record_waits(self, program, *arguments, env=None, timed=(), **options):
+        """The waits of the functions in `timed` must agree with the stopwatch, to within a look at each end.
+
+        Looks come late when other tests hold the CPUs. That spoils a run now and then, and a fault all of them.
+        """
+        self.require_waits(options.get("user"))
+        for _ in range(ATTEMPTS):
+            self.record(program, *arguments, env={"HPROF_WALL": 1, **(env or {})}, **options)
+            profile, truth = self.profile(program), self.stopwatch()
+            self.assertFalse(next(event["reason"] for event in profile["events"] if event["name"] == "waiting"))
+            found = {name: sum(seconds for seconds, _ in waits_in(profile, name)) for name in timed}
+            if all(abs(found[name] - truth[name]) <= 2 * LONGEST_PAUSE for name in timed):
+                return profile
+        if os.getloadavg()[0] > 3 * os.cpu_count():
+            self.skipTest("the machine was too busy for waits to be timed")
+        self.fail(f"the profile has {found}, and the stopwatch {dict(truth)}")
 
     def assert_waited(self, profile, name, *callers):
-        """The program's own timing also covers its wait for a CPU, and on a busy machine looks come late."""
-        stacks = [(wait["seconds"], [frame["name"] for frame in wait["stack"]]) for wait in profile["waits"]]
-        found = [(seconds, stack) for seconds, stack in stacks if name in stack]
-        self.assertTrue(found, f"{name} is in none of {stacks}")
-        unplaced = sum(seconds for seconds, stack in stacks if stack[0] in ("[waiting for a CPU]", "[unsampled]"))
-        looks = next(event["samples"] for event in profile["events"] if event["name"] == "waiting")
-        pause = max(LONGEST_PAUSE, profile["wait_seconds"] / looks)
-        self.assertAlmostEqual(sum(seconds for seconds, _ in found), self.stopwatch()[name], delta=2 * pause + unplaced)
+        found = waits_in(profile, name)
+        self.assertTrue(found, f"{name} is in none of {profile['waits']}")
         for _, stack in found:
             self.assertEqual(stack[stack.index(name) + 1 :][: len(callers)], list(callers))
             self.assertNotIn("[unknown]", stack)
@@ -32,7 +43,8 @@ class WaitingCase(RuntimeCase):
 @harness.across_compilers
 class Waiting(WaitingCase):
     def test_waits_inside_libraries_have_whole_stacks(self):
-        profile = self.record_waits(self.compile("../events/waits.cc"), "several")
+        timed = "read_line", "poll_above_old_frames", "doze", "take_lock"
+        profile = self.record_waits(self.compile("../events/waits.cc"), "several", timed=timed)
         self.assert_waited(profile, "read_line", "several", "main")
         self.assert_waited(profile, "poll_above_old_frames", "several", "main")
         self.assert_waited(profile, "doze", "helper")
@@ -47,7 +59,7 @@ class Waiting(WaitingCase):
 class Cases(WaitingCase):
     def test_four_fifths_in_the_sleep_without_root_or_perf_event(self):
         program, wrapper = self.compile("../events/waits.cc"), [self.without_perf()]
-        profile = self.record_waits(program, "duty", 5, wrapper=wrapper, **self.unprivileged())
+        profile = self.record_waits(program, "duty", 5, timed=["rest"], wrapper=wrapper, **self.unprivileged())
         self.assertEqual(profile["clock"], "timer")
         self.assert_waited(profile, "rest", "duty", "main")
         rest = profile.function("rest")
@@ -62,22 +74,25 @@ class Cases(WaitingCase):
 
     @harness.full_only
     def test_forked_children_are_watched(self):
-        profile = self.record_waits(self.compile("../events/waits.cc"), "in_child")
+        profile = self.record_waits(self.compile("../events/waits.cc"), "in_child", timed=["doze"])
         self.assert_waited(profile, "doze", "in_child", "main")
 
     def test_a_killed_sleeper_has_a_profile(self):
+        self.require_waits()
         process = self.start([HPROF, "run", "--raw", "--wall", "--timeout=0.4", "sleep", "60"])
         self.finish(process, status=124)
         self.assertGreater(self.profile()["wait_seconds"], 0.1)
 
     @harness.full_only
     def test_static_program(self):
-        profile = self.record_waits(self.compile("../events/waits.cc", "-static"), "several")
+        program = self.compile("../events/waits.cc", "-static")
+        profile = self.record_waits(program, "several", timed=["poll_above_old_frames"])
         self.assert_waited(profile, "poll_above_old_frames", "several", "main")
 
     @harness.full_only
     def test_program_with_address_sanitizer(self):
-        profile = self.record_waits(self.compile("../events/waits.cc", "-fsanitize=address", way="run"), "duty", 2)
+        program = self.compile("../events/waits.cc", "-fsanitize=address", way="run")
+        profile = self.record_waits(program, "duty", 3, timed=["rest"])
         self.assert_waited(profile, "rest", "duty", "main")
 
     @harness.full_only

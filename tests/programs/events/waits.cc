@@ -8,16 +8,24 @@
 #include <sys/epoll.h>
 #include <thread>
 
-HELPER double now()
+// A clock that stands still while the thread is on a CPU or in the queue for one.
+HELPER double blocked_seconds()
 {
-    return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
+    char text[100] = "", *rest;
+    int fd = open("/proc/thread-self/schedstat", O_RDONLY);
+    CHECK(fd >= 0 && read(fd, text, sizeof text - 1) > 0);
+    timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    close(fd);
+    double running_ns = strtod(text, &rest), queued_ns = strtod(rest, NULL);
+    return (double)now.tv_sec + ((double)now.tv_nsec - running_ns - queued_ns) / 1e9;
 }
 
-#define TIMED(...)                                  \
-    do {                                            \
-        double since_ = now();                      \
-        __VA_ARGS__;                                \
-        stopwatch_record(__func__, now() - since_); \
+#define TIMED(...)                                              \
+    do {                                                        \
+        double since_ = blocked_seconds();                      \
+        __VA_ARGS__;                                            \
+        stopwatch_record(__func__, blocked_seconds() - since_); \
     } while (0)
 
 DISTINCT void busy()
@@ -51,7 +59,7 @@ DISTINCT void take_lock(std::mutex &lock)
 
 DISTINCT void doze()
 {
-    TIMED(std::this_thread::sleep_for(std::chrono::milliseconds(100)));
+    TIMED(std::this_thread::sleep_for(std::chrono::milliseconds(200)));
 }
 
 DISTINCT void leave_frames(int depth)
@@ -66,7 +74,7 @@ DISTINCT void poll_above_old_frames(size_t size)
 {
     void *room = alloca(size);
     HIDE(room);
-    TIMED(CHECK(poll(NULL, 0, 100) == 0));
+    TIMED(CHECK(poll(NULL, 0, 200) == 0));
 }
 
 DISTINCT void helper(std::mutex &lock, int fd)

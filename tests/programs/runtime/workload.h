@@ -59,14 +59,21 @@ HELPER void stopwatch_record(const char *function, double seconds)
     for (long turn_ = 0; turn_ < (turns); turn_++) \
     HIDE(turn_)
 
+// A test that needs more samples lengthens all work by the factor $WORK_SCALE.
+HELPER double work_scale(void)
+{
+    const char *factor = getenv("WORK_SCALE");
+    return factor ? (double)strtol(factor, NULL, 10) : 1;
+}
+
 // Repeats a statement for `ms` of the thread's CPU time, and records the time under the function's name.
-#define REPEAT_FOR(ms, ...)                                          \
-    do {                                                             \
-        double start_ = thread_seconds(), spent_;                    \
-        do {                                                         \
-            __VA_ARGS__;                                             \
-        } while ((spent_ = thread_seconds() - start_) * 1e3 < (ms)); \
-        stopwatch_record(__func__, spent_);                          \
+#define REPEAT_FOR(ms, ...)                                                          \
+    do {                                                                             \
+        double goal_ = work_scale() * (ms) / 1e3, start_ = thread_seconds(), spent_; \
+        do {                                                                         \
+            __VA_ARGS__;                                                             \
+        } while ((spent_ = thread_seconds() - start_) < goal_);                      \
+        stopwatch_record(__func__, spent_);                                          \
     } while (0)
 
 #define WORK(ms) REPEAT_FOR(ms, SPIN(100000))
