@@ -50,7 +50,7 @@ class Foreign:
         flags = cases.each_flag("ping", "twice", "ring.c")
         cases.compare_each_flag(self, self.target, program, flags if harness.FULL else flags[:1])
         choices = re.search(r"choose one of: (.*)", self.hprof("--format=none", program, status=2).stderr)[1]
-        for name in choices.split():
+        for name in sorted(set(choices.split()) - {"perfetto"}):  # A classic file has no timeline.
             with self.subTest(name):
                 self.hprof(f"--format={name}", "-o", f"report.{name}", program)
                 data = (self.dir / f"report.{name}").read_bytes()
