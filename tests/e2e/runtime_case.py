@@ -16,8 +16,6 @@ WAY_AND_CLOCK = {
     ("clang", "-O2"): ("env", "timer"),
 }
 
-PAUSE_ERROR = 0.06
-
 
 def nearest_truth(profile, measured, clocked):
     """The stopwatch runs on while the profiler works, so the truth may be lower by the profiler's own time."""
@@ -26,6 +24,7 @@ def nearest_truth(profile, measured, clocked):
 
 class RuntimeCase(harness.Case):
     cpu = platform.machine()
+    pause_error = 0.06
 
     def setUp(self):
         self.way, self.clock = WAY_AND_CLOCK[self.cc, self.opt]
@@ -107,7 +106,7 @@ class RuntimeCase(harness.Case):
         ends. So the limit is far below a binomial's, and it is a fixed share of the work.
         """
         spent = self.stopwatch()
-        allowed = PAUSE_ERROR * (spent["wanted"] + spent["unwanted"])
+        allowed = self.pause_error * (spent["wanted"] + spent["unwanted"])
         measured = profile.function("wanted")["total_seconds"]
         self.assertAlmostEqual(measured, nearest_truth(profile, measured, spent["wanted"]), delta=allowed)
         self.assertAlmostEqual(profile["cpu_seconds"], spent["wanted"], delta=allowed)

@@ -20,6 +20,7 @@ class Emulated:
     """Mixed into a class of tests, to change how it builds and starts programs."""
 
     cpu = "aarch64"
+    pause_error = 0.2  # The run's CPU time includes the emulator's start.
     widest_error = 0.25  # Slow walks make the runtime skip samples, and their time goes to whatever runs next.
     mutual_depth = 100  # An emulated walk over 1,000 frames takes 10 ms, and the runtime then skips most samples.
 
