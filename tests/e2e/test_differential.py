@@ -86,7 +86,8 @@ class Differential(CsmithCase):
             words = self.generate(seed)
             self.command(*words)
             plain = self.run_plain(rounds=1)
-            if not plain:
+            # clang may drop an endless loop with all of main, which then runs into whatever code follows.
+            if not plain or "checksum" not in plain.stdout:
                 return None
             words = ["instrument", *["--calls-only"] * (seed % 4 == 0), *words]
             self.assertEqual(self.hprof(*words).stderr, "", words)
