@@ -26,8 +26,8 @@ enum { MOST_SUBJECTS = 512, THREAD_STACK_SIZE = 512 << 10 };
 
 struct ward {
     struct subject subject;
-    uint64_t save_ns, alert_ns; // UINT64_MAX is never.
-    uint64_t saved_cpu_ns;
+    uint64_t save_ns, alert_ns;      // UINT64_MAX is never.
+    uint64_t tried_ns, tried_cpu_ns; // When a save was last tried, and the process's CPU time then.
     bool is_due;
 };
 
@@ -110,7 +110,7 @@ static void search(struct observer *observer)
     observer->search_ns = now_ns + MIN(pause_ns, LONGEST_SEARCH_PAUSE_NS);
 }
 
-// One that has not run has nothing new, and is told that its checkpoint is fresh.
+// One that has not run since a save that succeeded has nothing new, and is told that its checkpoint is fresh.
 static bool needs_saving(struct ward *ward, uint64_t now_ns)
 {
     struct glance glance;
@@ -120,8 +120,9 @@ static bool needs_saving(struct ward *ward, uint64_t now_ns)
     if (!is_there || glance.store.has_ended || has_own_watcher(&glance))
         return false;
     uint64_t cpu_ns = sys_clock_ns(sys_process_clock(ward->subject.pid));
-    bool is_unchanged = cpu_ns == ward->saved_cpu_ns && glance.store.saved.last_ns;
-    ward->saved_cpu_ns = cpu_ns;
+    bool is_unchanged = cpu_ns == ward->tried_cpu_ns && glance.store.saved.last_ns >= ward->tried_ns;
+    ward->tried_ns = now_ns;
+    ward->tried_cpu_ns = cpu_ns;
     if (is_unchanged)
         subject_write(&ward->subject, IN_STORE(&ward->subject, saved.last_ns), &now_ns, sizeof now_ns);
     return !is_unchanged;
@@ -191,7 +192,7 @@ static void serve(struct observer *observer, unsigned request, int head)
         struct glance glance;
         any |= ward->is_due = id_list_has(&family, ward->subject.pid) && glance_at(&ward->subject, &glance) &&
                               !has_own_watcher(&glance);
-        ward->saved_cpu_ns = 0;
+        ward->tried_cpu_ns = 0;
     }
     AUTO_FREE char *name = xasprintf(SNAPSHOT_ANSWER_PREFIX "%u", request);
     int *answer = release_answer(observer, request);

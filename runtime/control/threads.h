@@ -13,6 +13,7 @@ struct sampling {
     char private_stack[PRIVATE_STACK_SIZE];
     struct clocks clocks;
     unsigned signal_changes;
+    uint64_t former_signals;  // A bit for each that it has left.
     struct weight skipped[2]; // Of the timer and of the event.
     uint64_t walk_cost_ns;    // A slow average.
     struct fold stack;

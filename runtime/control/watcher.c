@@ -57,7 +57,7 @@ static void save_if_changed(struct agenda *agenda)
 {
     uint64_t cpu_ns = store_process_cpu_ns(&store), before_ns = sys_clock_ns(CLOCK_THREAD_CPUTIME_ID);
     if (cpu_ns != agenda->saved_cpu_ns || process.settings.wall)
-        save_checkpoint(true);
+        save_checkpoint(SAVER_WATCHER);
     agenda->saved_cpu_ns = cpu_ns;
     agenda->save_ns = store_next_checkpoint_ns(&store, sys_clock_ns(CLOCK_MONOTONIC),
                                                sys_clock_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns);
@@ -240,17 +240,24 @@ void watcher_resume(void)
     watcher_start(started_ns != 0);
 }
 
+void watcher_notice_orphaning(void)
+{
+    if (process.is_observed && SYS(getppid) != process.parent_pid)
+        process.is_observed = false;
+}
+
 void watcher_tick(uint64_t now_ns)
 {
     if (save_has_outlived_death(now_ns))
         store.has_ended = false;
     if (store.watcher || store.has_ended || now_ns < process.start_ns + BRIEF_NS)
         return;
+    watcher_notice_orphaning();
     if (!started_ns || now_ns >= started_ns + RESTART_PAUSE_NS)
         watcher_start(true);
     if (!store.watcher && store_checkpoint_is_overdue(&store, now_ns) && save_lock(false)) {
         if (!store.has_ended)
-            save_checkpoint(false);
+            save_checkpoint(SAVER_SAMPLE);
         save_unlock();
     }
 }

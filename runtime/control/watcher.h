@@ -19,6 +19,8 @@ void watcher_summon(void);
 // Around a change of the program's rights, in any thread.
 void watcher_suspend(void);
 void watcher_resume(void);
+// hprof run cannot find an orphan, and may have ended. Needs no blocked signals.
+void watcher_notice_orphaning(void);
 // From a timer signal. Replaces one that has gone, and saves a checkpoint that nobody else has saved.
 void watcher_tick(uint64_t now_ns);
 void watcher_after_fork(void);

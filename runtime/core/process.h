@@ -15,7 +15,6 @@ struct process {
     bool file_each;        // GMON_OUT_PREFIX asked for a file for each process.
     bool writes_classic_records;
     bool privileged;        // By setuid or the like.
-    bool is_observed;       // An ancestor saves its checkpoints and takes its snapshots from outside.
     bool is_under_valgrind; // Then calls are counted, and nothing else is done.
     int32_t rank;
     uint32_t rank_count;
@@ -25,7 +24,7 @@ struct process {
     const atomic_size_t *peak_bytes; // Of the runtime's memory.
 
     // Set at the start and in the child of a fork.
-    int pid;
+    int pid, parent_pid;
     uint64_t run_id, key, parent_key;
     struct buffer path; // Of the profile.
 
@@ -36,7 +35,8 @@ struct process {
     // Written by any thread.
     _Atomic uint64_t helper_ns, watcher_ns; // CPU time of our own tasks. Only the first are in the process.
     _Atomic uint64_t *forks;                // Shared with the children, which count themselves.
-    atomic_uint flags;                      // GMON_PROCESS_*.
+    atomic_bool is_observed; // An ancestor saves its checkpoints and takes its snapshots from outside.
+    atomic_uint flags;       // GMON_PROCESS_*.
     // Bit 0 is set during a pause. The rest is then the active time so far, and otherwise the paused time.
     _Atomic uint64_t pause;
 };

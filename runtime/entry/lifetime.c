@@ -113,7 +113,9 @@ void process_note_starter(uintptr_t address)
 static void take_identity(void)
 {
     process.start_ns = 0;
-    process.pid = (int)SYS(getpid);
+    int pid = (int)SYS(getpid);
+    process.parent_pid = process.pid && pid != 1 ? process.pid : (int)SYS(getppid);
+    process.pid = pid;
     process.parent_key = process.key;
     process.key = run_random_id();
     process.start_cpu_ns = store_process_cpu_ns(&store);
@@ -130,6 +132,7 @@ static void start_elapsed_time(void)
 // Whether a fork succeeded is known only to its child.
 static void before_fork(void)
 {
+    watcher_notice_orphaning();
     if (!process.forks) {
         long page =
             SYS(mmap, 0, sizeof *process.forks, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);

@@ -339,10 +339,11 @@ static long update(struct target *target, const struct segment_file *job)
 {
     long folder = open_folder(target, O_RDONLY | O_DIRECTORY), locked;
     for (uint64_t since_ns = 0; (locked = SYS(flock, folder, LOCK_EX | LOCK_NB)) == -EWOULDBLOCK;)
-        if (!wait_a_little(&since_ns, FOLDER_PATIENCE_MS))
+        if (job->may_not_wait || !wait_a_little(&since_ns, FOLDER_PATIENCE_MS))
             break;
     target->is_locked = locked == 0;
-    bool is_off = job->confirm && (locked == -EWOULDBLOCK || !job->confirm(job->context));
+    bool is_off =
+        (job->may_not_wait && locked == -EWOULDBLOCK) || (job->confirm && !job->confirm(job->context));
     long result = is_off ? -ECANCELED : open_old(target);
     if (result == 0)
         result = add_or_replace(target, job);

@@ -12,10 +12,10 @@ struct segment_file {
     // Where an older segment with this key was put, or 0 if there can be none. It is read and updated while
     // the folder is locked, and may be out of date.
     uint64_t *offset;
-    bool last;       // A pipe or a device can take only one save.
-    bool privileged; // The program is setuid, so links are not followed.
-    // If not NULL, it is asked once the folder is locked whether to go on; and while another keeps the
-    // lock, nothing is written.
+    bool last;         // A pipe or a device can take only one save.
+    bool may_not_wait; // It is skipped if the folder is locked, which may be the program's own doing.
+    bool privileged;   // The program is setuid, so links are not followed.
+    // If not NULL, it is asked once the folder is locked whether to go on.
     bool (*confirm)(void *context);
     void *context;
 };

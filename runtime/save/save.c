@@ -18,6 +18,7 @@ static _Atomic uint64_t death_due_ns;
 struct job {
     const struct ending *ending;
     struct buffer segment;
+    enum saver saver;
     const char *copy_path; // NULL for the run's file.
 };
 
@@ -80,14 +81,15 @@ static long build_and_write(void *argument)
                                .segment = &job->segment,
                                .offset = job->copy_path ? &(uint64_t){0} : &store.saved.offset,
                                .last = job->copy_path || job->ending->kind != GMON_RUNNING,
+                               .may_not_wait = job->saver == SAVER_SAMPLE,
                                .privileged = process.privileged});
 }
 
-static long save(const struct ending *ending, bool alone)
+static long save(const struct ending *ending, enum saver saver)
 {
-    struct job job = {.ending = ending};
+    struct job job = {.ending = ending, .saver = saver};
     store.saved.last_ns = sys_clock_ns(CLOCK_MONOTONIC);
-    long result = alone ? build_and_write(&job) : descriptors_lend(build_and_write, &job);
+    long result = saver == SAVER_WATCHER ? build_and_write(&job) : descriptors_lend(build_and_write, &job);
     buffer_free(&job.segment);
     store.saved.cost_ns = sys_clock_ns(CLOCK_MONOTONIC) - store.saved.last_ns;
     return result;
@@ -143,12 +145,12 @@ void save_at_end(const struct ending *ending)
     }
     pages_put(reserve, RESERVE_SIZE);
     reserve = NULL;
-    report_loss(save(ending, false));
+    report_loss(save(ending, SAVER_PROGRAM));
 }
 
-long save_checkpoint(bool alone)
+long save_checkpoint(enum saver saver)
 {
-    return save(&still_running, alone);
+    return save(&still_running, saver);
 }
 
 long save_to_descriptor(long fd)

@@ -15,7 +15,14 @@ bool save_has_outlived_death(uint64_t now_ns);
 // Says on standard error what was lost, if anything. Unlike the others, it may be called without the lock,
 // if that could not be had.
 void save_at_end(const struct ending *ending);
-// `alone` is for a task whose descriptors are its own. These return 0 or -errno.
-long save_checkpoint(bool alone);
+
+enum saver {
+    SAVER_PROGRAM, // It has asked for the save, or is ending.
+    SAVER_SAMPLE,  // A signal handler, which must not hold the program up.
+    SAVER_WATCHER, // Its descriptors are its own.
+};
+
+// These return 0 or -errno.
+long save_checkpoint(enum saver saver);
 long save_to_descriptor(long fd);
 long save_copy(const char *path, size_t size);

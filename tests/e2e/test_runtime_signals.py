@@ -17,6 +17,12 @@ class Signals(RuntimeCase):
     def test_a_mask_that_hides_the_sampling_signal(self):
         self.check("hidden_mask_comes_back")
 
+    def test_a_mask_that_was_saved_before_the_handler_was_set(self):
+        self.check("mask_is_older_than_the_handler")
+
+    def test_a_long_list_of_signals_is_no_blanket_mask(self):
+        self.check("blocks_those_that_kill")
+
     def test_none_is_lost_when_every_signal_is_handled(self):
         self.check("catches_everything")
 

@@ -73,6 +73,14 @@ class Tasks(TasksCase):
         self.finish(process, input="\n\n")
         self.assert_calls(self.read(program), step=1500)
 
+    def test_a_process_that_outlives_hprof_run_is_still_saved(self):
+        program = self.program("run")
+        for scenario in "becomes_a_daemon", "becomes_an_orphan":
+            (self.dir / "gmon.out").unlink(missing_ok=True)
+            process, _ = self.begin(program, scenario)
+            self.until(f"a checkpoint of {scenario}", lambda: self.saved_calls(program) == 1000)
+            self.finish(process, input="\n")
+
     def test_a_killed_watcher_is_replaced(self):
         program = self.program()
         process, pid = self.begin(program, "pauses_twice", HPROF_CHECKPOINT=0.05)

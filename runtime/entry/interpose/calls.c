@@ -23,7 +23,7 @@ static void dump(void *argument)
     struct hprof_request_ *request = argument;
     if (!save_lock(true))
         return;
-    long error = request->size ? save_copy(request->text, request->size) : save_checkpoint(false);
+    long error = request->size ? save_copy(request->text, request->size) : save_checkpoint(SAVER_PROGRAM);
     save_unlock();
     request->result = error ? -1 : 0;
 }

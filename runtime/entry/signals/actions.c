@@ -279,7 +279,7 @@ static int change_action(int signal, const struct sigaction *action, const struc
     bool is_locked = lock_take(&changing, PATIENCE_MS);
     if (wanted.sa_handler != SIG_DFL)
         choice_claim(signal);
-    if (choice_must_leave(signal) && !choice_is_in_use(signal))
+    if (choice_must_leave(signal) && !choice_is_in_use(signal) && !mask_has_hidden(signal))
         sampling_signals &= ~signal_bit(signal);
     believed[signal] = wanted;
     int result = install(signal);

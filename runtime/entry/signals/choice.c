@@ -85,6 +85,7 @@ static void leave(struct clocks *clocks)
     clocks_stop(clocks);
     drop_last_sample(clocks);
     users[clocks->signal]--;
+    this_sampling()->former_signals |= signal_bit(clocks->signal);
     clocks->signal = 0;
 }
 
@@ -101,7 +102,7 @@ uint64_t choice_settle(uint64_t believed_mask, int unwanted)
         else if (!this_thread->ended)
             clocks_start(clocks);
     }
-    return clocks->signal ? believed_mask & ~signal_bit(clocks->signal) : believed_mask;
+    return clocks->signal ? mask_hide(believed_mask, clocks->signal) : believed_mask;
 }
 
 int signals_of_this_thread(void)

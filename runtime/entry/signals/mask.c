@@ -1,6 +1,6 @@
 // Many programs block all signals in some of their threads, which must be sampled all the same. So a blanket
 // mask really leaves the thread's sampling signal unblocked, and the witnesses in it say that the program
-// believes otherwise. Nothing else is remembered, so it does not matter how a mask comes back: by siglongjmp,
+// believes otherwise. So it does not matter how a mask comes back: by siglongjmp,
 // setcontext or the end of a handler. A mask that treats the signal and the witnesses differently moves the
 // thread to another signal.
 #include "base/sys.h"
@@ -9,10 +9,28 @@
 
 #include <errno.h>
 
+static _Atomic uint64_t ever_hidden;
+
+uint64_t mask_hide(uint64_t mask, int signal)
+{
+    if (mask & ~ever_hidden & signal_bit(signal))
+        ever_hidden |= signal_bit(signal);
+    return mask & ~signal_bit(signal);
+}
+
+bool mask_has_hidden(int signal)
+{
+    return ever_hidden & signal_bit(signal);
+}
+
+// A blanket mask that really blocks the thread's signal may have been saved while the thread had another.
 static uint64_t believed_mask(uint64_t real_mask)
 {
     int own = signals_of_this_thread();
-    return own && mask_is_blanket(real_mask) ? real_mask | signal_bit(own) : real_mask;
+    if (!own || !mask_is_blanket(real_mask))
+        return real_mask;
+    return real_mask |
+           (real_mask & signal_bit(own) ? this_sampling()->former_signals & ever_hidden : signal_bit(own));
 }
 
 struct settling {
@@ -46,7 +64,7 @@ void mask_catch_up(ucontext_t *context)
 bool mask_defers(int signal, siginfo_t *info, ucontext_t *context)
 {
     uint64_t *mask = mask_bits(&context->uc_sigmask);
-    if (signal != signals_of_this_thread() || !mask_is_blanket(*mask) || *mask & signal_bit(signal))
+    if (!(believed_mask(*mask) & ~*mask & signal_bit(signal)))
         return false;
     choice_claim(signal);
     *mask = settle(believed_mask(*mask), signal);
@@ -88,12 +106,12 @@ int signals_set_mask(int how, const sigset_t *set, sigset_t *old)
         if (!own || !keeps_in_step(own, *mask_bits(&real)))
             return set_mask_and_settle(how, set, old);
         if (how != SIG_UNBLOCK)
-            *mask_bits(&real) &= ~signal_bit(own);
+            *mask_bits(&real) = mask_hide(*mask_bits(&real), own);
         real_mark_initialized(&real, sizeof real);
     }
     int error = real_functions()->pthread_sigmask(how, set ? &real : NULL, old);
-    if (!error && old && own && mask_is_blanket(*mask_bits(old)))
-        *mask_bits(old) |= signal_bit(own);
+    if (!error && old)
+        *mask_bits(old) = believed_mask(*mask_bits(old));
     return error;
 }
 

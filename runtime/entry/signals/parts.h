@@ -17,15 +17,20 @@ uint64_t choice_settle(uint64_t believed_mask, int unwanted);
 
 // ---- mask.c
 
-// A mask that blocks all of these was made by filling a set. They are signals that the runtime never samples
-// with, and that few programs have a reason to name.
-#define MASK_WITNESSES (signal_bit(SIGXCPU) | signal_bit(SIGXFSZ) | signal_bit(SIGIO))
+// A mask that blocks both of these was made by filling a set: no program has a reason to name the two
+// together.
+enum { SPARE_REAL_TIME_SIGNAL = 62 };
+#define MASK_WITNESSES (signal_bit(SIGXFSZ) | signal_bit(SPARE_REAL_TIME_SIGNAL))
 
 static inline bool mask_is_blanket(uint64_t mask)
 {
     return (mask & MASK_WITNESSES) == MASK_WITNESSES;
 }
 
+// Takes a sampling signal out of a mask.
+uint64_t mask_hide(uint64_t mask, int signal);
+// Whether that has ever been done, so that a mask which the program has saved may still lack the signal.
+bool mask_has_hidden(int signal);
 // In a handler, with signals blocked: moves the thread off a signal that the program has claimed.
 void mask_catch_up(ucontext_t *context);
 // There too, for a signal of the program's own. True if the program believes it to be blocked, in which case

@@ -119,6 +119,32 @@ DISTINCT static void hidden_mask_comes_back(void)
     CHECK(sigtimedwait(&only, &info, &(struct timespec){5, 0}) == SIGURG && info.si_pid == getpid());
 }
 
+DISTINCT static void mask_is_older_than_the_handler(void)
+{
+    mask_all(SIG_BLOCK);
+    if (!sigsetjmp(start, 1)) {
+        signal(SIGURG, count);
+        jump_back();
+    }
+    CHECK(is_blocked(SIGURG) && raise(SIGURG) == 0 && !handled);
+    work();
+    mask_all(SIG_UNBLOCK);
+    CHECK(handled == 1);
+}
+
+// As programs do around a temporary file.
+DISTINCT static void blocks_those_that_kill(void)
+{
+    const int numbers[] = {SIGALRM, SIGHUP, SIGINT, SIGPIPE, SIGTERM, SIGIO, SIGPROF, SIGXCPU, SIGXFSZ};
+    sigset_t killers, before;
+    sigemptyset(&killers);
+    for (size_t i = 0; i < COUNT_OF(numbers); i++)
+        sigaddset(&killers, numbers[i]);
+    for (int round = 0; round < 100; round++)
+        CHECK(sigprocmask(SIG_BLOCK, &killers, &before) == 0 && sigprocmask(SIG_SETMASK, &before, NULL) == 0);
+    work();
+}
+
 HELPER void *spin(void *stop)
 {
     while (!*(volatile bool *)stop)
@@ -234,4 +260,5 @@ DISTINCT static void outlives_fatal_signals(void)
 MAIN(SCENARIO(masks_come_back), SCENARIO(hidden_mask_comes_back), SCENARIO(catches_everything),
      SCENARIO(handler_comes_after_the_threads), SCENARIO(has_blocked_signal),
      SCENARIO(spawn_inherits_the_mask), SCENARIO(handler_stays_on_the_stack),
-     SCENARIO(outlives_fatal_signals))
+     SCENARIO(outlives_fatal_signals), SCENARIO(mask_is_older_than_the_handler),
+     SCENARIO(blocks_those_that_kill))

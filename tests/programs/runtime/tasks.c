@@ -69,6 +69,25 @@ DISTINCT static void gives_up_root_quietly(void)
     meet_test();
 }
 
+DISTINCT static void becomes_a_daemon(void)
+{
+    CHECK(daemon(1, 1) == 0);
+    steps(1000);
+    meet_test();
+}
+
+DISTINCT static void becomes_an_orphan(void)
+{
+    pid_t parent = getpid();
+    if (fork())
+        return;
+    while (getppid() == parent)
+        usleep(1000);
+    work();
+    steps(1000);
+    meet_test();
+}
+
 DISTINCT static void starts_a_pid_namespace(void)
 {
     CHECK(unshare(CLONE_NEWPID) == 0);
@@ -202,4 +221,4 @@ DISTINCT static void executes_itself(void)
 MAIN(SCENARIO(is_alone), SCENARIO(pauses_twice), SCENARIO(gives_up_root), SCENARIO(gives_up_root_quietly),
      SCENARIO(starts_a_pid_namespace), SCENARIO(children_save_often), SCENARIO(many_threads),
      SCENARIO(start_races_with_stop), SCENARIO(starts_early), SCENARIO(leaves_quietly),
-     SCENARIO(executes_itself))
+     SCENARIO(executes_itself), SCENARIO(becomes_a_daemon), SCENARIO(becomes_an_orphan))
