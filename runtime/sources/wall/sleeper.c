@@ -10,6 +10,7 @@
 #include <signal.h>
 
 enum { WORD = sizeof(uintptr_t), FARTHEST = 16 << 20, FARTHEST_ON_OTHER_STACK = 16 << 10, MOST_TRIES = 64 };
+enum { LONGEST_PROLOGUE = 40 }; // In bytes, up to the end of the call to the hook.
 
 int __sigaction(int signal, const struct sigaction *action, struct sigaction *old);
 
@@ -48,6 +49,20 @@ static bool follows_call(uintptr_t address)
     return segment && segment->p_flags & PF_X && cpu_follows_call((const uint8_t *)address);
 }
 
+// The function's own call to the counting hook leaves a return address just below its frame, and in space
+// from alloca a chain of false records can lead up to that. Such a stack shows the prologue calling
+// something.
+static bool passes_prologue(const struct fold *stack, uintptr_t function, uintptr_t pc)
+{
+    frame_t start = modules_frame(function), own = modules_frame(pc - 1);
+    for (size_t i = 0; i < stack->depth; i++) {
+        frame_t frame = frame_inside(stack->frames[i]);
+        if (frame != own && frame - start < LONGEST_PROLOGUE)
+            return true;
+    }
+    return false;
+}
+
 // First come the record where the prologue puts it, and those of calls to this very function.
 static bool try_records(struct search *search, struct walk_point stop, bool only_sure_ones)
 {
@@ -62,11 +77,14 @@ static bool try_records(struct search *search, struct walk_point stop, bool only
         uintptr_t address = plain_address(((const void *const *)record)[1]);
         if (!follows_call(address) && (record != first || !walk_is_trampoline(address)))
             continue;
-        if (only_sure_ones && record != first && cpu_call_target((const uint8_t *)address) != function)
+        uintptr_t callee = cpu_call_target((const uint8_t *)address);
+        if (only_sure_ones && record != first && callee != function)
             continue;
+        bool is_doubtful = only_sure_ones && function && (record != first || (callee && callee != function));
         tries++;
         struct walk_point point = {search->start.pc, search->start.sp, record};
-        if (walk_from(&point, search->bounds, search->stack))
+        if (walk_from(&point, search->bounds, search->stack) &&
+            !(is_doubtful && passes_prologue(search->stack, function, stop.pc)))
             return true;
     }
     return false;
