@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <stdatomic.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 
 static atomic_size_t held_bytes, peak_bytes;
 
@@ -36,9 +37,12 @@ bool pages_can_read(uintptr_t address)
     return word && SYS(rt_sigprocmask, -1, word, 0, sizeof(uint64_t)) == -EINVAL;
 }
 
-size_t pages_held_bytes(void)
+bool pages_are_plentiful(void)
 {
-    return held_bytes;
+    enum { ADDRESS_SPACE_SHARE = 4 };
+    struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
+    SYS(prlimit64, 0, RLIMIT_AS, 0, &limit);
+    return held_bytes < limit.rlim_cur / ADDRESS_SPACE_SHARE;
 }
 
 const atomic_size_t *pages_peak_bytes(void)

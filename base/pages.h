@@ -8,7 +8,7 @@
 void *pages_get(size_t size);             // NULL if there is no memory.
 void pages_put(void *pages, size_t size); // Accepts NULL.
 void pages_count(size_t size);            // Counts memory that was mapped in another way.
-size_t pages_held_bytes(void);
+bool pages_are_plentiful(void);           // Whether those held are under a quarter of what ulimit -v allows.
 const atomic_size_t *pages_peak_bytes(void);
 
 bool pages_can_read(uintptr_t address); // Any address of the process.

@@ -125,6 +125,11 @@ static bool set_wall(struct run_settings *settings, const char *value)
     return read_flag(value, &settings->wall);
 }
 
+static bool set_heap(struct run_settings *settings, const char *value)
+{
+    return read_flag(value, &settings->heap);
+}
+
 static bool set_timeline(struct run_settings *settings, const char *value)
 {
     return read_flag(value, &settings->timeline);
@@ -181,6 +186,7 @@ const struct run_option run_options[RUN_OPTION_COUNT] = {
     {'c', "period", "HPROF_PERIOD", "N", "take a sample every N events; a clock counts nanoseconds",
      "a number from 1 up", set_period},
     {0, "wall", "HPROF_WALL", NULL, "also record where each thread waits", "1 or 0", set_wall},
+    {0, "heap", "HPROF_HEAP", NULL, "also record allocations, the heap's peak and leaks", "1 or 0", set_heap},
     {0, "timeline", "HPROF_TIMELINE", NULL, "keep each sample's time and CPU, for hprof script", "1 or 0",
      set_timeline},
     {0, "paused", "HPROF_PAUSED", NULL, "record nothing until told to start", "1 or 0", set_paused},

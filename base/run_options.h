@@ -16,7 +16,7 @@ struct run_settings {
     uint64_t stack_memory_mib;
     const char *events; // Borrowed; a valid list of at most RUN_EVENT_LIMIT, or NULL.
     uint64_t period;    // Events between samples; 0 to follow the frequency.
-    bool wall, timeline, paused, no_counts, no_rewrite;
+    bool wall, heap, timeline, paused, no_counts, no_rewrite;
     uint64_t delay_ms;
     uint64_t rewrite_after; // Calls from one site.
 };
@@ -29,7 +29,7 @@ struct run_option {
     bool (*apply)(struct run_settings *settings, const char *value);
 };
 
-enum { RUN_OPTION_COUNT = 15 };
+enum { RUN_OPTION_COUNT = 16 };
 extern const struct run_option run_options[RUN_OPTION_COUNT];
 extern const struct run_settings run_defaults;
 

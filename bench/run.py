@@ -17,6 +17,7 @@ sys.dont_write_bytecode = True
 
 import analyzer
 import distortion
+import heap
 import instrument
 import intervals
 import pages
@@ -33,6 +34,7 @@ PARTS: dict[str, Callable[[Bench], None]] = {
     "fastest": sampling.run_fastest,
     "runtime": runtime.run,
     "instrument": instrument.run,
+    "heap": heap.run,
     "analyzer": analyzer.run,
     "pages": pages.run,
     "gprof": analyzer.beside_gprof,

@@ -85,6 +85,12 @@ struct gmon_counted_block {
     uint64_t uncounted; // How often inline assembly began here whose instructions are unknown.
 };
 
+// What a stack holds on the heap from this step on. Node 0 has all those that hold little.
+struct gmon_heap_level {
+    uint32_t step, node;
+    uint64_t bytes;
+};
+
 struct gmon_region {
     char *name;
     uint64_t entries, elapsed_ns;
@@ -121,6 +127,7 @@ struct gmon_process {
     uint64_t lost_calls, lost_samples, memory_bytes;
     // The process's CPU clock, which runs on through exec, when the runtime started and when this was saved.
     uint64_t early_ns, end_clock_ns;
+    uint64_t resident_bytes; // The most that it had in memory at once; 0 if unknown.
     struct gmon_setting setting;
 
     struct gmon_module *modules;
@@ -139,6 +146,8 @@ struct gmon_process {
     size_t event_count, count_count, moment_count, region_count, note_count;
     struct gmon_counted_block *counted_blocks;
     size_t counted_block_count;
+    struct gmon_heap_level *heap_levels;
+    size_t heap_level_count;
     // How many of the file's classic records stand in this segment and those before it.
     size_t histograms_end, classic_arcs_end;
 };
@@ -148,8 +157,9 @@ struct gmon_outcome {
     enum gmon_ending ending;
     uint32_t ending_code;
     uint64_t elapsed_ns;
-    uint64_t process_count; // When the outcome was written; more may follow.
-    uint64_t cpu_ns;        // By the kernel's account, with the descendants that were waited for.
+    uint64_t process_count;  // When the outcome was written; more may follow.
+    uint64_t cpu_ns;         // By the kernel's account, with the descendants that were waited for.
+    uint64_t resident_bytes; // The peak of the largest of those.
 };
 
 // Whether the runtime last saved the process while it ran, although it went on to exit.

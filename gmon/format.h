@@ -40,6 +40,7 @@ enum gmon_chunk_kind {
     GMON_CHUNK_NOTES,
     GMON_CHUNK_SETTING = 20,
     GMON_CHUNK_BLOCKS,
+    GMON_CHUNK_HEAP,
 };
 
 enum {
@@ -66,6 +67,30 @@ enum {
     GMON_PROCESS_SIMULATED = 1 << 16,
     GMON_PROCESS_LOST_END = 1 << 17, // Its ending is from its parent, and the rest from a checkpoint.
 };
+
+// More flags of a process, about --heap.
+enum {
+    GMON_PROCESS_HEAP_LOST = 1 << 12, // Some allocations or frees were not recorded.
+    GMON_PROCESS_HEAP_DEEP = 1 << 13, // The middle of very deep stacks was checked only now and then.
+};
+
+// The events of --heap.
+enum gmon_heap_event {
+    GMON_HEAP_ALLOCATIONS,
+    GMON_HEAP_BYTES,
+    GMON_HEAP_TEMPORARIES,
+    GMON_HEAP_PEAK,
+    GMON_HEAP_LEAKED,
+    GMON_HEAP_EVENT_COUNT
+};
+#define GMON_HEAP_EVENTS                                                                        \
+    {                                                                                           \
+        "allocations", "allocated-bytes", "temporary-allocations", "peak-bytes", "leaked-bytes" \
+    }
+
+// The heap's history divides the process's elapsed time into so many steps. With several threads, the peak
+// may be too low by so many bytes for each, plus 1 part in so many.
+enum { GMON_HEAP_STEPS = 64, GMON_HEAP_THREAD_ALLOWANCE = 256, GMON_HEAP_PEAK_PARTS = 1000 };
 
 // More flags of a process, about code built by `hprof instrument`.
 enum {

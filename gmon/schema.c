@@ -52,6 +52,7 @@ static const struct gmon_field process_fields[] = {
     LATER_NUMBER(process, early_ns),
     LATER_NUMBER(process, end_clock_ns),
     LATER_NUMBER(process, rank_count),
+    LATER_NUMBER(process, resident_bytes),
 };
 
 static const struct gmon_field thread_fields[] = {
@@ -141,6 +142,12 @@ static const struct gmon_field counted_block_fields[] = {
     NUMBER(counted_block, uncounted),
 };
 
+static const struct gmon_field heap_level_fields[] = {
+    ENUM(heap_level, step, GMON_HEAP_STEPS - 1),
+    INDEX(heap_level, node, node_count),
+    NUMBER(heap_level, bytes),
+};
+
 static const struct gmon_field note_fields[] = {
     STRING(note, name),
     STRING(note, text),
@@ -170,6 +177,7 @@ static const struct gmon_field outcome_fields[] = {
     NUMBER(outcome, elapsed_ns),
     NUMBER(outcome, process_count),
     LATER_NUMBER(outcome, cpu_ns),
+    LATER_NUMBER(outcome, resident_bytes),
 };
 // clang-format on
 
@@ -186,6 +194,7 @@ const struct gmon_table gmon_tables[] = {
     {GMON_CHUNK_COUNTS, "counts", ROWS(count), .is_optional = true},
     {GMON_CHUNK_TIMELINE, "timeline", ROWS(moment), .is_optional = true},
     {GMON_CHUNK_BLOCKS, "blocks", ROWS(counted_block), .is_optional = true},
+    {GMON_CHUNK_HEAP, "heap", ROWS(heap_level), .is_optional = true},
     {GMON_CHUNK_NOTES, "notes", ROWS(note), .is_optional = true},
     {GMON_CHUNK_SETTING, "setting", IN_PROCESS(setting), FIELDS(setting), .is_optional = true},
     {GMON_CHUNK_LOCATIONS, "locations", ROWS(location), .is_optional = true},

@@ -142,7 +142,7 @@ static void add_events(const struct attachment *attachment, struct gmon_process 
     static const uint32_t flags[] = {[ROLE_CLOCK] = GMON_EVENT_CLOCK,
                                      [ROLE_WAITING] = GMON_EVENT_WAITING,
                                      [ROLE_QUEUED] = GMON_EVENT_QUEUED};
-    to->events = xcalloc(attachment->source_count, sizeof *to->events);
+    to->events = xcalloc(attachment->source_count + GMON_HEAP_EVENT_COUNT, sizeof *to->events);
     for (; to->event_count < attachment->source_count; to->event_count++) {
         const struct source *source = &attachment->sources[to->event_count];
         const char *refusal = source[source->role == ROLE_QUEUED ? -1 : 0].refusal;
@@ -157,6 +157,12 @@ static void add_events(const struct attachment *attachment, struct gmon_process 
                                 .enabled_ns = source->enabled_ns,
                                 .running_ns = MIN(source->running_ns, source->enabled_ns)};
     }
+    static const char *const heap_events[] = GMON_HEAP_EVENTS;
+    for (size_t i = 0; i < GMON_HEAP_EVENT_COUNT && attachment->request->settings.heap; i++)
+        to->events[to->event_count++] = (struct gmon_event){
+            .name = xstrdup(heap_events[i]),
+            .refusal =
+                xstrdup("the program is static or was already running; start a dynamic one with hprof run")};
 }
 
 static struct gmon_process describe_process(struct attachment *attachment, const struct task_process *from,
@@ -177,6 +183,7 @@ static struct gmon_process describe_process(struct attachment *attachment, const
         .rank = -1,
         .start_ns = from->start_ns + to_calendar_ns,
         .elapsed_ns = MAX(from->end_ns ?: attachment->now_ns, from->start_ns) - from->start_ns,
+        .resident_bytes = from->resident_bytes,
         .frequency = settings->period ? 0 : (uint32_t)attachment->frequency,
         .flags = from->flags | GMON_PROCESS_ATTACHED |
                  (clock->is_partial && clock->event.mode == EVENT_MODE_ANY ? GMON_PROCESS_KERNEL_DENIED : 0),

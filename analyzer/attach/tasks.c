@@ -239,6 +239,7 @@ void tasks_read_clocks(struct tasks *tasks, bool threads)
         double now_ns;
         if (process->end_ns)
             continue;
+        process->resident_bytes = proc_peak_resident_bytes(process->space.pid) ?: process->resident_bytes;
         if (process->cpu.is_known && proc_process_cpu(process->space.pid, &now_ns))
             process->cpu.used_ns = MAX(now_ns - process->cpu.before_ns, 0);
         ARRAY_EACH (thread, process->threads)

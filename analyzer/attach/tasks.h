@@ -46,6 +46,7 @@ struct task_process {
     bool is_named, has_executed;
     uint64_t start_ns, end_ns;
     size_t live_threads;
+    uint64_t resident_bytes; // Its peak, when it was last seen.
     struct cpu_account cpu;
     ARRAY(struct task_thread) threads;
     ARRAY(struct task_node) nodes; // The first is the root.

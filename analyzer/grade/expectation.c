@@ -40,6 +40,7 @@ static const struct measure_spec {
     [MEASURE_ELAPSED] = {"elapsed", NO_NAME, {.seconds = 1, .is_measured = true}},
     [MEASURE_THREADS] = {"threads", NO_NAME, {0}},
     [MEASURE_BUSY_THREADS] = {"busy_threads", NO_NAME, {0}},
+    [MEASURE_RESIDENT] = {"peak_resident", NO_NAME, {0}},
     [MEASURE_SPEEDUP] = {"speedup", OPTIONAL_NAME, {.is_measured = true}},
 };
 
@@ -322,6 +323,7 @@ static bool parse_measure(struct parser *parser, struct shape *shape)
         parser->in_baseline = false;
         return ok;
     }
+    parser->measures_bytes |= strcmp(word, measure_specs[MEASURE_RESIDENT].word) == 0;
     for (enum measure_kind kind = 0; kind < ARRAY_SIZE(measure_specs); kind++)
         if (strcmp(word, measure_specs[kind].word) == 0)
             return add_measure(parser, &measure_specs[kind], (struct measure){.kind = kind}, shape);

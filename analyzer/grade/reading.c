@@ -226,9 +226,18 @@ static uint64_t count_busy_threads(const struct profile *profile)
     return count;
 }
 
+static struct reading read_resident(const struct profile *profile)
+{
+    uint64_t bytes = profile_resident_bytes(profile);
+    return bytes ? exactly(bytes)
+                 : nothing(xstrdup("the profile has no resident size; record it with hprof run"));
+}
+
 static struct reading read_whole(const struct profile *profile, const struct metric *metric,
                                  enum measure_kind kind)
 {
+    if (kind == MEASURE_RESIDENT)
+        return read_resident(profile);
     if (profile->estimated)
         return nothing(
             xstrdup(kind == MEASURE_WHOLE
@@ -245,7 +254,7 @@ static struct reading read_whole(const struct profile *profile, const struct met
 static bool is_count(const struct measure *measure)
 {
     return measure->kind == MEASURE_CALLS || measure->kind == MEASURE_THREADS ||
-           measure->kind == MEASURE_BUSY_THREADS;
+           measure->kind == MEASURE_BUSY_THREADS || measure->kind == MEASURE_RESIDENT;
 }
 
 // NULL, with the reason in *why, if the profile lacks the measure's metric.

@@ -197,6 +197,24 @@ static void follow_finished(struct copying *copying, struct store *store)
         follow_record(copying, addresses + i, (struct record *)store->finished.data + i);
 }
 
+static void follow_heap(struct copying *copying, struct store *store)
+{
+    struct stored_heap *heap = &store->heap;
+    uint32_t last = heap->last_chunk;
+    heap->history = fetch_buffer(copying, IN_STORE(copying->subject, heap.history));
+    heap->chunks =
+        last && last < HEAP_CHUNK_LIMIT ? fetch(copying, heap->chunks, (last + 1) * sizeof(void *)) : NULL;
+    copying->failed |= last && !heap->chunks;
+    for (uint32_t number = 1; number <= last && !copying->failed; number++) {
+        struct heap_chunk *chunk = heap->chunks[number] = fetch(copying, heap->chunks[number], sizeof *chunk);
+        copying->failed |= !chunk || chunk->row_count > HEAP_CHUNK_ROWS;
+    }
+    // A peak that came meanwhile has made the rows newer than this copy of the epoch.
+    uint64_t epoch = 0;
+    read_into(copying, IN_STORE(copying->subject, heap.epoch), &epoch, sizeof epoch);
+    heap->epoch = epoch;
+}
+
 static void follow_process(struct copying *copying, struct store *store)
 {
     const struct process *address = store->process;
@@ -307,6 +325,7 @@ static struct store *attempt(struct copying *copying)
     follow_blocks(copying, store);
     follow_threads(copying, store);
     follow_finished(copying, store);
+    follow_heap(copying, store);
     store->tree = (struct tree){.nodes = fetch_buffer(copying, IN_STORE(copying->subject, tree.nodes))};
     follow_regions(copying, store);
     follow_shared(copying, store);

@@ -98,6 +98,7 @@ void profile_free(struct profile *profile)
     free(profile->processes.items);
     free(profile->threads.items);
     free(profile->runs.items);
+    free(profile->heap.changes.items);
     free(profile->inlined.items);
     free(profile->source_folders.items);
     free(profile->warnings.items);

@@ -106,13 +106,21 @@ static void find_cycles_and_instructions(struct profile *profile)
         }
 }
 
+// The heap's metrics share one warning.
+static const char *subject_of(const struct profile_refusal *refusal)
+{
+    struct metric metric = metric_named(refusal->name);
+    return metric_is_heap(&metric)               ? "The heap"
+           : strcmp(metric.name, "waiting") == 0 ? "Waiting time"
+                                                 : refusal->name;
+}
+
 static void warn(struct builder *builder)
 {
     const struct profile *profile = builder->profile;
     ARRAY_EACH (refusal, profile->refusals)
         builder_warn(
-            builder, "%s was not recorded%s: %s.%s",
-            strcmp(refusal->name, "waiting") == 0 ? "Waiting time" : refusal->name,
+            builder, "%s was not recorded%s: %s.%s", subject_of(refusal),
             profile_has_event(profile, refusal->name) ? " in every process" : "", refusal->reason,
             metric_can_be_simulated(refusal->name) && !profile->simulation.simulator
                 ? " To simulate instructions, caches and branches instead, use `hprof run --simulate`."

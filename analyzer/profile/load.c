@@ -6,6 +6,7 @@
 #include "analyzer/profile/cut_short.h"
 #include "analyzer/profile/events.h"
 #include "analyzer/profile/grind.h"
+#include "analyzer/profile/heap.h"
 #include "analyzer/profile/load_address.h"
 #include "analyzer/profile/loops.h"
 #include "analyzer/profile/modules.h"
@@ -211,6 +212,7 @@ struct profile *builder_finish(struct builder *builder)
     struct profile *profile = builder->profile;
     events_finish(builder);
     blocks_finish(builder);
+    heap_finish(builder);
     simulation_finish(builder);
     ARRAY_EACH (function, profile->functions)
         function->calls_exact = function->counted && (!function->was_inlined || function->counted_inline) &&

@@ -8,6 +8,11 @@ static const struct metric own_metrics[] = {
     {"wall", "CPU and waiting time", "--wall", .unit = METRIC_NS},
     {"waiting", "waiting time", "--wall", .unit = METRIC_NS},
     {"flops", "flops", "", .unit = METRIC_COUNT},
+    {"allocations", "allocations", "--heap", .unit = METRIC_COUNT},
+    {"allocated-bytes", "allocated bytes", "--heap", .unit = METRIC_BYTES},
+    {"temporary-allocations", "temporary allocations", "--heap", .unit = METRIC_COUNT},
+    {"peak-bytes", "bytes at the peak", "--heap", .unit = METRIC_BYTES, .combination = METRIC_MAX},
+    {"leaked-bytes", "bytes never freed", "--heap", .unit = METRIC_BYTES},
 };
 
 static const char *const steady_events[] = {"page-faults", "minor-faults", "instructions", "branches"};
@@ -34,6 +39,11 @@ bool metric_is_known(const char *name)
 {
     struct event event;
     return metric_named(name).option || parse(name, &event);
+}
+
+bool metric_is_heap(const struct metric *metric)
+{
+    return metric->option && strcmp(metric->option, "--heap") == 0;
 }
 
 bool metric_can_be_simulated(const char *name)

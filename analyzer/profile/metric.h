@@ -44,6 +44,7 @@ struct metric {
 struct metric metric_named(const char *name);
 // Whether --event could ask for it, in some profile.
 bool metric_is_known(const char *name);
+bool metric_is_heap(const struct metric *metric);
 // Whether it is a hardware event for which --simulate has the same or a stand-in.
 bool metric_can_be_simulated(const char *name);
 // The names that hprof knows, without aliases; NULL after the last.

@@ -187,6 +187,7 @@ static bool add_process(struct builder *builder, const struct gmon_process *proc
                                         .cpu_ns = settle_time(builder, threads, stacks),
                                         .elapsed_ns = (double)process->elapsed_ns,
                                         .memory_bytes = process->memory_bytes,
+                                        .resident_bytes = process->resident_bytes,
                                         .is_simulated = is_simulated,
                                         .ending = process->ending,
                                         .ending_code = process->ending_code,
@@ -217,6 +218,8 @@ static void apply_outcome(struct profile *profile, size_t first, const struct gm
         struct profile_process *process = &profile->processes.items[i];
         if (process->pid != outcome->pid)
             continue;
+        if (process->ending == GMON_RUNNING)
+            process->resident_bytes = MAX(process->resident_bytes, outcome->resident_bytes);
         if (process->ending != outcome->ending || process->ending_code != outcome->ending_code)
             process->ending_node = 0;
         process->ending = outcome->ending;

@@ -221,11 +221,24 @@ struct profile_process {
     uint64_t start_ns;     // Since 1970.
     uint64_t thread_count;
     double cpu_ns, elapsed_ns;
-    uint64_t memory_bytes; // The runtime's.
-    bool follows_exec;     // An earlier entry is the same process, running another program.
-    bool is_simulated;     // It has no times.
+    uint64_t memory_bytes;   // The runtime's.
+    uint64_t resident_bytes; // The most that was in memory at once; 0 if unknown.
+    bool follows_exec;       // An earlier entry is the same process, running another program.
+    bool is_simulated;       // It has no times.
     enum gmon_ending ending;
     uint32_t ending_code, ending_node; // The node is the stack that a signal struck, or 0.
+};
+
+// From this step on, a stack holds so many bytes more.
+struct profile_heap_change {
+    uint32_t step, node; // Node 0 stands for all the stacks that hold little.
+    double bytes;
+};
+
+// Of the process whose heap had the highest peak.
+struct profile_heap {
+    uint32_t process;
+    ARRAY(struct profile_heap_change) changes;
 };
 
 // The machine of the simulated metrics.
@@ -292,6 +305,7 @@ struct profile {
     const struct metric *waiting, *cycles, *instructions; // Each NULL unless it was recorded.
     ARRAY(struct profile_spreads) spreads[METRIC_LIMIT];  // By function; see profile_spreads_of.
     struct profile_simulation simulation;
+    struct profile_heap heap;
     ARRAY(struct profile_refusal) refusals;
     ARRAY(struct profile_region) regions;
     ARRAY(struct profile_note) notes;
@@ -354,6 +368,8 @@ const struct metric *profile_default_metric(const struct profile *profile);
 // one.
 MUST_CHECK bool profile_choose_metric(const struct profile *profile, const char *path, const char *name,
                                       const struct metric **out, struct error *err);
+// NULL unless the heap was recorded.
+const struct metric *profile_heap_metric(const struct profile *profile, enum gmon_heap_event which);
 // Sets each metric's `whole` and `unsampled` from the costs.
 void profile_sum_metrics(struct profile *profile);
 struct profile_spreads profile_spreads_of(const struct profile *profile, uint32_t metric, uint32_t function);
@@ -445,6 +461,15 @@ static inline uint64_t profile_count_sum(uint64_t a, uint64_t b)
 static inline bool profile_is_double(const struct profile *profile, const struct profile_process *process)
 {
     return process->is_simulated && profile_cpu(profile)->runs;
+}
+
+// The peak resident size of the largest process of any run; 0 if unknown.
+static inline uint64_t profile_resident_bytes(const struct profile *profile)
+{
+    uint64_t most = 0;
+    ARRAY_EACH (process, profile->processes)
+        most = MAX(most, process->resident_bytes);
+    return most;
 }
 
 // Of all runs. A process that calls exec has an entry for each program, but still only one main thread.

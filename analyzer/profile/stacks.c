@@ -1,5 +1,6 @@
 #include "analyzer/profile/stacks.h"
 #include "analyzer/profile/events.h"
+#include "analyzer/profile/heap.h"
 #include "analyzer/profile/places.h"
 #include "analyzer/profile/regions.h"
 #include "analyzer/profile/slices.h"
@@ -74,6 +75,8 @@ static struct mapped *map_nodes(struct builder *builder)
         map[process->samples[i].node].is_needed |= builder->wanted_threads[process->samples[i].thread];
     for (size_t i = 0; i < process->count_count; i++)
         map[process->counts[i].node].is_needed |= builder->wanted_threads[process->counts[i].thread];
+    for (size_t i = 0; i < process->heap_level_count; i++)
+        map[process->heap_levels[i].node].is_needed |= !builder->request->thread;
     for (size_t i = process->node_count; i-- > 1;)
         map[process->nodes[i].parent].is_needed |= map[i].is_needed;
 
@@ -95,6 +98,26 @@ static uint32_t charged_node(struct builder *builder, struct mapped leaf, int32_
     return builder_node(builder, 0, (struct frame){.function = function});
 }
 
+// The heap's stacks end at a call, whose target may have passed it on to the allocator.
+static uint32_t allocating_node(struct builder *builder, const struct mapped *map, uint32_t number)
+{
+    const struct gmon_node *call = &builder->process->nodes[number];
+    if (!number || call->kind != GMON_NODE_RETURN)
+        return map[number].node;
+    return push_frames(
+        builder, map[number].node,
+        tail_calls_to_allocator(builder, builder->modules[call->address.module], call->address.offset));
+}
+
+static void add_heap_history(struct builder *builder, const struct mapped *map)
+{
+    const struct gmon_process *process = builder->process;
+    AUTO_FREE uint32_t *nodes = xcalloc(process->heap_level_count, sizeof *nodes);
+    for (size_t i = 0; i < process->heap_level_count && !builder->request->thread; i++)
+        nodes[i] = allocating_node(builder, map, process->heap_levels[i].node);
+    heap_take_history(builder, nodes);
+}
+
 static void add_counts(struct builder *builder, const struct mapped *map, struct cpu_index *cpus)
 {
     const struct gmon_process *process = builder->process;
@@ -103,7 +126,9 @@ static void add_counts(struct builder *builder, const struct mapped *map, struct
         uint32_t metric = builder->metrics[count->event];
         if (!builder->wanted_threads[count->thread] || metric == PROFILE_NONE || map[count->node].is_hook)
             continue;
-        uint32_t node = charged_node(builder, map[count->node], (int32_t)count->event);
+        uint32_t node = count->node && metric_is_heap(&builder->profile->metrics.items[metric])
+                            ? allocating_node(builder, map, count->node)
+                            : charged_node(builder, map[count->node], (int32_t)count->event);
         struct gmon_moment key = {
             .thread = count->thread, .node = count->node, .event = (int32_t)count->event};
         slices_spread(builder, cpus, key, node, metric, events_cost_of_count(builder, count));
@@ -148,6 +173,8 @@ struct stack_totals stacks_add_process(struct builder *builder)
         totals.ns += ns;
     }
     add_counts(builder, map, &cpus);
+    if (heap_has_highest_peak(builder))
+        add_heap_history(builder, map);
     cpu_index_free(&cpus);
     builder->profile->has_timeline |= process->moment_count > 0;
     if (builder->request->timeline && process->moment_count)

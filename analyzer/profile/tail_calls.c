@@ -1,6 +1,7 @@
 #include "analyzer/profile/tail_calls.h"
 #include "analyzer/profile/places.h"
 #include "analyzer/symbols/code.h"
+#include "analyzer/util/text.h"
 
 // An interpreter may jump among thousands of handlers. Such a search would end in doubt anyway.
 enum { MAX_SYMBOLS = 64, MAX_JUMPS = 256 };
@@ -243,4 +244,67 @@ struct span tail_calls_between(struct builder *builder, uint32_t module, uint64_
         ARRAY_PUSH(builder->tail_calls, hidden);
     }
     return hidden;
+}
+
+static bool is_allocator(const char *name)
+{
+    static const char *const names[] = {"malloc", "calloc",   "realloc", "reallocarray",  "aligned_alloc",
+                                        "valloc", "memalign", "pvalloc", "posix_memalign"};
+    for (size_t i = 0; name && i < ARRAY_SIZE(names); i++)
+        if (strcmp(name, names[i]) == 0)
+            return true;
+    return name && (starts_with(name, "_Znw") || starts_with(name, "_Zna"));
+}
+
+// The symbol's one jump to an allocator or, if it has none, its one jump to the module's own code; or NULL.
+static const struct code_branch *way_to_allocator(struct builder *builder, struct place from)
+{
+    struct span jumps = tail_calls_of(builder, from.module, from.symbol);
+    const struct code_branch *direct = NULL, *local = NULL;
+    size_t direct_count = 0, local_count = 0;
+    for (size_t i = jumps.first; i < jumps.first + jumps.count; i++) {
+        const struct code_branch *jump = &builder->jumps.items[i];
+        if (is_allocator(jump->target.name) && !direct_count++)
+            direct = jump;
+        if (jump->target.kind == CODE_TARGET_LOCAL && !local_count++)
+            local = jump;
+    }
+    return direct_count == 1 ? direct : !direct_count && local_count == 1 ? local : NULL;
+}
+
+static struct span find_way_to_allocator(struct builder *builder, uint32_t module, uint64_t return_address)
+{
+    struct code_target call = code_call_before(builder->images.items[module].code, return_address);
+    struct place at = {.module = PROFILE_NONE}, steps[MAX_SYMBOLS];
+    if (call.kind == CODE_TARGET_LOCAL && !is_allocator(call.name))
+        at = place_at(builder, module, call.address);
+    else if (call.kind == CODE_TARGET_IMPORTED && call.name && !is_allocator(call.name))
+        find_import(builder, module, call.name, at, &at);
+    size_t count = 0;
+    while (at.symbol && !at.symbol->is_plt && count < MAX_SYMBOLS) {
+        const struct code_branch *jump = way_to_allocator(builder, at);
+        steps[count++] = jump ? place_at(builder, at.module, jump->address) : at;
+        if (!jump || is_allocator(jump->target.name))
+            break;
+        at = place_at(builder, at.module, jump->target.address);
+    }
+    struct span span = {.first = builder->frames.count};
+    for (size_t i = 0; i < count; i++)
+        for (uint32_t depth = 0; depth < steps[i].frames.count; depth++)
+            ARRAY_PUSH(builder->frames, place_frame(builder, steps[i], depth));
+    span.count = builder->frames.count - span.first;
+    return span;
+}
+
+struct span tail_calls_to_allocator(struct builder *builder, uint32_t module, uint64_t return_address)
+{
+    if (module == PROFILE_NONE || builder->profile->modules.items[module].is_system)
+        return (struct span){0};
+    struct pair_map *known = &builder->images.items[module].tail_call_at;
+    uint32_t index = pair_map_intern(known, return_address, PROFILE_NONE, builder->tail_calls.count);
+    if (index == builder->tail_calls.count) {
+        struct span hidden = find_way_to_allocator(builder, module, return_address);
+        ARRAY_PUSH(builder->tail_calls, hidden);
+    }
+    return builder->tail_calls.items[index];
 }

@@ -7,6 +7,8 @@
 // the call's target. Of the others, only those are given that every path of jumps passes through.
 struct span tail_calls_between(struct builder *builder, uint32_t module, uint64_t return_address,
                                struct place callee);
+// The same for a call that ended in malloc or the like, as that of `void *make(void) { return malloc(8); }`.
+struct span tail_calls_to_allocator(struct builder *builder, uint32_t module, uint64_t return_address);
 // Whether direct jumps lead from a symbol of the module to the callee.
 bool tail_calls_lead_to(struct builder *builder, uint32_t module, const struct symbol *from,
                         struct place callee);

@@ -207,7 +207,7 @@ bool child_has_ended(const struct supervisor *supervisor, struct child_end *end)
 {
     while (relay_signal(supervisor, &(struct timespec){0}, end))
         continue;
-    return waitpid(end->pid, &end->status, WNOHANG) != 0;
+    return wait4(end->pid, &end->status, WNOHANG, &end->usage) != 0;
 }
 
 int child_wait(const struct supervisor *supervisor, pid_t pid)

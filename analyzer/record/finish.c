@@ -83,7 +83,8 @@ struct gmon_outcome finish_outcome(const struct child_end *end)
                                  .ending = signalled ? GMON_SIGNALLED : GMON_EXITED,
                                  .ending_code = signalled ? WTERMSIG(end->status) : WEXITSTATUS(end->status),
                                  .elapsed_ns = end->elapsed_ns,
-                                 .cpu_ns = ns_of(end->usage.ru_utime) + ns_of(end->usage.ru_stime)};
+                                 .cpu_ns = ns_of(end->usage.ru_utime) + ns_of(end->usage.ru_stime),
+                                 .resident_bytes = (uint64_t)end->usage.ru_maxrss * 1024};
 }
 
 // False only if someone else keeps the lock: where a folder cannot be locked, the runtime does without too.

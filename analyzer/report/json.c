@@ -213,6 +213,7 @@ static json *process_at(const struct view *view, size_t index)
     add_times(object, process->cpu_ns, process->elapsed_ns);
     json_add(object, "simulated", json_object_new_boolean(process->is_simulated));
     json_add(object, "runtime_memory_bytes", json_count_if(true, process->memory_bytes));
+    json_add(object, "peak_resident_bytes", json_count_if(process->resident_bytes, process->resident_bytes));
     json_add(object, "ending", ending(view->profile, process));
     return object;
 }
@@ -382,6 +383,8 @@ void report_json(const struct view *view, struct report_options options, FILE *o
     json_put_field("overhead_seconds", json_seconds(profile->overhead_ns), out);
     json_put_field("selected_percent", json_real(view->selected_percent), out);
     json_put_field("elapsed_seconds", is_measured ? json_seconds(profile->elapsed_ns) : NULL, out);
+    uint64_t resident_bytes = profile_resident_bytes(profile);
+    json_put_field("peak_resident_bytes", json_count_if(resident_bytes, resident_bytes), out);
     json_put_field("ranks", json_count_if(profile->rank_count, profile->rank_count), out);
     json_put_field("ending",
                    is_measured ? ending(profile, &profile->processes.items[profile->main_process]) : NULL,

@@ -47,7 +47,7 @@ struct word word_duration(double ns)
     return word_format("%.*f %s", decimals, ns, units[unit]);
 }
 
-static struct word word_bytes(double bytes)
+struct word word_bytes(double bytes)
 {
     const char *prefix = "kMGTPE";
     if (bytes < 999.5)

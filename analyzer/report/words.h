@@ -17,6 +17,7 @@ struct word word_count(uint64_t count);                    // "240,000"
 struct word word_plural(uint64_t count, const char *noun); // "1 thread", "2 processes"
 struct word word_duration(double ns);                      // "146 ms"; at most 7 columns up to a day
 struct word word_short_duration(double ns);                // Also "0.25 ns"; "" for NAN
+struct word word_bytes(double bytes);                      // "16.8 MB"
 struct word word_short_count(double amount);               // "240,000", "1.2M"
 struct word word_amount(const struct metric *metric, double amount); // "146 ms", "1.2M", "16.8 MB"
 struct word word_mean_count(double count);                           // "240,000", "2.5", "3.1e+21"

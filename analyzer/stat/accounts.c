@@ -79,8 +79,11 @@ void accounts_tend(struct accounts *accounts)
         if (!accounts->processes.count)
             ARRAY_PUSH(accounts->processes, (struct account){.pid = child, .id = child});
     }
-    ARRAY_EACH (process, accounts->processes)
+    ARRAY_EACH (process, accounts->processes) {
         proc_process_usage(process->id, &process->last);
+        uint64_t resident_bytes = proc_peak_resident_bytes(process->id);
+        accounts->resident_bytes = MAX(accounts->resident_bytes, resident_bytes);
+    }
     if (accounts->wants_threads)
         tend_threads(accounts, &target, false);
 }
@@ -128,6 +131,7 @@ void accounts_read(const struct accounts *accounts, const struct stat_result *re
     bool is_known = !accounts->watch->target->cpus.count;
     tally->user_ns = is_known ? total.user_ns : NAN;
     tally->system_ns = is_known ? total.system_ns : NAN;
+    tally->resident_bytes = MAX(accounts->resident_bytes, accounts->watch->resident_bytes);
     stand_in(result, &total, tally->readings);
 }
 

@@ -14,7 +14,8 @@ struct account {
 struct accounts {
     const struct watch *watch;
     bool wants_threads;
-    struct usage children; // Of hprof, before the run.
+    struct usage children;   // Of hprof, before the run.
+    uint64_t resident_bytes; // The highest peak seen in /proc.
     ARRAY(struct account) processes, threads;
     struct pair_map thread_of_tid;
 };

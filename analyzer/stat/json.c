@@ -95,6 +95,7 @@ void stat_print_json(const struct stat_result *result, FILE *out)
     json_put_field("elapsed_deviation_seconds", json_seconds(figures.elapsed_ns.deviation), out);
     json_put_field("user_seconds", json_seconds(figures.user_ns.mean), out);
     json_put_field("system_seconds", json_seconds(figures.system_ns.mean), out);
+    json_put_field("peak_resident_bytes", json_count_if(figures.resident_bytes, figures.resident_bytes), out);
     json_put_field("cpus_utilized", json_real(figures.cpus_utilized), out);
     json_put_field("ghz", json_real(figures.ghz), out);
     json_put_field("instructions_per_cycle", json_real(figures.instructions_per_cycle), out);

@@ -185,6 +185,8 @@ static struct figures figures_of_runs(const struct stat_result *result, const st
                               .cpus_utilized = NAN,
                               .ghz = NAN,
                               .instructions_per_cycle = NAN};
+    for (const struct tally *run = runs; run < runs + count; run++)
+        figures.resident_bytes = MAX(figures.resident_bytes, run->resident_bytes);
     for (size_t i = 0; i < result->events.count; i++)
         figures.events[i] = count_event(&result->events.items[i], i, runs, count);
     for (size_t i = 0; i < result->events.count; i++)

@@ -27,6 +27,7 @@ struct stat_event {
 // One run, one interval of it, or one thread's part.
 struct tally {
     double elapsed_ns, user_ns, system_ns; // The last two are NAN if unknown.
+    uint64_t resident_bytes;               // The peak of the largest process; 0 if unknown.
     struct reading readings[EVENT_LIST_LIMIT];
     double by_kind[EVENT_LIST_LIMIT][EVENT_CORE_KIND_LIMIT]; // Unscaled.
 };
@@ -73,6 +74,7 @@ struct figure {
 struct figures {
     struct figure events[EVENT_LIST_LIMIT];
     struct spread elapsed_ns, user_ns, system_ns;
+    uint64_t resident_bytes; // The most of any run.
     // NAN unless their events were counted.
     double cpus_utilized, ghz, instructions_per_cycle;
 };

@@ -235,6 +235,11 @@ void stat_print_text(const struct stat_result *result, FILE *out)
     put_time("elapsed", figures.elapsed_ns, columns, out);
     put_time("user", figures.user_ns, columns, out);
     put_time("system", figures.system_ns, columns, out);
+    if (figures.resident_bytes) {
+        put_start(word_bytes((double)figures.resident_bytes), (struct word){0}, "peak resident size", columns,
+                  out);
+        fputc('\n', out);
+    }
     if (result->threads.count)
         put_threads(result, &figures, out);
     fputc('\n', out);

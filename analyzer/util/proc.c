@@ -78,6 +78,14 @@ bool proc_catches(int pid, int signal)
     return found && strtoull(found + strlen(label), NULL, 16) >> (signal - 1) & 1;
 }
 
+uint64_t proc_peak_resident_bytes(int pid)
+{
+    static const char label[] = "\nVmHWM:";
+    AUTO_FREE char *status = read_of_thread(pid, "status");
+    const char *found = status ? strstr(status, label) : NULL;
+    return found ? strtoull(found + strlen(label), NULL, 10) * 1024 : 0;
+}
+
 static id_list ids_in(const char *path)
 {
     id_list ids = {0};

@@ -37,6 +37,7 @@ void proc_add_descendants(id_list *family);
 char *proc_name(int tid);                // Printable, or NULL. The caller frees it.
 struct proc_origin proc_origin(int pid); // Zeroed if the process has ended.
 bool proc_catches(int pid, int signal);
+uint64_t proc_peak_resident_bytes(int pid); // Since it began or called exec; 0 if unknown.
 bool proc_is_alive(int id, bool whole_process);
 bool proc_thread_cpu(int tid, double *cpu_ns);
 bool proc_process_cpu(int pid, double *cpu_ns);

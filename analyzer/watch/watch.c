@@ -72,6 +72,7 @@ static void take_signals(struct watch *watch)
     } else if (child_has_ended(&watch->supervisor, &end)) {
         watch->child = 0;
         watch->status = end.status;
+        watch->resident_bytes = (uint64_t)end.usage.ru_maxrss * 1024;
         watch->is_over = true;
     }
     watch->was_interrupted |= end.interruption != 0;

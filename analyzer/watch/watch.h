@@ -11,6 +11,7 @@ struct watch {
     ARRAY(int) deaths;            // A pidfd for each process named that is still running.
     pid_t child;                  // 0 once it has been waited for.
     int status;                   // The command's, as wait gives it; 0 if hprof ended the command.
+    uint64_t resident_bytes;      // The peak of the command's largest process, once it has ended.
     bool is_over, was_interrupted;
     uint64_t start_ns, now_ns, checked_ns; // CLOCK_MONOTONIC. `now_ns` is when watch_wait last returned.
 };

@@ -3,6 +3,7 @@
 #include "runtime/control/sources.h"
 #include "runtime/control/threads.h"
 #include "runtime/sources/blocks/blocks.h"
+#include "runtime/sources/heap/heap.h"
 
 #include <unistd.h>
 
@@ -143,6 +144,7 @@ void control_end_unloading(void)
     unloaders--;
     control_switch_hooks();
     copies_after_dlclose();
+    heap_after_dlclose();
 }
 
 void control_after_fork(void)

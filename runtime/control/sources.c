@@ -2,6 +2,7 @@
 #include "runtime/control/sampler.h"
 #include "runtime/sources/blocks/blocks.h"
 #include "runtime/sources/clock/clocks.h"
+#include "runtime/sources/heap/heap.h"
 #include "runtime/sources/rewrite/rewrite.h"
 #include "runtime/sources/wall/waits.h"
 
@@ -17,6 +18,7 @@ static void (*const sources[][MOMENT_COUNT])(void) = {
     {[START] = rewrite_start, [FORK] = rewrite_after_fork},
     {[START] = waits_start},
     {[FORK] = blocks_after_fork},
+    {[START] = heap_start, [FORK] = heap_after_fork, [RESET] = heap_reset, [STOP] = heap_stop},
 };
 
 static void tell_all(enum moment moment)

@@ -9,27 +9,17 @@
 #include <pthread.h>
 #include <string.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 
-// The runtime samples no more threads once it holds 1 part in so many of what ulimit -v allows.
-enum { ADDRESS_SPACE_SHARE = 4 };
 // A thread that was off the CPU for less than this is not worth asking the kernel about.
 enum { NOTABLE_ABSENCE_NS = 5000000 };
 
 static atomic_size_t new_threads, survivors; // Since, and at, the last reaping.
 extern void *__libc_stack_end;
 
-static bool has_room_to_sample(void)
-{
-    struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
-    SYS(prlimit64, 0, RLIMIT_AS, 0, &limit);
-    return !store.first_thread || pages_held_bytes() < limit.rlim_cur / ADDRESS_SPACE_SHARE;
-}
-
 struct thread *threads_new(void)
 {
     struct thread *thread = pages_get(sizeof *thread);
-    if (thread && !process.is_under_valgrind && has_room_to_sample())
+    if (thread && !process.is_under_valgrind && (!store.first_thread || pages_are_plentiful()))
         thread->sampling = pages_get(sizeof *thread->sampling);
     return thread;
 }

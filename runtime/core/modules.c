@@ -231,6 +231,12 @@ frame_t modules_frame(uintptr_t address)
     return address && modules_find(address, &place) ? place_frame(&place, address) : frame_make(0, address);
 }
 
+const struct place *modules_lasting(size_t *count)
+{
+    *count = lasting_places.size / sizeof(struct place);
+    return (const struct place *)lasting_places.data;
+}
+
 const struct place *modules_executable(void)
 {
     return (const struct place *)lasting_places.data;

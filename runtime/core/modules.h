@@ -55,6 +55,7 @@ bool modules_first_runtime_is_this_one(void);
 // The caller must know that the address is not being unloaded.
 bool modules_find(uintptr_t address, struct place *place);
 bool modules_find_lasting(uintptr_t address, struct place *place); // Among those loaded at the start.
+const struct place *modules_lasting(size_t *count);                // Those, in the loader's order.
 const struct place *modules_executable(void);
 const struct gmon_module *modules_get(uint32_t module); // NULL while it is being added.
 

@@ -1,6 +1,7 @@
 #include "runtime/save/extras.h"
 #include "base/sys.h"
 #include "gmon/write.h"
+#include "runtime/save/heap.h"
 
 #include <sys/utsname.h>
 
@@ -69,7 +70,10 @@ static size_t closing_rows(const struct store *store, const struct record *recor
 bool extras_counts(struct buffer *chunk, const struct store *store, const struct scaled_record *records,
                    size_t count)
 {
-    size_t rows = 0;
+    struct buffer heap = {0};
+    heap_counts(&heap, store, records, count, (uint32_t)event_of_source(store, SOURCE_HEAP));
+    chunk->failed |= heap.failed;
+    size_t rows = heap.size / sizeof(struct gmon_count);
     struct gmon_count closing[2];
     for (uint32_t i = 0; i < count; i++)
         rows += records[i].record.counts.count + closing_rows(store, &records[i].record, i, closing);
@@ -85,6 +89,9 @@ bool extras_counts(struct buffer *chunk, const struct store *store, const struct
         for (size_t left = closing_rows(store, &records[i].record, i, closing); left--;)
             gmon_put_count(chunk, &closing[left]);
     }
+    for (size_t at = 0; at < heap.size; at += sizeof(struct gmon_count))
+        gmon_put_count(chunk, (const struct gmon_count *)(heap.data + at));
+    buffer_free(&heap);
     return true;
 }
 

@@ -4,7 +4,9 @@
 #include "runtime/core/procfs.h"
 #include "runtime/save/classic.h"
 #include "runtime/save/extras.h"
+#include "runtime/save/heap.h"
 
+#include <sys/resource.h>
 #include <sys/utsname.h>
 
 struct segment {
@@ -33,6 +35,20 @@ static void put_modules(struct segment *segment)
     end_chunk(segment, GMON_CHUNK_MODULES);
 }
 
+// getrusage would also count what the process held before its last exec.
+static uint64_t peak_resident_bytes(const struct store *store)
+{
+    char status[4096];
+    procfs_read(store_proc_id(store), 0, "status", status, sizeof status);
+    uint64_t kib = 0;
+    for (const char *at = procfs_field(status, "VmHWM:"); *at && *at != 'k'; at++)
+        kib = *at >= '0' && *at <= '9' ? kib * 10 + (uint64_t)(*at - '0') : kib;
+    struct rusage used = {0};
+    if (!kib && store_proc_id(store) == PROCFS_SELF)
+        SYS(getrusage, RUSAGE_SELF, &used);
+    return store->process->is_under_valgrind ? 0 : (kib ?: (uint64_t)used.ru_maxrss) << 10;
+}
+
 static void put_process(struct segment *segment, struct gmon_process *facts)
 {
     const struct process *subject = segment->store->process;
@@ -52,6 +68,7 @@ static void put_process(struct segment *segment, struct gmon_process *facts)
     facts->lost_calls = segment->store->arcs->lost;
     facts->lost_samples = segment->store->lost_samples;
     facts->memory_bytes = *subject->peak_bytes;
+    facts->resident_bytes = peak_resident_bytes(segment->store);
     for (size_t i = 0; i < segment->record_count; i++) {
         facts->cpu_ns = less_or_zero(facts->cpu_ns, segment->records[i].paused_ns);
         facts->lost_samples += segment->records[i].record.tally.lost_samples;
@@ -125,7 +142,7 @@ static void put_samples(struct segment *segment)
     end_chunk(segment, GMON_CHUNK_SAMPLES);
 }
 
-static void put_extras(struct segment *segment)
+static void put_extras(struct segment *segment, const struct gmon_process *facts)
 {
     if (extras_events(&segment->chunk, segment->store))
         end_chunk(segment, GMON_CHUNK_EVENTS);
@@ -135,6 +152,8 @@ static void put_extras(struct segment *segment)
         end_chunk(segment, GMON_CHUNK_TIMELINE);
     if (extras_blocks(&segment->chunk, segment->records, segment->record_count))
         end_chunk(segment, GMON_CHUNK_BLOCKS);
+    if (heap_put_history(&segment->chunk, segment->store, facts->elapsed_ns))
+        end_chunk(segment, GMON_CHUNK_HEAP);
     if (extras_notes(&segment->chunk, segment->store))
         end_chunk(segment, GMON_CHUNK_NOTES);
 }
@@ -239,7 +258,7 @@ static void put_all(struct segment *segment, struct gmon_process *facts)
         end_chunk(segment, GMON_CHUNK_REGIONS);
     put_nodes(segment);
     put_samples(segment);
-    put_extras(segment);
+    put_extras(segment, facts);
     put_symbols(segment);
     put_setting(segment);
     gmon_end_segment(segment->out, begun);

@@ -121,6 +121,7 @@ void store_forget(struct store *store, uint64_t now_ns)
         record_free(&thread->record);
         thread_restart_times(thread, store_thread_cpu_ns(store, thread), now_ns);
     }
+    heap_forget(&store->heap, now_ns);
     forget_sums(store, now_ns);
     store->moves_done++;
 }

@@ -8,6 +8,7 @@
 #include "runtime/core/modules.h"
 #include "runtime/core/process.h"
 #include "runtime/store/blocks.h"
+#include "runtime/store/heap.h"
 #include "runtime/store/metric.h"
 #include "runtime/store/thread.h"
 #include "runtime/store/tree.h"
@@ -53,6 +54,7 @@ struct store {
     struct tree tree;
     struct buffer finished; // Of struct record.
     size_t moment_count;
+    struct stored_heap heap;
 };
 
 // How hprof run finds a store: a section of this name holds one.

@@ -123,6 +123,29 @@ bool walk_from(struct walk_point *point, struct stack_bounds *bounds, struct fol
     return false;
 }
 
+enum walker_step walk_step(struct walk_point *point, bool *is_interrupted, struct stack_reader *stack)
+{
+    struct walker walker = {&this_process,
+                            {.values = {[CPU_PC] = point->pc, [CPU_SP] = point->sp, [CPU_FP] = point->fp},
+                             .known = register_bit(CPU_PC) | register_bit(CPU_SP) | register_bit(CPU_FP)},
+                            .stack = *stack};
+    enum walker_step result = walker_step(&walker, is_interrupted);
+    const uintptr_t *values = walker.registers.values;
+    *point = (struct walk_point){values[CPU_PC], values[CPU_SP], values[CPU_FP]};
+    *stack = walker.stack;
+    return result;
+}
+
+struct rule walk_rule(uintptr_t address)
+{
+    struct walker_code code;
+    if (address == this_process.coroutine_bottom)
+        return (struct rule){.kind = RULE_OUTERMOST};
+    if (!find_code(NULL, address - 1, &code))
+        return (struct rule){.kind = RULE_MISSING};
+    return rule_read(&code.image, code.index, address, !modules_is_runtime_code(address));
+}
+
 bool walk_copy(struct walk_moments moments, struct stack_bounds *bounds, struct fold *stack,
                bool *warmed_cache)
 {

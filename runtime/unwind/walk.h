@@ -3,8 +3,7 @@
 // Each walk replaces what `stack` held, leaves out the runtime's frames, and ends in a gap if the outermost
 // frame was not reached. It needs under 3 KB of stack, and of a thread only what is passed in.
 #pragma once
-#include "runtime/unwind/fold.h"
-#include "runtime/unwind/stack.h"
+#include "runtime/unwind/walker.h"
 
 // Not signal-safe; call it once, after modules_start. `stub_exit` is as in walker.h. False if the
 // executable's unwind tables cannot be found, so that its stacks will come from frame pointers.
@@ -24,6 +23,11 @@ struct walk_point {
 
 // Returns whether the stack is whole. If not, *point becomes the frame where the walk stopped.
 bool walk_from(struct walk_point *point, struct stack_bounds *bounds, struct fold *stack);
+
+// For a caller that keeps its own record of the stack: one step as walker_step takes it, and the rule at a
+// return address or at an address from cpu_here.
+enum walker_step walk_step(struct walk_point *point, bool *is_interrupted, struct stack_reader *stack);
+struct rule walk_rule(uintptr_t address);
 
 // A copy of a thread's stack from a moment ago, and the thread as it is now.
 struct walk_moments {

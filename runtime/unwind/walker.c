@@ -20,9 +20,6 @@ struct walk {
     size_t code_count;
 };
 
-// A step that fails changes no register.
-enum step { STEP_FAILED, STEP_TAKEN, STEP_OUTERMOST };
-
 // The result lasts for RECENT_CODES - 1 more calls.
 static inline const struct walker_code *find_code(struct walk *walk, uintptr_t address)
 {
@@ -127,7 +124,8 @@ static bool was_just_popped(struct walk *walk, const struct walker_code *code, s
     return location.kind == LOCATION_AT_CFA && walk->stack->copy && cfa + (uintptr_t)location.offset < sp;
 }
 
-static enum step follow_rule(struct walk *walk, const struct walker_code *code, const struct rule *rule)
+static enum walker_step follow_rule(struct walk *walk, const struct walker_code *code,
+                                    const struct rule *rule)
 {
     struct registers *registers = walk->registers;
     uintptr_t cfa, values[COLUMN_COUNT] = {0};
@@ -163,7 +161,7 @@ static enum step follow_rule(struct walk *walk, const struct walker_code *code, 
     return values[COLUMN_PC] ? STEP_TAKEN : STEP_OUTERMOST;
 }
 
-static enum step leave_signal_handler(struct walk *walk)
+static enum walker_step leave_signal_handler(struct walk *walk)
 {
     uintptr_t sp;
     struct registers saved = {.known = UINT64_MAX};
@@ -208,7 +206,7 @@ static bool is_stale_link(struct walk *walk, uintptr_t link)
 
 // A PLT entry or a leaf that has not touched the stack, a frame of size 0, still has its return address where
 // the call left it.
-static enum step leave_frame_of_size(struct walk *walk, uintptr_t size)
+static enum walker_step leave_frame_of_size(struct walk *walk, uintptr_t size)
 {
     uintptr_t address, sp = walk->registers->values[CPU_SP] + size;
     if (CPU_LINK >= 0 ? !registers_get(walk->registers, CPU_KEPT, &address)
@@ -225,7 +223,7 @@ static enum step leave_frame_of_size(struct walk *walk, uintptr_t size)
 }
 
 // With a link register, a frame record can lie anywhere in its frame, so sp is then only a lower bound.
-static enum step follow_frame_pointer(struct walk *walk)
+static enum walker_step follow_frame_pointer(struct walk *walk)
 {
     struct registers *registers = walk->registers;
     uintptr_t record, next, address;
@@ -244,7 +242,7 @@ static enum step follow_frame_pointer(struct walk *walk)
     return STEP_TAKEN;
 }
 
-static enum step step_without_table(struct walk *walk)
+static enum walker_step step_without_table(struct walk *walk)
 {
     // The loader's first frame, which runs the constructors of libraries, has pushed at most two words.
     uintptr_t first_sp = walk->walker->process->first_sp, *values = walk->registers->values;
@@ -264,7 +262,7 @@ static bool has_frame_record(const struct rule *rule)
     return fp.kind == LOCATION_AT_CFA && pc.kind == LOCATION_AT_CFA && (int64_t)fp.offset + WORD == pc.offset;
 }
 
-static enum step step(struct walk *walk, const struct walker_code *code, const struct rule *rule)
+static enum walker_step step(struct walk *walk, const struct walker_code *code, const struct rule *rule)
 {
     switch (rule->kind) {
     case RULE_CALL:
@@ -285,10 +283,10 @@ static enum step step(struct walk *walk, const struct walker_code *code, const s
 }
 
 // Once a call has followed itself, more of the same add nothing to a folded stack.
-static enum step skip_recursion(struct walk *walk, const struct walker_code *code, uintptr_t pc,
-                                const struct rule *rule, size_t *frame_count)
+static enum walker_step skip_recursion(struct walk *walk, const struct walker_code *code, uintptr_t pc,
+                                       const struct rule *rule, size_t *frame_count)
 {
-    enum step result;
+    enum walker_step result;
     const uintptr_t *values = walk->registers->values;
     do
         result = follow_rule(walk, code, rule);
@@ -309,10 +307,10 @@ static bool is_joining_frame(const struct walk *walk, const struct walker_code *
              address_in_image(code, walker->join_pc) - fde.start <= fde.size));
 }
 
-static enum step walk_frames(struct walk *walk, struct fold *frames)
+static enum walker_step walk_frames(struct walk *walk, struct fold *frames)
 {
     const struct walker_process *process = walk->walker->process;
-    enum step result = STEP_TAKEN;
+    enum walker_step result = STEP_TAKEN;
     uintptr_t previous_call = 0;
     for (size_t count = 0; result == STEP_TAKEN && count < FRAME_LIMIT; count++) {
         uintptr_t pc = walk->registers->values[CPU_PC];
@@ -359,4 +357,16 @@ bool walker_run_on_copy(struct walker *walker, const struct stack_copy *copy, st
     walker->registers.known = copy->known;
     walker->stack = (struct stack_reader){.copy = copy};
     return walker_run(walker, frames);
+}
+
+enum walker_step walker_step(struct walker *walker, bool *is_interrupted)
+{
+    struct walk walk = {walker, &walker->registers, &walker->stack, .interrupted = *is_interrupted};
+    uintptr_t pc = walker->registers.values[CPU_PC];
+    const struct walker_code *code = find_code(&walk, pc - !walk.interrupted);
+    union cached_rule found;
+    find_rule(&walk, code, pc, walk.interrupted, &found);
+    enum walker_step result = step(&walk, code, &found.rule);
+    *is_interrupted = walk.interrupted;
+    return result;
 }

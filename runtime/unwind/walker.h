@@ -43,3 +43,10 @@ struct walker {
 bool walker_run(struct walker *walker, struct fold *frames);
 // The same for a copy, with `walker->process` alone filled in.
 bool walker_run_on_copy(struct walker *walker, const struct stack_copy *copy, struct fold *frames);
+
+// A step that fails changes no register.
+enum walker_step { STEP_FAILED, STEP_TAKEN, STEP_OUTERMOST };
+
+// Goes from one frame to its caller. *is_interrupted says of each in turn whether its pc is an instruction
+// yet to be run, and not a return address.
+enum walker_step walker_step(struct walker *walker, bool *is_interrupted);

@@ -117,6 +117,8 @@ class Pages(html_case.Case):
         long_name = "reconcile_all_the_ledgers_of_the_quarter"
         self.hprof("run", "-e", "page-faults", self.build("html/touch.c", way="run", flags=[f"-Dtouch={long_name}"]), 4000)
         self.page("long-name.html", "report", "--event=page-faults")
+        self.hprof("run", "--heap", self.build("heap/lives.c", flags=["-ldl"]), "phases")
+        self.page("heap.html", "report")
         self.browse("kinds.js")
 
     @harness.full_only

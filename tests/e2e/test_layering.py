@@ -44,6 +44,7 @@ MAY_INCLUDE = {
         "analyzer/doctor",
         "analyzer/profile/metric.h",
         *(f"analyzer/view/{name}.h" for name in ("view", "tree", "listing", "sketch", "waits", "annotation", "library_calls")),
+        "analyzer/view/heap.h",
         "analyzer/view/loops.h",
         "analyzer/view/misses.h",
     ],

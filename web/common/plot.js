@@ -1,5 +1,5 @@
 // Axes, and the frame of a plot.
-import { svg } from "./dom.js";
+import { html, span, svg } from "./dom.js";
 import { LONG_UNITS } from "./words.js";
 
 /**
@@ -127,6 +127,14 @@ export function gridLines({ at, ticks }, left, right, format) {
         svg("path", { class: "grid", d: `M${left} ${at(tick)}H${right}` }),
         svg("text", { x: left - 6, y: at(tick) + 4, "text-anchor": "end" }, format(tick)),
     ]);
+}
+
+/**
+ * @param {string} style
+ * @param {import("./dom.js").Child} label
+ */
+export function legendKey(style, label) {
+    return span("swatch", html("i", { class: style, style: "--fill:currentcolor" }), label);
 }
 
 /** The width at which to draw a plot, so that its text keeps its size on a phone. */

@@ -8,6 +8,7 @@ import { resultCard, resultHeading, resultSentences } from "../common/result.js"
 import { amountFormat } from "../common/words.js";
 import { flatCard, linesCard } from "./flat.js";
 import { graphCard } from "./graph.js";
+import { heapCard } from "./heap.js";
 import { inspector } from "./inspector.js";
 import { chosenSpan, readTimeline } from "./lanes.js";
 import { readProfile } from "./model.js";
@@ -57,11 +58,12 @@ export function main() {
             result.tables
                 .filter(({ id }) => wanted(id))
                 .map((source) => resultCard(source, functions, { selected }));
-        const placed = ["longest-waits", "misses", "waits", "flat", "library-calls", "lines"];
+        const placed = ["longest-waits", "misses", "heap", "waits", "flat", "library-calls", "lines"];
         const tables = cards((id) => !placed.includes(id));
         /** @type {import("../common/dom.js").Child[]} */
         const first = [
-            ...cards((id) => id === "longest-waits" || id === "misses"),
+            ...cards((id) => id === "longest-waits" || id === "misses" || id === "heap"),
+            view.heap && !part && heapCard(view.heap, functions),
             waits && waitsCard(waits, functions),
             flameCard(profile, data.inverted),
             flatCard(profile),

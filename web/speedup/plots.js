@@ -1,8 +1,8 @@
 // The speed-up and the lost time as pictures, from what analyzer/report/html/speedup.c writes.
 import { largest, records } from "../common/data.js";
-import { html, span, svg } from "../common/dom.js";
+import { html, svg } from "../common/dom.js";
 import { card } from "../common/page.js";
-import { gridLines, linearAxis, plotWidth, spacedTicks } from "../common/plot.js";
+import { gridLines, legendKey, linearAxis, plotWidth, spacedTicks } from "../common/plot.js";
 import { withTip } from "../common/tooltip.js";
 import { duration, plural } from "../common/words.js";
 
@@ -55,14 +55,6 @@ function threadsPlot(label, unit, points, x, marks) {
         ),
         svg("text", { x: (FRAME.left + width) / 2, y: FRAME.height - 4, ...centred }, `${unit}s`),
     );
-}
-
-/**
- * @param {string} style
- * @param {string} label
- */
-function legendKey(style, label) {
-    return span("swatch", html("i", { class: style, style: "--fill:currentcolor" }), label);
 }
 
 /** @param {Speedup} data */

@@ -209,3 +209,12 @@ pageTest("the speed-up is drawn, with its losses", "speedup.html", async (page) 
     assert.ok(Math.abs(serial.height / work.height - 40.32 / 3.2) < 1);
     assert.match(await page.text("#losses tbody tr"), /^40.3 s 93% serial code prepare/);
 });
+
+pageTest("the heap is drawn over time, by its owners", "heap.html", async (page) => {
+    assert.match(await page.text("#heap"), /501 kB at the peak/);
+    assert.deepEqual(await page.texts("#heap-plot .legend .name"), ["after", "before"]);
+    assert.equal(await page.count("#heap-plot polygon"), 2);
+    await page.click("#heap-plot .name", "after");
+    await page.click("#metric-peak-bytes");
+    assert.match(await page.text("#inspector"), /^after .*500.kB/);
+});

@@ -23,6 +23,7 @@ void part_fact(json *data, const char *key, const char *label, const char *meani
                const char *detail);
 // "about". `which` follows each label, where a page has several profiles.
 void part_about(const struct profile *profile, const char *which, json *data);
+void part_heap(const struct view *view, json *data); // "heap", if there is a history
 
 enum { MOST_FRAMES = 50000 }; // Of a page: about 1 MB.
 

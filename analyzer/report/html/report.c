@@ -126,6 +126,7 @@ static json *view_data(const struct view *view, size_t index, size_t count, bool
     AUTO_RESULT result = result_of_report(view, options);
     part_result(&result, data);
     part_metric(view->metric, data);
+    part_heap(view, data);
     add_sketch(view, page_list(data, "sketch"));
 
     struct owners owners = {.view = view};

@@ -23,9 +23,13 @@ static bool is_flops(const struct metric *metric)
     return strcmp(metric->name, "flops") == 0;
 }
 
-// Simulated misses have a table of their own, and instructions alone need none.
-static bool is_listed(const struct profile *profile, const struct metric *event)
+// Simulated misses have a table of their own, and instructions alone need none. The heap has one too,
+// but only by line.
+static bool is_listed(const struct view *view, const struct metric *event)
 {
+    const struct profile *profile = view->profile;
+    if (metric_is_heap(event))
+        return metric_is_heap(view->metric) || view_groups(&view->options.narrowing);
     bool is_alone = profile->metrics.count == METRIC_FIRST_EVENT + 1 && !profile_cpu(profile)->runs;
     return event->source != METRIC_SIMULATED || !(misses_any_known(profile) || is_alone);
 }
@@ -38,7 +42,7 @@ static struct side_by_side choose_metrics(const struct view *view, int room)
     bool has_clock = false;
     PROFILE_EACH_EVENT (event, view->profile) {
         has_clock |= metric_is_clock(event);
-        if (is_listed(view->profile, event) && (event->whole.amount > 0 || !is_flops(event)))
+        if (is_listed(view, event) && (event->whole.amount > 0 || !is_flops(event)))
             shown.metrics[shown.count++] = event;
     }
     if (!has_clock && cpu->runs)
@@ -100,14 +104,15 @@ static candidate_list choose_rows(const struct side_by_side *shown, bool all)
     return rows;
 }
 
-static void explain_sources(struct table *table, const struct profile *profile)
+static void explain_sources(struct table *table, const struct view *view)
 {
+    const struct profile *profile = view->profile;
     static const char *const leads[] = {"estimated from samples: ", "counted exactly: ", "simulated: "};
     char *text = xstrdup("");
     for (enum metric_source source = 0; source < ARRAY_SIZE(leads); source++) {
         size_t count = 0;
         PROFILE_EACH_EVENT (event, profile) {
-            if (event->source != source || !is_listed(profile, event))
+            if (event->source != source || !is_listed(view, event))
                 continue;
             struct word samples = word_format("%s of ", word_count(event->samples).text);
             text = reconcat(text, text,
@@ -129,7 +134,7 @@ void section_events(struct result *result, const struct view *view, struct table
     struct side_by_side shown = choose_metrics(view, room);
     bool has_any = false;
     PROFILE_EACH_EVENT (event, profile)
-        has_any |= event != profile->waiting && is_listed(profile, event);
+        has_any |= event != profile->waiting && is_listed(view, event);
     if (!has_any)
         return;
     bool is_code = view->options.narrowing.unit != VIEW_NO_CODE;
@@ -152,6 +157,6 @@ void section_events(struct result *result, const struct view *view, struct table
     table->omitted = rows.count - table->rows.count;
     add_figures(table, &shown, NULL);
     table_add_text(table, table->omitted ? "(sum; other rows: --all)" : "(sum)")->kind = CELL_WORD;
-    explain_sources(table, profile);
+    explain_sources(table, view);
     free(rows.items);
 }

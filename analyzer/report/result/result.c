@@ -3,7 +3,7 @@
 
 #include <limits.h>
 
-enum { FLAT_ROWS = 15, WAITS = 6, SUMMARY_ROWS = 5, SUMMARY_CALLS = 3 };
+enum { FLAT_ROWS = 15, WAITS = 6, SUMMARY_ROWS = 5, SUMMARY_CALLS = 3, HEAP_ROWS = 3, ALL_HEAP_ROWS = 10 };
 
 struct table *result_add_table(struct result *result, const char *id, char *title, bool is_whole)
 {
@@ -34,6 +34,9 @@ struct result result_of_report(const struct view *view, struct report_options op
         section_threads(&result, view->profile);
     if (shows_waits && !has_ranking)
         section_waits(&result, view, wait_limits, room);
+    if (!is_by_event || metric_is_heap(view->metric))
+        section_heap(&result, view,
+                     (struct table_limits){options.all ? ALL_HEAP_ROWS : HEAP_ROWS, options.all});
     section_misses(&result, view, limits);
     // Counts that nobody asked for follow the times.
     bool events_lead = !is_by_event && !view->profile->is_instrumented;
@@ -64,6 +67,7 @@ struct result result_of_summary(const struct view *view, int room)
         section_lines(&result, view, true);
         section_library_calls(&result, view, (struct table_limits){.rows = SUMMARY_CALLS});
     }
+    section_heap(&result, view, (struct table_limits){.rows = HEAP_ROWS});
     section_regions(&result, view, limits);
     section_events(&result, view, limits, room);
     if (!section_longest_waits(&result, view, limits, room))

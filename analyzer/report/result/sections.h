@@ -10,6 +10,8 @@ void section_flat(struct result *result, const struct view *view, struct table_l
 void section_library_calls(struct result *result, const struct view *view, struct table_limits limits);
 void section_lines(struct result *result, const struct view *view, bool follows_on);
 void section_events(struct result *result, const struct view *view, struct table_limits limits, int room);
+// `limits` are for each of its three parts.
+void section_heap(struct result *result, const struct view *view, struct table_limits limits);
 void section_misses(struct result *result, const struct view *view, struct table_limits limits);
 void section_miss_curves(struct result *result, const struct scale *scale, bool all);
 void section_regions(struct result *result, const struct view *view, struct table_limits limits);

@@ -69,9 +69,11 @@ static void describe_samples(const struct view *view, FILE *out)
         fprintf(out, " (%s)", profile->estimated ? "classic gprof file" : profile_clock_name(profile));
     if (profile->file_count > 1)
         fprintf(out, " from %s", word_plural(profile->file_count, "file").text);
+    if (profile_resident_bytes(profile))
+        fprintf(out, "; %s peak resident", word_bytes((double)profile_resident_bytes(profile)).text);
     double overhead = profile->cpu_ns > 0 ? 100 * profile->overhead_ns / profile->cpu_ns : 0;
     if (overhead >= 0.05)
-        fprintf(out, "; the profiler's own time, at least %s, is left out", word_percent(overhead).text);
+        fprintf(out, "; hprof's own time, at least %s, is left out", word_percent(overhead).text);
 }
 
 static void describe_runs(const struct view *view, FILE *out)

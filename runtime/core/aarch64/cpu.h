@@ -10,6 +10,7 @@ enum { CPU_FP = 29, CPU_LINK = 30, CPU_KEPT = CPU_LINK, CPU_SP = 31, CPU_PC = 32
 enum { CPU_SIGNAL_CONTEXT = sizeof(siginfo_t), CPU_REWRITES_CALLS = false, CPU_EPILOGUE_SIZE = 4 };
 #define CPU_PERF_MASK ((UINT64_C(1) << CPU_REGISTERS) - 1)
 enum { CPU_RED_ZONE = 0, CPU_GOT_RELOCATION = R_AARCH64_GLOB_DAT, CPU_PLT_RELOCATION = R_AARCH64_JUMP_SLOT };
+enum { CPU_COPY_RELOCATION = R_AARCH64_COPY };
 #define CPU_SIGRETURN "\x68\x11\x80\xd2\x01\x00\x00\xd4" // mov x8, 139; svc 0
 
 // sp and pc follow the numbered registers.

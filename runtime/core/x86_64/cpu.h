@@ -9,6 +9,7 @@ enum { CPU_KEPT = 3, CPU_FP = 6, CPU_SP = 7, CPU_PC = 16, CPU_REGISTERS = 17, CP
 enum { CPU_SIGNAL_CONTEXT = 0, CPU_REWRITES_CALLS = true, CPU_EPILOGUE_SIZE = 5 };
 enum { CPU_PERF_MASK = 0xff01ff }; // Without the flags and the segments.
 enum { CPU_RED_ZONE = 128, CPU_GOT_RELOCATION = R_X86_64_GLOB_DAT, CPU_PLT_RELOCATION = R_X86_64_JUMP_SLOT };
+enum { CPU_COPY_RELOCATION = R_X86_64_COPY };
 #define CPU_SIGRETURN "\x48\xc7\xc0\x0f\x00\x00\x00\x0f\x05" // mov $15, %rax; syscall
 
 static inline size_t cpu_register_offset(int number)

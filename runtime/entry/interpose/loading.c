@@ -3,17 +3,13 @@
 //
 // dlopen searches where its caller would, so it cannot be wrapped. Each CPU's loading.S asks a function here
 // where to go, and jumps there.
-#include "base/sys.h"
 #include "runtime/core/cpu.h"
-#include "runtime/core/guest.h"
-#include "runtime/core/lock.h"
-#include "runtime/core/modules.h"
 #include "runtime/core/process.h"
+#include "runtime/core/redirect.h"
 #include "runtime/entry/interpose/real.h"
 
 #include <link.h>
 #include <string.h>
-#include <sys/mman.h>
 
 void *loading_route_dlopen(const char *name, int flags);
 void *loading_route_dlmopen(Lmid_t space, const char *name, int flags);
@@ -30,33 +26,10 @@ static void *replacement_for(const char *name)
     return NULL;
 }
 
-static int protection_at(const struct elf_image *image, uintptr_t address)
-{
-    const Elf64_Phdr *segment = elf_image_segment(image, address);
-    const Elf64_Phdr *sealed = elf_image_header(image, PT_GNU_RELRO);
-    uintptr_t page = address & -process.page_size, start = sealed ? image->bias + sealed->p_vaddr : 0;
-    if (sealed && page >= (start & -process.page_size) && page + process.page_size <= start + sealed->p_memsz)
-        return PROT_READ;
-    return PROT_READ | (segment->p_flags & PF_W ? PROT_WRITE : 0) | (segment->p_flags & PF_X ? PROT_EXEC : 0);
-}
-
 static void overwrite(const struct elf_image *image, const void *word, uintptr_t value)
 {
-    static struct lock writing;
-    enum { PATIENCE_MS = 1000 };
-    uintptr_t page = (uintptr_t)word & -process.page_size;
-    int protection = protection_at(image, (uintptr_t)word);
-    uint64_t mask = guest_block_signals();
-    bool is_locked = lock_take(&writing, PATIENCE_MS);
-    if (is_locked && SYS(mprotect, page, process.page_size, protection | PROT_WRITE) == 0) {
-        __atomic_store_n((uintptr_t *)word, value, __ATOMIC_RELAXED);
-        SYS(mprotect, page, process.page_size, protection);
-    } else {
+    if (!redirect_word(image, word, value))
         process.flags |= GMON_PROCESS_CALLS_MISSED;
-    }
-    if (is_locked)
-        lock_release(&writing);
-    guest_set_mask(mask);
 }
 
 // From now on, whoever finds a hook in libc gets the runtime's.

@@ -1,0 +1,63 @@
+"""What --heap costs, beside heaptrack and Massif: time, threads, memory and the size of the file."""
+import shutil
+
+from harness import HERE, Bench, Command, Target, Unit, added_seconds, megabytes, ratio, seconds
+from workloads import WORKLOADS
+
+PEERS: dict[str, Command] = {
+    "heaptrack": ["heaptrack", "-o", "heaptrack.out"],
+    "Massif": ["valgrind", "-q", "--tool=massif", "--massif-out-file=massif.out"],
+}
+MANY_BLOCKS = 10_000_000
+
+
+def recorder(bench: Bench, output: str = "gmon.out") -> Command:
+    return [bench.hprof, "run", "--raw", "--heap", "-o", output]
+
+
+def beside_peers(bench: Bench, programs: dict[str, Command]) -> list[Target]:
+    tools = {"hprof": recorder(bench)}
+    tools |= {name: prefix for name, prefix in PEERS.items() if name.startswith(tuple(bench.tools)) and shutil.which(prefix[0])}
+    rows, targets = [], []
+    for name, command in programs.items():
+        row, added = [], {}
+        for tool, prefix in tools.items():
+            plain, measured = bench.take_turns(command, [*prefix, *command], rounds=1 if tool == "Massif" else None)
+            added[tool] = added_seconds(measured, plain)
+            row.append(f"{ratio(measured, plain):.2f}")
+        count = next(event["count"] for event in bench.report("gmon.out")["events"] if event["name"] == "allocations")
+        rows.append([name, f"{count:,}", f"{added['hprof'] / count * 1e9:.0f} ns", *row])
+        if "heaptrack" in added:
+            targets.append(Target(f"Time added, over heaptrack's: {name}", added["hprof"] / added["heaptrack"], 0.2))
+    bench.table(["Program", "Allocations", "hprof adds to each", *(f"Slowdown: {tool}" for tool in tools)], rows)
+    return targets
+
+
+def threads(bench: Bench, program: str) -> Target:
+    """The two programs run one after the other, so that both threads have a CPU."""
+    one, two = [], []
+    for _ in range(bench.rounds):
+        for count, usages in (("1", one), ("2", two)):
+            usages += bench.take_turns([*recorder(bench), program, count, "1000", "5000000"], rounds=1, is_threaded=True)[0]
+    return Target("CPU time of each of two threads that allocate, over that of one", seconds(two) / seconds(one) / 2, 1.1)
+
+
+def memory(bench: Bench, program: str) -> list[Target]:
+    few, many = bench.take_turns(*([*recorder(bench, f"{count}.out"), program, "1", "100000", str(count)]
+                                   for count in (MANY_BLOCKS // 10, MANY_BLOCKS)), rounds=1)
+    small, large = ((bench.folder / f"{count}.out").stat().st_size for count in (MANY_BLOCKS // 10, MANY_BLOCKS))
+    command = [program, "1", str(MANY_BLOCKS), str(MANY_BLOCKS)]
+    plain, watched = bench.take_turns(command, [*recorder(bench), *command], rounds=1)
+    return [Target("Memory with ten times the allocations", megabytes(many) / megabytes(few), 1.05),
+            Target("File size with ten times the allocations", large / small, 1.25),
+            Target(f"Memory for each of {MANY_BLOCKS:,} live blocks",
+                   (megabytes(watched) - megabytes(plain)) * 1e6 / MANY_BLOCKS, 40, "{:.1f} B")]
+
+
+def run(bench: Bench) -> None:
+    programs: dict[str, Command] = {}
+    if WORKLOADS["duktape-O2"].is_here(bench):
+        programs["Duktape"] = [bench.link("duktape", WORKLOADS["duktape-O2"].units()), "30"]
+    programs["C++ documents"] = [bench.link("documents", [Unit(HERE / "documents.cc", ("-O2", "-g"))]), "150"]
+    program = bench.link("allocate", [Unit(HERE / "allocate.c", ("-O2", "-g"))])
+    bench.targets([*beside_peers(bench, programs), threads(bench, program), *memory(bench, program)])
