@@ -104,7 +104,8 @@ class Text(harness.Case):
         number = next(i for i, line in enumerate(source, 1) if "The costly line" in line)
         program = self.build("report/copies.cc", opt="-O0")
         self.execute(program)
-        lines = self.hprof(program).stdout.split("\n")
+        # Which warnings there are depends on the machine's load and speed.
+        lines = re.sub(r"(?m)^Warning: .*\n( {9}.*\n)*", "", self.hprof(program).stdout).split("\n")
         self.assertLess(len(lines), 80)
         self.assertLessEqual(max(map(len, lines)), 100)
         self.assertRegex(lines[0], r"^copies: .* CPU, .* elapsed, 1 thread, exit 0; built with g\+\+ .* -O0$")

@@ -8,6 +8,7 @@ from runtime_case import RuntimeCase
 AS_ON_OLD_GLIBC = "-Wl,--wrap=_dl_find_object,--wrap=__libc_single_threaded"
 
 HOOKS = {"mcount", "_mcount", "__fentry__", "__cyg_profile_func_enter", "__cyg_profile_func_exit", "__gmon_start__"}
+HOOKS |= {"__hprof_add_blocks", "__hprof_remove_blocks"}  # What `hprof instrument` makes each module call.
 MARK = "__hprof_runtime"  # By which the linker pulls the runtime out of its archive.
 
 
