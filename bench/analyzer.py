@@ -67,7 +67,7 @@ def ranks(bench: Bench, rows: list[list[str]], targets: list[Target]) -> None:
     for rank in range(RANKS):
         bench.output(["env", f"SLURM_PROCID={rank}", "./linked", "1"])
     files = [f"gmon.out.{rank}" for rank in range(RANKS)]
-    commands = ([bench.hprof, "./linked", *files[:count]] for count in (RANKS // 10, RANKS))
+    commands = ([str(bench.hprof), "./linked", *files[:count]] for count in (RANKS // 10, RANKS))
     few, many = bench.take_turns(*commands, rounds=min(bench.rounds, MOST_ROUNDS))
     rows += [row(f"{RANKS // 10} ranks of duktape-O2", few), row(f"{RANKS:,} ranks of duktape-O2", many)]
     targets.append(Target(f"Report on {RANKS:,} ranks", seconds(many), 5, "{:.2f} s"))

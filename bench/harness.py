@@ -90,7 +90,8 @@ class Bench:
             return False
 
     def report(self, *arguments: str | Path) -> dict[str, Any]:
-        return json.loads(self.output([self.hprof, "--format=json", *arguments]))
+        report: dict[str, Any] = json.loads(self.output([self.hprof, "--format=json", *arguments]))
+        return report
 
     def driver(self, source: Path) -> list[str]:
         return self.cxx if source.suffix == ".cc" else self.cc

@@ -16,12 +16,12 @@ def record(bench: Bench, program: str, path: str) -> dict[str, float]:
 
 
 def diff_rows(bench: Bench, before: list[str], after: list[str]) -> list[dict[str, Any]]:
-    return json.loads(bench.output([bench.hprof, "diff", "--format=json", *before, "--", *after]))["functions"]
+    return list(json.loads(bench.output([bench.hprof, "diff", "--format=json", *before, "--", *after]))["functions"])
 
 
 def false_alarms(bench: Bench, paths: list[str], names: set[str], runs: int) -> float:
     """The percentage of verdicts of change between each stretch of runs and the next."""
-    verdicts = [
+    verdicts: list[str] = [
         row["verdict"]
         for first in range(TRIALS)
         for row in diff_rows(bench, paths[first : first + runs], paths[first + runs : first + 2 * runs])

@@ -10,7 +10,8 @@ from pathlib import Path
 from harness import Bench, Command
 
 LIBRARIES = "[libraries]"
-Shares = Counter[str]  # Self time, in any unit, by linker name without a clone suffix.
+# Self time, in any unit, by linker name without a clone suffix. mypy believes that a Counter holds no floats.
+Shares = Counter[str]
 
 
 def stem(symbol: str) -> str:
@@ -42,7 +43,7 @@ def gprof_shares(bench: Bench, program: str, data: str) -> Shares:
     shares = Shares()
     for fields in map(str.split, bench.output(["gprof", "-bp", "--no-demangle", program, data]).splitlines()):
         if len(fields) >= 4 and re.fullmatch(r"[\d.]+", fields[0]):
-            shares[stem(fields[-1])] += float(fields[2])
+            shares[stem(fields[-1])] += float(fields[2])  # type: ignore[assignment]
     return shares
 
 
@@ -72,7 +73,7 @@ def gperftools_shares(bench: Bench, program: str, data: str) -> Shares:
 def by_name(bench: Bench, program: str, rows: list[tuple[str, float]]) -> Shares:
     shares, own = Shares(), {name for _, _, name in functions_of(bench, program)}
     for name, amount in rows:
-        shares[stem(name) if name in own else LIBRARIES] += amount
+        shares[stem(name) if name in own else LIBRARIES] += amount  # type: ignore[assignment]
     return shares
 
 

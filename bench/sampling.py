@@ -10,6 +10,10 @@ DEPTH = 10_000
 HIGHEST_FREQUENCY = "50000"
 
 
+def median_and_range(counts: list[int]) -> tuple[float, int, int]:
+    return statistics.median(counts), min(counts), max(counts)
+
+
 def slowdowns(bench: Bench, title: str, lengths: tuple[int, ...], program: str, size: int, *rest: str) -> list[list[str]]:
     """`size` is the program's first argument, and is scaled to give each length, in seconds."""
     size_per_second = size / seconds(*bench.take_turns([program, str(size), *rest], rounds=1))
@@ -17,7 +21,7 @@ def slowdowns(bench: Bench, title: str, lengths: tuple[int, ...], program: str, 
     for length in lengths:
         command = [program, str(round(size_per_second * length)), *rest]
         # Checkpoints go by elapsed time, and each of the three programs has a third of that.
-        ways = [[bench.hprof, "run", "--raw", "--checkpoint=3", f"--clock={clock}", "-o", f"{clock}.out", *command]
+        ways = [[str(bench.hprof), "run", "--raw", "--checkpoint=3", f"--clock={clock}", "-o", f"{clock}.out", *command]
                 for clock in ("task-clock", "timer")]
         plain, *sampled = bench.take_turns(command, *ways, rounds=max(bench.rounds // length, 1))
         rows.append([f"{title}, {length} s", *(f"{ratio(usages, plain):.3f}" for usages in sampled),
@@ -52,5 +56,5 @@ def run_fastest(bench: Bench) -> None:
         plain, profiled = (seconds(*bench.take_turns([*way, *command], rounds=1)) for way in ([], ways[name]))
         runs[name].append((samples(name), profiled / plain))
     bench.table(["Profiler", "Samples", "Least", "Most", "Slowdown"], [
-        [name, *(f"{pick(count for count, _ in results):,.0f}" for pick in (statistics.median, min, max)),
+        [name, *(f"{count:,.0f}" for count in median_and_range([count for count, _ in results])),
          f"{statistics.median(slowdown for _, slowdown in results):.1f}"] for name, results in runs.items()])

@@ -13,7 +13,8 @@ ROUNDS = "20"  # Of Duktape's script.
 
 
 def diff(bench: Bench, *arguments: str) -> dict[str, Any]:
-    return json.loads(bench.output([bench.hprof, "diff", "--format=json", *arguments]))
+    result: dict[str, Any] = json.loads(bench.output([bench.hprof, "diff", "--format=json", *arguments]))
+    return result
 
 
 def has_change(result: dict[str, Any]) -> bool:
