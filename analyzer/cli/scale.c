@@ -20,7 +20,7 @@ static const struct option_spec own_options[] = {
      .kind = VALUE_FILE},
     {0, "predict", "N", .help = "say which function would dominate at this size"},
     {'r', "repeat", "N", .help = "run each size N times, instead of as time allows"},
-    {0, "event", "NAME", .help = "fit this event, which -e must record, instead of CPU time"},
+    {0, "event", "NAME", .help = "fit this event, which -e or --heap records, instead of CPU time"},
     {0, "format", "NAME", .help = "text (the default), json, csv or html", .choices = "text json csv html"},
     {0, "all", .help = "show every function and every size"},
     {0, "expand", .help = "give library functions rows of their own"},
@@ -164,8 +164,7 @@ const struct command scale_command = {
     .summary = "find how time grows with the input, or falls with more threads",
     .details = "Runs the program with each size in place of {n}, and discards its standard output.\n"
                "The models are 1, log n, n, n log n, n^2, n^3 and 2^n. Build with -pg for exact calls.\n"
-               "With --threads, each count takes the place of {p}, and the time that is lost is itemised.\n"
-               "Add a size for each count to measure weak scaling.",
+               "With --threads, {p} is each count, and lost time is itemised. Add sizes for weak scaling.",
     .example = "hprof scale --sizes 1000,2000,4000,8000 --predict 1e6 -- ./prog {n}\nhprof scale --threads "
                "1,2,4,8 -- ./prog {p}",
     .options = {own_options, timeout_options, output_options},

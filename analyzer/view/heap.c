@@ -34,7 +34,7 @@ struct heap_history view_heap_history(const struct view *view)
     ARRAY_EACH (change, view->profile->heap.changes) {
         uint32_t row = row_of_node(view, change->node);
         uint32_t index = pair_map_intern(&indexes, row, 0, owners.count);
-        if (index == owners.count)
+        if (index >= owners.count)
             ARRAY_PUSH(owners, (struct heap_owner){.row = row});
         for (size_t step = change->step; step < GMON_HEAP_STEPS; step++)
             owners.items[index].bytes[step] += change->bytes;

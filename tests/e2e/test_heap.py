@@ -39,8 +39,8 @@ class Figures(HeapCase):
         self.assertEqual(total_of(profile, "names"), (200, 4800, 0, 4800, 4800))
         self.assertEqual(total_of(profile, "rows"), (10_000, 1_000_000, 10_000, 100, 0))
         self.assertEqual(total_of(profile, "buffer"), (200, 201_000, 1, 0, 0))
-        self.assertEqual(total_of(profile, "every_form"), (8, 71_635, 1, 0, 0))
-        self.assertEqual(total_of(profile, "passes_on"), (1, 7, 0, 0, 0))
+        self.assertEqual(total_of(profile, "every_form"), (8, 71_629, 1, 0, 0))
+        self.assertEqual(total_of(profile, "passes_on"), (1, 1, 0, 0, 0))
         # The one more is the buffer of stdout, which is no leak.
         self.assertEqual((totals(profile)[0], *totals(profile)[3:]), (10_410, 324_900, 4800))
         source = (harness.PROGRAMS / "heap/known.c").read_text().splitlines()
@@ -133,7 +133,7 @@ class Allocators(HeapCase):
         self.assertIn("refused", self.output.stdout)
         self.assertEqual([total_of(profile, "forms")[i] for i in (0, 1, 2, 4)], [6, 520, 5, 24])
         profile = self.record(self.plain("heap/known.c", flags=flags))
-        self.assertEqual([total_of(profile, name)[:2] for name in ("buffer", "every_form")], [(200, 201_000), (8, 71_635)])
+        self.assertEqual([total_of(profile, name)[:2] for name in ("buffer", "every_form")], [(200, 201_000), (8, 71_629)])
 
     def test_jemalloc(self):
         self.try_library("jemalloc")

@@ -73,7 +73,7 @@ static union step step_of(const struct rule *rule)
 static void learn_step(void *argument)
 {
     const struct search *search = argument;
-    struct rule rule = search->pc & INTERRUPTED ? (struct rule){RULE_MISSING} : walk_rule(search->pc);
+    struct rule rule = search->pc & INTERRUPTED ? (struct rule){.kind = RULE_MISSING} : walk_rule(search->pc);
     memo_add(&search->callers->steps, (struct memo_entry){search->pc, 0, step_of(&rule).word});
 }
 

@@ -302,7 +302,7 @@ void ledger_allocated(const void *address, size_t size, uint64_t serial, const s
     if (!is_counted && !process_is_paused(&process)) {
         uint32_t row = find_row(ledger, ROW_OF_NODE, callers_node(&ledger->callers, ledger->thread, here));
         if (is_row(row))
-            charge(ledger, address, (struct block){size, row});
+            charge(ledger, address, (struct block){size ?: 1, row}); // An empty block can leak too.
     }
     leave(ledger);
 }

@@ -1,10 +1,10 @@
-// An allocator that never takes a block back. Its calloc and realloc call its malloc.
+// An allocator for one thread that never takes a block back. Its calloc and realloc call its malloc.
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 
 static _Alignas(16) char arena[1 << 24];
-static _Atomic size_t used;
+static size_t used;
 static void *(*volatile allocate)(size_t) = malloc;
 
 void *malloc(size_t size)

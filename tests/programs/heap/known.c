@@ -50,7 +50,7 @@ KEEP void every_form(void)
 {
     static void *(*volatile allocate)(size_t) = malloc;
     void *volatile blocks[] = {calloc(10, 10),  aligned_alloc(64, 128),     memalign(32, 200), valloc(300),
-                               allocate(70000), reallocarray(NULL, 4, 100), passes_on(7),      NULL};
+                               allocate(70000), reallocarray(NULL, 4, 100), passes_on(0),      NULL};
     if (posix_memalign((void **)&blocks[7], 128, 500) != 0)
         abort();
     for (size_t i = 0; i < sizeof blocks / sizeof *blocks; i++)
