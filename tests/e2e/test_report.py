@@ -112,7 +112,7 @@ class Text(harness.Case):
         flat = next(i for i, line in enumerate(lines) if line.startswith("Flat profile"))
         self.assertRegex(lines[flat + 2], r"% ±.* audit  copies.cc:")
         costliest = lines.index("Costliest lines") + 1
-        self.assertLess(costliest, 24)
+        self.assertIn(f"copies.cc:{number} ", "\n".join(lines[:24]))
         self.assertIn(f"copies.cc:{number}  sum += shelf_size(stock,", lines[costliest])
         self.assertEqual([line for line in lines[flat : lines.index("", flat)] if "std::" in line], [])
         self.assertRegex("\n".join(lines), r"\d+/\d+ +descending \[")
