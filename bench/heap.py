@@ -1,7 +1,7 @@
 """What --heap costs, beside heaptrack and Massif: time, threads, memory and the size of the file."""
 import shutil
 
-from harness import HERE, Bench, Command, Target, Unit, added_seconds, megabytes, ratio, seconds
+from harness import HERE, Bench, Command, Target, Unit, Usage, added_seconds, megabytes, ratio, seconds
 from workloads import WORKLOADS
 
 PEERS: dict[str, Command] = {
@@ -35,7 +35,8 @@ def beside_peers(bench: Bench, programs: dict[str, Command]) -> list[Target]:
 
 def threads(bench: Bench, program: str) -> Target:
     """The two programs run one after the other, so that both threads have a CPU."""
-    one, two = [], []
+    one: list[Usage] = []
+    two: list[Usage] = []
     for _ in range(bench.rounds):
         for count, usages in (("1", one), ("2", two)):
             usages += bench.take_turns([*recorder(bench), program, count, "1000", "5000000"], rounds=1, is_threaded=True)[0]
