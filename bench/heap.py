@@ -34,13 +34,14 @@ def beside_peers(bench: Bench, programs: dict[str, Command]) -> list[Target]:
 
 
 def threads(bench: Bench, program: str) -> Target:
-    """The two programs run one after the other, so that both threads have a CPU."""
-    one: list[Usage] = []
-    two: list[Usage] = []
+    """Two processes are the control: they share no table, but they too may share a core."""
+    apart: list[Usage] = []
+    together: list[Usage] = []
     for _ in range(bench.rounds):
-        for count, usages in (("1", one), ("2", two)):
-            usages += bench.take_turns([*recorder(bench), program, count, "1000", "5000000"], rounds=1, is_threaded=True)[0]
-    return Target("CPU time of each of two threads that allocate, over that of one", seconds(two) / seconds(one) / 2, 1.1)
+        processes: list[Command] = [[*recorder(bench, f"{name}.out"), program, "1", "1000", "5000000"] for name in "ab"]
+        apart += [usages[0] for usages in bench.take_turns(*processes, rounds=1, is_threaded=True)]
+        together += bench.take_turns([*recorder(bench), program, "2", "1000", "5000000"], rounds=1, is_threaded=True)[0]
+    return Target("CPU time of two threads that allocate, over two processes'", seconds(together) / seconds(apart) / 2, 1.1)
 
 
 def memory(bench: Bench, program: str) -> list[Target]:
@@ -58,7 +59,7 @@ def memory(bench: Bench, program: str) -> list[Target]:
 def run(bench: Bench) -> None:
     programs: dict[str, Command] = {}
     if WORKLOADS["duktape-O2"].is_here(bench):
-        programs["Duktape"] = [bench.link("duktape", WORKLOADS["duktape-O2"].units()), "30"]
+        programs["Duktape"] = [bench.link("duktape", WORKLOADS["duktape-O2"].units()), WORKLOADS["duktape-O2"].argument]
     programs["C++ documents"] = [bench.link("documents", [Unit(HERE / "documents.cc", ("-O2", "-g"))]), "150"]
     program = bench.link("allocate", [Unit(HERE / "allocate.c", ("-O2", "-g"))])
     bench.targets([*beside_peers(bench, programs), threads(bench, program), *memory(bench, program)])

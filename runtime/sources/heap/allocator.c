@@ -27,12 +27,20 @@ typedef void free_function(void *, size_t, size_t);
     EACH(_ZdaPvSt11align_val_t) EACH(_ZdaPvmSt11align_val_t) EACH(_ZdaPvSt11align_val_tRKSt9nothrow_t)
 // clang-format on
 
+// Where calls push their return address, the wrapper's frame record ends at its caller's stack pointer, which
+// saves a step of the walk.
 __attribute__((always_inline)) static inline void note(const void *block, size_t size, uint64_t serial)
 {
-    uintptr_t registers[CPU_REGISTERS];
-    cpu_here(registers);
-    ledger_allocated(block, size, serial,
-                     &(struct walk_point){registers[CPU_PC], registers[CPU_SP], registers[CPU_FP]});
+    struct walk_point here;
+    if (CPU_LINK < 0) {
+        const uintptr_t *record = __builtin_frame_address(0);
+        here = (struct walk_point){record[1], (uintptr_t)(record + 2), record[0]};
+    } else {
+        uintptr_t registers[CPU_REGISTERS];
+        cpu_here(registers);
+        here = (struct walk_point){registers[CPU_PC], registers[CPU_SP], registers[CPU_FP]};
+    }
+    ledger_allocated(block, size, serial, &here);
 }
 
 #define DEFINE_ALLOCATOR(name, size)                                            \

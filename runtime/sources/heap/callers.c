@@ -32,16 +32,23 @@ struct caller {
     // Where its caller's pc and fp were read. The first is NULL if the step must be taken anew to check it,
     // and the second if it does not matter.
     const uintptr_t *pc_slot, *fp_slot;
+    uint64_t hash; // Of its pc and all those further out.
     uint32_t node;
     bool needs_fp; // The rest of the walk depends on it.
     bool is_outermost;
+};
+
+enum { RECENT_BITS = 13, CALLS_BEFORE_CACHING = 10000 };
+
+struct recent_stack {
+    uint64_t hash;
+    uint32_t node;
 };
 
 struct search {
     struct callers *callers;
     const struct thread *thread;
     struct stack_reader reader;
-    size_t named;  // How many of the known frames have their node.
     uintptr_t pc;  // For learn_step.
     bool may_add;  // The store is locked.
     bool is_named; // The result of name_with_lock.
@@ -225,16 +232,26 @@ static inline size_t walk(struct search *search, struct walk_point point)
     return count;
 }
 
+static inline uint64_t mix(uint64_t hash, uint64_t word)
+{
+    return ((hash << 32 | hash >> 32) ^ word) * UINT64_C(0x9e3779b97f4a7c15);
+}
+
 static inline void keep_fresh(struct callers *callers, size_t count)
 {
     struct caller *frame = callers->known + callers->depth;
     bool caller_needs_fp = callers->depth && frame[-1].needs_fp;
+    uint64_t hash = callers->depth ? frame[-1].hash : callers->regions + callers->is_whole;
     callers->depth += count;
     for (; count--; frame++) {
-        *frame = callers->fresh[count];
-        frame->needs_fp |= caller_needs_fp && !frame->fp_slot;
-        frame->fp_slot = caller_needs_fp ? frame->fp_slot : NULL;
-        caller_needs_fp = frame->needs_fp;
+        // Member by member, and without branches: this runs for every fresh frame.
+        const struct caller *fresh = &callers->fresh[count];
+        frame->point = fresh->point;
+        frame->pc_slot = fresh->pc_slot;
+        frame->fp_slot = (const uintptr_t *)((uintptr_t)fresh->fp_slot * caller_needs_fp);
+        frame->hash = hash = mix(hash, fresh->point.pc);
+        frame->needs_fp = caller_needs_fp = fresh->needs_fp | (caller_needs_fp & !fresh->fp_slot);
+        frame->is_outermost = fresh->is_outermost;
     }
 }
 
@@ -280,13 +297,13 @@ static bool find_root(struct search *search, uint32_t *node)
 static inline bool name_frames(struct search *search)
 {
     struct callers *callers = search->callers;
-    uint32_t node = search->named ? callers->known[search->named - 1].node : 0;
-    if (!search->named && !find_root(search, &node))
+    uint32_t node = callers->named ? callers->known[callers->named - 1].node : 0;
+    if (!callers->named && !find_root(search, &node))
         return false;
-    struct caller *frame = callers->known + search->named, *end = callers->known + callers->depth;
+    struct caller *frame = callers->known + callers->named, *end = callers->known + callers->depth;
     for (; frame < end && descend(search, &node, frame->point.pc, true); frame++)
         frame->node = node;
-    search->named = (size_t)(frame - callers->known);
+    callers->named = (size_t)(frame - callers->known);
     return frame == end;
 }
 
@@ -304,7 +321,7 @@ static inline uint64_t hash_regions(const struct regions *regions)
 {
     uint64_t hash = 0;
     for (size_t i = 0; i < smaller(regions->depth, REGION_DEPTH); i++)
-        hash = (hash + regions->open[i].number + 1) * UINT64_C(0x9e3779b97f4a7c15);
+        hash = mix(hash, regions->open[i].number + 1);
     return hash;
 }
 
@@ -313,8 +330,29 @@ static void empty_memos(void *argument)
     struct callers *callers = argument;
     uint64_t epoch = code_epoch;
     callers->depth = 0;
+    if (callers->recent)
+        memset(callers->recent, 0, sizeof *callers->recent << RECENT_BITS);
     if (memo_empty(&callers->steps) && memo_empty(&callers->children))
         callers->code_epoch = epoch;
+}
+
+static inline uint32_t innermost_node(struct search *search)
+{
+    struct callers *callers = search->callers;
+    const struct caller *frame = &callers->known[callers->depth - 1];
+    struct recent_stack *recent =
+        callers->recent ? &callers->recent[frame->hash >> (64 - RECENT_BITS)] : NULL;
+    if (recent && recent->hash == frame->hash)
+        return recent->node;
+    search->is_named = name_frames(search);
+    if (!search->is_named)
+        guest_run(name_with_lock, search);
+    uint32_t node = search->is_named ? frame->node : 0;
+    if (recent && node)
+        *recent = (struct recent_stack){frame->hash, node};
+    if (++callers->calls == CALLS_BEFORE_CACHING)
+        callers->recent = pages_get(sizeof *recent << RECENT_BITS);
+    return node;
 }
 
 uint32_t callers_node(struct callers *callers, const struct thread *thread, const struct walk_point *here)
@@ -331,19 +369,16 @@ uint32_t callers_node(struct callers *callers, const struct thread *thread, cons
     search.thread = thread;
     search.reader = (struct stack_reader){.low = callers->bounds.low, .high = callers->bounds.high};
     search.may_add = search.is_named = false;
-    size_t count = walk(&search, *here);
     uint64_t regions = hash_regions(&thread->regions);
-    search.named = regions == callers->regions ? callers->depth : 0;
-    callers->regions = regions;
-    if (has_room(callers, callers->depth + count)) {
-        keep_fresh(callers, count);
-        search.is_named = name_frames(&search);
-        if (!search.is_named)
-            guest_run(name_with_lock, &search);
-    }
-    if (!search.is_named)
+    if (regions != callers->regions)
         callers->depth = 0;
-    return callers->depth ? callers->known[callers->depth - 1].node : 0;
+    callers->regions = regions;
+    size_t count = walk(&search, *here);
+    callers->named = smaller(callers->named, callers->depth);
+    if (!has_room(callers, callers->depth + count))
+        count = callers->depth = 0;
+    keep_fresh(callers, count);
+    return callers->depth ? innermost_node(&search) : 0;
 }
 
 void callers_restart(struct callers *callers, const struct thread *thread)

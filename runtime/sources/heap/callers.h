@@ -19,6 +19,10 @@ struct callers {
     size_t check_credit;  // How many frames of a very deep stack may be compared.
     struct memo steps;    // From a return address to the way to its caller.
     struct memo children; // From a return address and its caller's node, to its own node.
+    size_t named;         // How many of the known frames have their node.
+    struct recent_stack
+        *recent; // A cache of nodes, by the hash of the whole stack. NULL while calls are few.
+    uint64_t calls;
     struct stack_bounds bounds;
 };
 
