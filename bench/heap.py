@@ -20,15 +20,18 @@ def beside_peers(bench: Bench, programs: dict[str, Command]) -> list[Target]:
     tools |= {name: prefix for name, prefix in PEERS.items() if name.startswith(tuple(bench.tools)) and shutil.which(prefix[0])}
     rows, targets = [], []
     for name, command in programs.items():
-        row, added = [], {}
+        row, added, slowdowns = [], {}, {}
         for tool, prefix in tools.items():
             plain, measured = bench.take_turns(command, [*prefix, *command], rounds=1 if tool == "Massif" else None)
             added[tool] = added_seconds(measured, plain)
-            row.append(f"{ratio(measured, plain):.2f}")
+            slowdowns[tool] = ratio(measured, plain)
+            row.append(f"{slowdowns[tool]:.2f}")
         count = next(event["count"] for event in bench.report("gmon.out")["events"] if event["name"] == "allocations")
         rows.append([name, f"{count:,}", f"{added['hprof'] / count * 1e9:.0f} ns", *row])
         if "heaptrack" in added:
-            targets.append(Target(f"Time added, over heaptrack's: {name}", added["hprof"] / added["heaptrack"], 0.2))
+            # Each is held against the plain run beside it, since the machine's speed drifts between the two.
+            share = (slowdowns["hprof"] - 1) / (slowdowns["heaptrack"] - 1)
+            targets.append(Target(f"Time added, over heaptrack's: {name}", share, 0.2))
     bench.table(["Program", "Allocations", "hprof adds to each", *(f"Slowdown: {tool}" for tool in tools)], rows)
     return targets
 
