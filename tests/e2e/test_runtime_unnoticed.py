@@ -23,7 +23,7 @@ class Unnoticed(RuntimeCase):
         self.check("keeps_errno", functions=["keeps_errno"], env=FAST)
 
     def test_no_deadlock_with_malloc_or_the_loader(self):
-        profile = self.record(self.compile("unnoticed.c"), "locks", env=FAST)
+        profile = self.record(self.compile("unnoticed.c"), "locks", env={**FAST, "WORK_SCALE": 3 if self.clock else 1})
         self.assert_calls(profile, take_locks=3)
         self.assert_times(profile, "take_locks")
 
