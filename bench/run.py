@@ -23,6 +23,7 @@ import intervals
 import pages
 import runtime
 import sampling
+import speedup
 import verdicts
 from harness import HERE, Bench
 from workloads import WORKLOADS
@@ -35,6 +36,8 @@ PARTS: dict[str, Callable[[Bench], None]] = {
     "runtime": runtime.run,
     "instrument": instrument.run,
     "heap": heap.run,
+    "speedup": speedup.run,
+    "timeline": speedup.run_timeline,
     "analyzer": analyzer.run,
     "pages": pages.run,
     "gprof": analyzer.beside_gprof,

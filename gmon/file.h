@@ -91,6 +91,14 @@ struct gmon_heap_level {
     uint64_t bytes;
 };
 
+// Time that a stack waited for a lock, or for which others waited while it held one.
+struct gmon_lock_use {
+    uint32_t thread, node;
+    struct gmon_address lock;
+    enum gmon_lock_role role;
+    uint64_t ns;
+};
+
 struct gmon_region {
     char *name;
     uint64_t entries, elapsed_ns;
@@ -148,6 +156,8 @@ struct gmon_process {
     size_t counted_block_count;
     struct gmon_heap_level *heap_levels;
     size_t heap_level_count;
+    struct gmon_lock_use *lock_uses;
+    size_t lock_use_count;
     // How many of the file's classic records stand in this segment and those before it.
     size_t histograms_end, classic_arcs_end;
 };

@@ -41,6 +41,7 @@ enum gmon_chunk_kind {
     GMON_CHUNK_SETTING = 20,
     GMON_CHUNK_BLOCKS,
     GMON_CHUNK_HEAP,
+    GMON_CHUNK_LOCKS = 27,
 };
 
 enum {
@@ -135,6 +136,8 @@ enum gmon_ending {
     GMON_ENDED
 };
 enum gmon_clock { GMON_CLOCK_NONE, GMON_CLOCK_CYCLES, GMON_CLOCK_TASK, GMON_CLOCK_TIMER };
+enum gmon_lock_role { GMON_LOCK_SLEPT_FOR, GMON_LOCK_SPUN_FOR, GMON_LOCK_HELD };
+enum { GMON_UNNAMED_CRITICAL = 1 }; // As an address in no module: the lock of libgomp's nameless sections.
 enum gmon_node_kind { GMON_NODE_RETURN, GMON_NODE_INSTRUCTION, GMON_NODE_GAP, GMON_NODE_REGION };
 
 struct gmon_address {

@@ -148,6 +148,14 @@ static const struct gmon_field heap_level_fields[] = {
     NUMBER(heap_level, bytes),
 };
 
+static const struct gmon_field lock_use_fields[] = {
+    INDEX(lock_use, thread, thread_count),
+    INDEX(lock_use, node, node_count),
+    ADDRESS(lock_use, lock),
+    ENUM(lock_use, role, GMON_LOCK_HELD),
+    NUMBER(lock_use, ns),
+};
+
 static const struct gmon_field note_fields[] = {
     STRING(note, name),
     STRING(note, text),
@@ -195,6 +203,7 @@ const struct gmon_table gmon_tables[] = {
     {GMON_CHUNK_TIMELINE, "timeline", ROWS(moment), .is_optional = true},
     {GMON_CHUNK_BLOCKS, "blocks", ROWS(counted_block), .is_optional = true},
     {GMON_CHUNK_HEAP, "heap", ROWS(heap_level), .is_optional = true},
+    {GMON_CHUNK_LOCKS, "locks", ROWS(lock_use), .is_optional = true},
     {GMON_CHUNK_NOTES, "notes", ROWS(note), .is_optional = true},
     {GMON_CHUNK_SETTING, "setting", IN_PROCESS(setting), FIELDS(setting), .is_optional = true},
     {GMON_CHUNK_LOCATIONS, "locations", ROWS(location), .is_optional = true},

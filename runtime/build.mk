@@ -23,7 +23,7 @@ R = $(B)/obj/runtime
 LINK_FOLDER = $(B)/lib/hprof/lib
 runtime_objects = $(patsubst %,$R/%.o,$(basename $(call sources,$1)))
 RUNTIME_FOLDERS = compiler_rt $(addprefix runtime/,core unwind store sources/clock sources/events sources/rewrite \
-    sources/blocks sources/heap sources/wall save control entry entry/signals entry/interpose)
+    sources/blocks sources/heap sources/locks sources/wall save control entry entry/signals entry/interpose)
 DYNAMIC_OBJECTS = $(addprefix $R/runtime/entry/interpose/,cancel.o daemon.o loading.o $(CPU)/loading.o)
 COMMON_OBJECTS = $(filter-out $(DYNAMIC_OBJECTS),$(call runtime_objects,base/buffer.c base/event.c base/event_open.c \
     base/pages.c base/run_options.c gmon/histogram.c gmon/schema.c gmon/write.c \

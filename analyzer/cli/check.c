@@ -88,7 +88,8 @@ const struct command check_command = {
     .summary = "test a profile against expectations, for autograders and CI",
     .details =
         "Measures, per run: calls(f), calls(a -> b), self(f), own(f), total(f), cpu, elapsed, threads,\n"
-        "speedup, speedup(f), baseline(...). Join them with + - * /; times take s, ms, us or %.\n"
+        "speedup, speedup(f), lock_wait, lock_wait(f), baseline(...).\n"
+        "Join them with + - * /; times take s, ms, us or %.\n"
         "An event, with _ for -, is a measure too: page_faults, page_faults(f), own_page_faults(f).\n"
         "Exit status: 0 passed, 3 failed, 4 too noisy to tell, 1 unknown function or no evidence.",
     .example = "hprof check gmon.out --expect 'calls(find) == 240000' --expect 'total(fold) < 10%'\n"

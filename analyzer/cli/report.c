@@ -14,6 +14,7 @@ static const struct option_spec own_options[] = {
     {0, "all", .help = "show small functions too, and never shorten a name"},
     {0, "top-down", .help = "show a call tree, from callers to callees"},
     {0, "bottom-up", .help = "show a call tree from callees to callers; invert a flame graph"},
+    {0, "locks", .help = "after run --wall: list the contended locks, their waiters and holders"},
     {0, "loops", .help = "list the hottest loops, and whether each is vectorised"},
     {0, "threads", .help = "list each thread's time and utilisation"},
     {0, "processes", .help = "list each process's time and utilisation"},
@@ -40,6 +41,7 @@ static void print_report(const struct profile *profile, const struct view *view,
                                      .threads = option_value(arguments, "threads"),
                                      .processes = option_value(arguments, "processes"),
                                      .loops = option_value(arguments, "loops"),
+                                     .locks = option_value(arguments, "locks"),
                                      .top_down = option_value(arguments, "top-down"),
                                      .bottom_up = option_value(arguments, "bottom-up")};
     switch (format) {
@@ -92,6 +94,10 @@ static bool deliver(const struct profile *profile, const struct arguments *argum
                          "%s: --loops reads the program's machine code, which is missing or not for x86-64\n"
                          "If the program was rebuilt, run it again. `hprof annotate` works without it.",
                          viewing->request.paths[0]);
+    const struct metric *waiting;
+    if (option_value(arguments, "locks") &&
+        !profile_choose_metric(profile, viewing->request.paths[0], "waiting", &waiting, err))
+        return false;
     destination_warn(destination, profile);
     struct view_options options = view_options_for(arguments, destination->format);
     options.metric = viewing->metric;
@@ -118,6 +124,17 @@ static bool ask_for_loops(const struct arguments *arguments, enum format format,
     return true;
 }
 
+static bool check_locks(const struct arguments *arguments, enum format format, const struct viewing *viewing,
+                        struct error *err)
+{
+    if (!option_value(arguments, "locks"))
+        return true;
+    if (view_groups(&viewing->narrowing) || option_value(arguments, "loops"))
+        return error_usage(err, "--locks is a report of its own; leave out --group-by and --loops");
+    return format == FORMAT_TEXT || format == FORMAT_JSON || format == FORMAT_HTML ||
+           error_usage(err, "--locks is shown only as text, json or html");
+}
+
 static bool ask_for_timeline(enum format format, struct viewing *viewing, struct error *err)
 {
     viewing->needs_timeline = format == FORMAT_PERFETTO;
@@ -139,6 +156,7 @@ static bool report(const struct arguments *arguments, struct error *err)
         !operands_read((const char *const *)arguments->operands, arguments->operand_count, &viewing.request,
                        err) ||
         !ask_for_loops(arguments, destination.format, &viewing, err) ||
+        !check_locks(arguments, destination.format, &viewing, err) ||
         !ask_for_timeline(destination.format, &viewing, err) ||
         !viewing_load(&viewing, destination.path, &profile, err))
         return false;

@@ -42,6 +42,7 @@ static const struct measure_spec {
     [MEASURE_BUSY_THREADS] = {"busy_threads", NO_NAME, {0}},
     [MEASURE_RESIDENT] = {"peak_resident", NO_NAME, {0}},
     [MEASURE_SPEEDUP] = {"speedup", OPTIONAL_NAME, {.is_measured = true}},
+    [MEASURE_LOCK_WAIT] = {"lock_wait", OPTIONAL_NAME, {.seconds = 1, .is_measured = true}},
 };
 
 static const char digits[] = "0123456789";
@@ -256,10 +257,11 @@ static bool unknown_measure(const struct parser *parser, const char *word, const
         }
     if (nearest)
         return mistake(parser, at, "\"%.40s\" is not a measure; did you mean %s?", word, nearest);
-    return mistake(parser, at,
-                   "\"%.40s\" is not a measure; use calls, self, own, total, cpu, elapsed, threads, speedup "
-                   "or an event, such as page_faults",
-                   word);
+    return mistake(
+        parser, at,
+        "\"%.40s\" is not a measure; use calls, self, own, total, cpu, elapsed, lock_wait, threads, speedup "
+        "or an event, such as page_faults",
+        word);
 }
 
 // Takes over the measure's event.

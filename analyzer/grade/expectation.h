@@ -19,6 +19,7 @@ enum measure_kind {
     MEASURE_BUSY_THREADS,
     MEASURE_RESIDENT,
     MEASURE_SPEEDUP,
+    MEASURE_LOCK_WAIT,
 };
 
 struct measure {

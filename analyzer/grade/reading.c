@@ -1,6 +1,7 @@
 #include "analyzer/grade/reading.h"
 #include "analyzer/compare/per_run.h"
 #include "analyzer/grade/lookup.h"
+#include "analyzer/parallel/contention.h"
 #include "analyzer/util/text.h"
 
 #include <math.h>
@@ -264,16 +265,26 @@ static const struct metric *metric_of(const struct measure *measure, const struc
     const struct metric *metric = profile_cpu(profile);
     struct error err;
     if (is_count(measure) ||
-        profile_choose_metric(profile, "the profile", measure->event ?: "cpu", &metric, &err))
+        profile_choose_metric(profile, "the profile", measure->kind == MEASURE_LOCK_WAIT ? "wall" : measure->event ?: "cpu", &metric, &err))
         return metric;
     *why = text_one_line(err.text);
     return NULL;
+}
+
+// As a share, it is of the threads' CPU and waiting time.
+static struct reading read_lock_wait(const struct profile *profile, const struct metric *wall,
+                                     uint32_t function, bool as_share)
+{
+    struct cost wait = contention_wait(profile, function);
+    return read_part(profile, wall, &wait, 0, as_share);
 }
 
 static struct reading read_measure(const struct measure *measure, const struct submission *submission)
 {
     char *why = NULL;
     const struct metric *metric = metric_of(measure, submission->profile, &why);
+    if (metric && !measure->function && measure->kind == MEASURE_LOCK_WAIT)
+        return read_lock_wait(submission->profile, metric, PROFILE_NONE, measure->as_share);
     if (metric && !measure->function)
         return read_whole(submission->profile, metric, measure->kind);
     uint32_t caller =
@@ -281,6 +292,10 @@ static struct reading read_measure(const struct measure *measure, const struct s
     uint32_t function = why ? PROFILE_NONE : lookup_function(submission, measure->function, &why);
     if (!metric || why)
         return nothing(why);
+    if (measure->kind == MEASURE_LOCK_WAIT)
+        return (why = unknown_cost(submission, metric, function, measure))
+                   ? nothing(why)
+                   : read_lock_wait(submission->profile, metric, function, measure->as_share);
     return measure->kind == MEASURE_CALLS ? read_calls(submission, caller, function)
                                           : read_cost(submission, metric, function, measure);
 }

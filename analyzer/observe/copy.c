@@ -97,11 +97,13 @@ static void follow_record(struct copying *copying, const struct record *address,
     record->arcs = empty.arcs;
     record->samples = empty.samples;
     record->counts = empty.counts;
+    record->locks = empty.locks;
     record->blocks = empty.blocks;
     fetch_table(copying, MEMBER(address, struct record, arcs), &record->arcs);
     fetch_table(copying, MEMBER(address, struct record, samples), &record->samples);
     fetch_table(copying, MEMBER(address, struct record, counts), &record->counts);
     fetch_table(copying, MEMBER(address, struct record, blocks), &record->blocks);
+    fetch_table(copying, MEMBER(address, struct record, locks), &record->locks);
     record->moments = fetch_buffer(copying, MEMBER(address, struct record, moments));
     // The last one may be half written.
     size_t moments = record->moments.size / sizeof(struct moment_row);
@@ -288,6 +290,8 @@ static bool refers_within(const struct record *record, const struct tree *tree)
         is_within &= row->node <= tree_size(tree);
     TABLE_EACH (struct count_row, row, &record->counts)
         is_within &= row->source_plus_1 <= SOURCE_COUNT;
+    TABLE_EACH (struct lock_row, row, &record->locks)
+        is_within &= row->node <= tree_size(tree);
     const struct moment_row *moments = (const struct moment_row *)record->moments.data;
     for (size_t i = 0; i < record->moments.size / sizeof *moments; i++)
         is_within &= moments[i].source < SOURCE_COUNT;

@@ -94,6 +94,28 @@ static void book_work(struct books *books)
     }
 }
 
+static double awake_ns_of(const struct member *member)
+{
+    double ns = 0;
+    for (int kind = 0; kind < PIECE_KINDS; kind++)
+        ns += AWAKE & 1 << kind ? member->ns[kind] : 0;
+    return ns;
+}
+
+// A waiter that is woken has to queue for a CPU, mostly to find the lock taken again. A free CPU would not
+// have helped, so the locks get their share of its time in the queue.
+static void move_queue_to_locks(struct books *books, struct member *member)
+{
+    double lock_ns = member->ns[PIECE_LOCK];
+    double moved_ns = lock_ns > 0 ? member->ns[PIECE_QUEUED] * lock_ns / awake_ns_of(member) : 0;
+    EACH_PIECE(piece, member)
+    piece->ns += piece->kind == PIECE_LOCK && lock_ns > 0 ? moved_ns * piece->ns / lock_ns : 0;
+    member->ns[PIECE_LOCK] += moved_ns;
+    member->ns[PIECE_QUEUED] -= moved_ns;
+    books->ns[PIECE_LOCK] += moved_ns;
+    books->ns[PIECE_QUEUED] -= moved_ns;
+}
+
 static void find_members(struct books *books)
 {
     books->members.count = 0;
@@ -110,14 +132,13 @@ static void find_members(struct books *books)
             books->arrears[piece->lane].lock = *piece;
     }
     ARRAY_EACH (member, books->members) {
+        move_queue_to_locks(books, member);
         const double *ns = member->ns;
-        double awake_ns = 0;
-        for (int kind = 0; kind < PIECE_KINDS; kind++)
-            awake_ns += AWAKE & 1 << kind ? ns[kind] : 0;
-        double parallel_ns = ns[PIECE_PARALLEL] + ns[PIECE_LOCK];
-        member->serial_queue_ns = awake_ns > 0 ? ns[PIECE_QUEUED] * ns[PIECE_SERIAL] / awake_ns : 0;
-        member->parallel_queue_ns = ns[PIECE_QUEUED] * (awake_ns > 0 ? parallel_ns / awake_ns : 1);
-        member->load_ns = parallel_ns + member->parallel_queue_ns;
+        double unlocked_ns = awake_ns_of(member) - ns[PIECE_LOCK];
+        member->serial_queue_ns = unlocked_ns > 0 ? ns[PIECE_QUEUED] * ns[PIECE_SERIAL] / unlocked_ns : 0;
+        member->parallel_queue_ns =
+            ns[PIECE_QUEUED] * (unlocked_ns > 0 ? ns[PIECE_PARALLEL] / unlocked_ns : 1);
+        member->load_ns = ns[PIECE_PARALLEL] + ns[PIECE_LOCK] + member->parallel_queue_ns;
     }
 }
 

@@ -81,6 +81,7 @@ void builder_free(struct builder *builder)
     pair_map_free(&builder->blocks.copies);
     pair_map_free(&builder->blocks.inlinings);
     free(builder->roles.items);
+    pair_map_free(&builder->lock_by_address);
     pair_map_free(&builder->pauses_by_function);
     pair_map_free(&builder->spin_loops);
     free(builder);
@@ -105,6 +106,8 @@ void profile_free(struct profile *profile)
     free(profile->refusals.items);
     free(profile->regions.items);
     free(profile->notes.items);
+    free(profile->locks.items);
+    free(profile->lock_uses.items);
     free(profile->slices.items);
     costs_free(&profile->slice_costs);
     for (int i = 0; i < METRIC_LIMIT; i++)

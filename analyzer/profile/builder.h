@@ -98,7 +98,7 @@ struct builder {
     struct pair_map positions, function_by_name, node_by_frame, arc_by_site, build_by_id, jumps_by_symbol;
     struct pair_map slice_by_place, region_by_name, notes_seen, refusals_seen;
     ARRAY(struct function_role) roles; // As the profile's functions; see builder_role.
-    struct pair_map pauses_by_function, spin_loops;
+    struct pair_map pauses_by_function, spin_loops, lock_by_address;
     uint32_t unknown, unsampled, before_start, not_profiled, queued; // Functions, made on first use.
     struct place unknown_place;
 

@@ -113,6 +113,14 @@ struct profile_moment {
     uint32_t node, address; // Its innermost frame in both trees.
 };
 
+// Time that a stack waited for a lock, or for which others waited while it held the lock. It is sampled apart
+// from the stack's costs, so it gives only proportions.
+struct profile_lock_use {
+    uint32_t lock, node;
+    bool is_holder;
+    double ns;
+};
+
 struct profile_note {
     const char *name, *text;
 };
@@ -308,6 +316,8 @@ struct profile {
     struct profile_heap heap;
     ARRAY(struct profile_refusal) refusals;
     ARRAY(struct profile_region) regions;
+    ARRAY(const char *) locks; // Their names; NULL for one that is no global.
+    ARRAY(struct profile_lock_use) lock_uses;
     ARRAY(struct profile_note) notes;
     uint32_t frequency;               // The rate that was asked for, or 0.
     uint64_t lost_samples, throttles; // Of the clock and all events.

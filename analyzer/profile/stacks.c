@@ -1,6 +1,7 @@
 #include "analyzer/profile/stacks.h"
 #include "analyzer/profile/events.h"
 #include "analyzer/profile/heap.h"
+#include "analyzer/profile/locks.h"
 #include "analyzer/profile/places.h"
 #include "analyzer/profile/regions.h"
 #include "analyzer/profile/slices.h"
@@ -66,6 +67,12 @@ static struct mapped map_node(struct builder *builder, const struct gmon_node *n
     return mapped;
 }
 
+// A wanted thread may have waited for any other.
+static bool is_wanted_use(const struct builder *builder, const struct gmon_lock_use *use)
+{
+    return builder->wanted_threads[use->thread] || use->role == GMON_LOCK_HELD;
+}
+
 static struct mapped *map_nodes(struct builder *builder)
 {
     const struct gmon_process *process = builder->process;
@@ -77,6 +84,8 @@ static struct mapped *map_nodes(struct builder *builder)
         map[process->counts[i].node].is_needed |= builder->wanted_threads[process->counts[i].thread];
     for (size_t i = 0; i < process->heap_level_count; i++)
         map[process->heap_levels[i].node].is_needed |= !builder->request->thread;
+    for (size_t i = 0; i < process->lock_use_count; i++)
+        map[process->lock_uses[i].node].is_needed |= is_wanted_use(builder, &process->lock_uses[i]);
     for (size_t i = process->node_count; i-- > 1;)
         map[process->nodes[i].parent].is_needed |= map[i].is_needed;
 
@@ -135,6 +144,18 @@ static void add_counts(struct builder *builder, const struct mapped *map, struct
     }
 }
 
+static void add_lock_uses(struct builder *builder, const struct mapped *map)
+{
+    for (size_t i = 0; i < builder->process->lock_use_count; i++) {
+        const struct gmon_lock_use *use = &builder->process->lock_uses[i];
+        struct mapped leaf = map[use->node];
+        if (is_wanted_use(builder, use) && leaf.node)
+            locks_add_use(builder, use,
+                          use->role == GMON_LOCK_SPUN_FOR ? spinning_leaf(builder, leaf.spinning, leaf.node)
+                                                          : leaf.node);
+    }
+}
+
 static void add_moments(struct builder *builder, const struct mapped *map)
 {
     const struct gmon_process *process = builder->process;
@@ -176,6 +197,7 @@ struct stack_totals stacks_add_process(struct builder *builder)
     if (heap_has_highest_peak(builder))
         add_heap_history(builder, map);
     cpu_index_free(&cpus);
+    add_lock_uses(builder, map);
     builder->profile->has_timeline |= process->moment_count > 0;
     if (builder->request->timeline && process->moment_count)
         add_moments(builder, map);

@@ -1,5 +1,6 @@
 // The JSON report, and its functions as CSV. Fields in seconds hold the view's time, whatever its metric is.
 #include "analyzer/report/csv_writer.h"
+#include "analyzer/report/locks_data.h"
 #include "analyzer/report/report.h"
 #include "analyzer/report/simulated.h"
 #include "analyzer/view/loops.h"
@@ -401,6 +402,8 @@ void report_json(const struct view *view, struct report_options options, FILE *o
     json_put_field("regions", list_regions(view), out);
     if (profile->waiting)
         put_waits(view, out);
+    if (profile->waiting && !view_groups(&view->options.narrowing))
+        json_put_locks(profile, out);
     put_list(view, "functions", view->rows.count, function_at, out);
     put_list(view, "arcs", view->arcs.count, arc_at, out);
     put_list(view, "lines", view->lines.count, line_at, out);

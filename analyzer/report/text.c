@@ -44,7 +44,7 @@ void report_text(const struct view *view, struct report_options options, FILE *o
         if (result.headline && strcmp((*table)->id, "flat") == 0)
             words_put_wrapped(out, "  ", result.headline);
     }
-    if (options.loops)
+    if (options.loops || options.locks)
         return;
     if (options.top_down)
         text_put_tree(view, false, options.all, out);

@@ -126,5 +126,9 @@ bool module_function_was_inlined(struct module *module, const struct source_func
 // The names of all such functions that are the user's, one on each line. The caller frees it.
 char *module_inlined_names(struct module *module);
 
+// The variable at an address, and the address's offset in it; or NULL. Reads the whole symbol table. The
+// caller frees the name.
+char *module_variable_at(struct module *module, uint64_t address, uint64_t *offset);
+
 // The module's code from this address to the end of its section; NULL if there is none.
 const uint8_t *module_code_at(struct module *module, uint64_t address, size_t *size);

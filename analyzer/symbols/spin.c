@@ -53,25 +53,36 @@ enum code_answer spin_function_pauses(struct module *module, uint64_t address)
     return CODE_NO;
 }
 
+// `walk` stands at the instruction that waits. Only the innermost loop around it does: an outer one
+// also has the attempt that takes a free lock.
+static bool is_in_loop_around(struct walk walk, uint64_t last_call, uint64_t address)
+{
+    uint64_t wait = walk.address, start = 0, end = 0;
+    while (walk_step(&walk) && walk.next - wait <= LONGEST_LOOP &&
+           walk.instruction.kind != INSTRUCTION_CALL) {
+        uint64_t target = walk.instruction.target;
+        if (walk.instruction.kind == INSTRUCTION_JUMP && target <= wait && target > start) {
+            start = target;
+            end = walk.next;
+        }
+    }
+    return end - start <= LONGEST_LOOP && last_call < start && address >= start && address < end;
+}
+
 enum code_answer spin_loop_holds(struct module *module, uint64_t address)
 {
     struct walk walk = walk_function(module, address);
     if (!walk.left)
         return CODE_CANNOT_TELL;
-    uint64_t last_wait = 0, last_call = 0;
+    uint64_t last_call = 0;
     bool follows_exchange = false;
     while (walk_step(&walk) && walk.address < address + LONGEST_LOOP) {
-        if (is_pause(&walk) || (follows_exchange && is_test(&walk)))
-            last_wait = walk.address;
+        bool waits = is_pause(&walk) || (follows_exchange && is_test(&walk));
+        if (waits && is_in_loop_around(walk, last_call, address))
+            return CODE_YES;
         follows_exchange = is_exchange(&walk);
         if (walk.instruction.kind == INSTRUCTION_CALL)
             last_call = walk.address;
-        if (!last_wait || walk.instruction.kind != INSTRUCTION_JUMP || walk.instruction.target > last_wait)
-            continue;
-        uint64_t start = walk.instruction.target;
-        if (walk.next - start <= LONGEST_LOOP && last_call < start && address >= start && address < walk.next)
-            return CODE_YES;
-        last_wait = 0; // Only the innermost loop waits.
     }
     return CODE_NO;
 }

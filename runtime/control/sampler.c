@@ -3,6 +3,7 @@
 #include "runtime/control/control.h"
 #include "runtime/control/threads.h"
 #include "runtime/control/watcher.h"
+#include "runtime/sources/locks/locks.h"
 #include "runtime/sources/rewrite/stubs.h"
 #include "runtime/unwind/walk.h"
 
@@ -165,6 +166,19 @@ static void record_event_copies(void *occasion)
     events_read_copies(&thread->sampling->events, &reader);
 }
 
+// A copied sample is older than what is known of the locks, so they go by the signal's own stack.
+static void record_locks(struct thread *thread, struct delivery *delivery, struct weight weight)
+{
+    struct lock_uses uses = locks_of_running(thread);
+    if (!uses.count || !weight_total(weight) || process_is_paused(&process) ||
+        is_in_own_code(thread, delivery))
+        return;
+    take_stack(thread, delivery);
+    for (size_t i = 0; i < uses.count; i++)
+        keep(thread, &(struct sample){{.user_ns = weight_total(weight) * uses.items[i].threads},
+                                      .lock_use = uses.items[i].use});
+}
+
 static void record_clock(struct thread *thread, struct delivery *delivery, enum gmon_clock clock,
                          struct weight weight)
 {
@@ -197,6 +211,8 @@ static void receive(void *argument)
     enum gmon_clock clock =
         clocks_read(&thread->sampling->clocks, delivery->info, thread->guest.seen_cpu_ns, &weight);
     record_clock(thread, delivery, clock, weight);
+    if (process.settings.wall)
+        record_locks(thread, delivery, weight);
     if (clock == GMON_CLOCK_TIMER && !thread->ended) {
         thread->seen_ns = sys_clock_ns(CLOCK_MONOTONIC);
         threads_reap_if_due();

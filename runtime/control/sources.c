@@ -3,6 +3,7 @@
 #include "runtime/sources/blocks/blocks.h"
 #include "runtime/sources/clock/clocks.h"
 #include "runtime/sources/heap/heap.h"
+#include "runtime/sources/locks/intercept.h"
 #include "runtime/sources/rewrite/rewrite.h"
 #include "runtime/sources/wall/waits.h"
 
@@ -17,6 +18,7 @@ static void (*const sources[][MOMENT_COUNT])(void) = {
      [STOP] = sampler_flush},
     {[START] = rewrite_start, [FORK] = rewrite_after_fork},
     {[START] = waits_start},
+    {[START] = intercept_start, [FORK] = intercept_after_fork},
     {[FORK] = blocks_after_fork},
     {[START] = heap_start, [FORK] = heap_after_fork, [RESET] = heap_reset, [STOP] = heap_stop},
 };

@@ -132,6 +132,22 @@ bool extras_timeline(struct buffer *chunk, const struct store *store, const stru
     return true;
 }
 
+bool extras_locks(struct buffer *chunk, const struct scaled_record *records, size_t count)
+{
+    size_t rows = 0;
+    for (size_t i = 0; i < count; i++)
+        rows += records[i].record.locks.count;
+    if (!rows)
+        return false;
+    gmon_put_table(chunk, GMON_CHUNK_LOCKS, rows);
+    for (uint32_t i = 0; i < count; i++)
+        TABLE_EACH (struct lock_row, row, &records[i].record.locks)
+            gmon_put_lock_use(
+                chunk, &(struct gmon_lock_use){i, (uint32_t)row->node, frame_address(row->use),
+                                               (enum gmon_lock_role)(row->use >> FRAME_KIND_SHIFT), row->ns});
+    return true;
+}
+
 // Regions that are open count up to now.
 bool extras_regions(struct buffer *chunk, const struct store *store)
 {

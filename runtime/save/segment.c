@@ -154,6 +154,8 @@ static void put_extras(struct segment *segment, const struct gmon_process *facts
         end_chunk(segment, GMON_CHUNK_BLOCKS);
     if (heap_put_history(&segment->chunk, segment->store, facts->elapsed_ns))
         end_chunk(segment, GMON_CHUNK_HEAP);
+    if (extras_locks(&segment->chunk, segment->records, segment->record_count))
+        end_chunk(segment, GMON_CHUNK_LOCKS);
     if (extras_notes(&segment->chunk, segment->store))
         end_chunk(segment, GMON_CHUNK_NOTES);
 }

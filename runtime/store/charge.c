@@ -23,6 +23,13 @@ static uint64_t class_of(struct weight weight)
 
 bool store_charge(struct record *record, uint32_t node, const struct sample *sample)
 {
+    if (sample->lock_use) {
+        struct lock_row *row =
+            table_add(&record->locks, &(struct lock_row){.use = sample->lock_use, .node = node});
+        if (row)
+            row->ns += weight_total(sample->weight);
+        return row;
+    }
     if (sample->source == SOURCE_CLOCK) {
         struct sample_row *row = table_add(
             &record->samples, &(struct sample_row){.node = node, .weight_class = class_of(sample->weight)});
@@ -44,7 +51,7 @@ bool store_charge(struct record *record, uint32_t node, const struct sample *sam
 void store_add_moment(struct store *store, struct record *record, uint32_t node, const struct sample *sample,
                       bool goes_on)
 {
-    if (!store->process->settings.timeline)
+    if (!store->process->settings.timeline || sample->lock_use)
         return;
     struct moment_row *last = goes_on && record->moments.size
                                   ? (struct moment_row *)(record->moments.data + record->moments.size) - 1

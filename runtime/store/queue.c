@@ -1,6 +1,6 @@
 #include "runtime/store/queue.h"
 
-enum { HEAD_WORDS = 5 };
+enum { HEAD_WORDS = 6 };
 
 bool queue_put(struct queue *queue, const struct fold *stack, const struct sample *sample)
 {
@@ -11,6 +11,7 @@ bool queue_put(struct queue *queue, const struct fold *stack, const struct sampl
     queue->words[at++ % QUEUE_WORDS] = sample->weight.user_ns;
     queue->words[at++ % QUEUE_WORDS] = sample->weight.system_ns;
     queue->words[at++ % QUEUE_WORDS] = sample->time_ns;
+    queue->words[at++ % QUEUE_WORDS] = sample->lock_use;
     queue->words[at++ % QUEUE_WORDS] = (uint64_t)sample->source << 32 | (uint32_t)sample->cpu;
     for (size_t i = 0; i < stack->depth; i++)
         queue->words[at++ % QUEUE_WORDS] = stack->frames[i];
@@ -27,6 +28,7 @@ bool queue_take(struct queue *queue, frame_t *frames, size_t *depth, struct samp
     sample->weight.user_ns = queue->words[at++ % QUEUE_WORDS];
     sample->weight.system_ns = queue->words[at++ % QUEUE_WORDS];
     sample->time_ns = queue->words[at++ % QUEUE_WORDS];
+    sample->lock_use = queue->words[at++ % QUEUE_WORDS];
     sample->source = (uint32_t)(queue->words[at % QUEUE_WORDS] >> 32);
     sample->cpu = (int32_t)queue->words[at++ % QUEUE_WORDS];
     for (size_t i = 0; i < *depth; i++)

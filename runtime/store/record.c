@@ -5,6 +5,7 @@ void record_init(struct record *record)
     *record = (struct record){.arcs = TABLE_OF(struct arc_row, 3),
                               .samples = TABLE_OF(struct sample_row, 2),
                               .counts = TABLE_OF(struct count_row, 2),
+                              .locks = TABLE_OF(struct lock_row, 2),
                               .blocks = TABLE_OF(struct block_row, 1)};
 }
 
@@ -40,12 +41,14 @@ static void add_tally(struct tally *sum, const struct tally *tally)
 bool record_merge(struct record *pool, const struct record *from)
 {
     if (!add_keys(&pool->arcs, &from->arcs) || !add_keys(&pool->samples, &from->samples) ||
-        !add_keys(&pool->counts, &from->counts) || !add_keys(&pool->blocks, &from->blocks))
+        !add_keys(&pool->counts, &from->counts) || !add_keys(&pool->locks, &from->locks) ||
+        !add_keys(&pool->blocks, &from->blocks))
         return false;
     if (from->moments.size)
         buffer_append(&pool->moments, from->moments.data, from->moments.size);
     add_values(&pool->counts, &from->counts);
     add_values(&pool->blocks, &from->blocks);
+    add_values(&pool->locks, &from->locks);
     add_values(&pool->arcs, &from->arcs);
     add_values(&pool->samples, &from->samples);
     add_tally(&pool->tally, &from->tally);
@@ -79,6 +82,7 @@ void record_free(struct record *record)
     table_clear(&record->arcs);
     table_clear(&record->samples);
     table_clear(&record->counts);
+    table_clear(&record->locks);
     table_clear(&record->blocks);
     buffer_free(&record->moments);
 }

@@ -29,6 +29,11 @@ struct block_row {
     uint64_t executions, instructions, flops, uncounted;
 };
 
+struct lock_row {
+    uint64_t use, node; // The key.
+    uint64_t ns;
+};
+
 struct moment_row {
     uint64_t time_ns, period;
     uint32_t node, tid;
@@ -57,7 +62,7 @@ struct record {
     enum gmon_clock first_clock; // For a thread that had no sample.
     struct tally tally;
     struct tally forgotten; // Its value at the last reset, which another thread may have made.
-    struct table arcs, samples, counts, blocks;
+    struct table arcs, samples, counts, locks, blocks;
     struct buffer moments;
     uint32_t open_wait_node; // Where the watcher last saw it blocked, or 0; and its time off the CPU since.
     uint64_t open_wait_ns;

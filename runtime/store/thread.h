@@ -15,6 +15,17 @@ struct waits {
     struct stack_bounds bounds;
 };
 
+enum { HELD_LOCK_LIMIT = 8 };
+
+// The locks that sources/locks/intercept.c has seen a thread ask for. Its signal handler and the watcher read
+// them.
+struct thread_locks {
+    volatile uintptr_t wanted; // 0 unless it is waiting for one.
+    volatile uintptr_t held[HELD_LOCK_LIMIT];
+    volatile size_t held_count;
+    volatile uintptr_t *slot; // Where other threads see `wanted`; NULL until it first asks.
+};
+
 struct thread {
     // Set before it is listed.
     int tid;
@@ -34,6 +45,7 @@ struct thread {
     struct counter_set *counters; // See blocks.h. May be NULL.
     struct stack_bounds bounds;
     struct regions regions;
+    struct thread_locks locks;
 
     // Guarded by the store's lock.
     _Atomic(struct thread *) next;

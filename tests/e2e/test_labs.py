@@ -89,12 +89,16 @@ class Labs(harness.Case):
         self.try_lab(8)
 
     @harness.full_only
+    def test_speed_up(self):
+        self.try_lab(9)
+
+    @harness.full_only
     def test_a_fast_but_wrong_solution_gets_nothing(self):
         for source in ("int main(void) { return 0; }", "int main(void) { return 1; }", "not C"):
             self.assertEqual(self.grade(LABS[2], self.write("wrong.c", source), status=3)["score"], 0)
 
     def test_handouts_fit_a_page_and_solutions_apply(self):
-        self.assertEqual(len(LABS), 8)
+        self.assertEqual(len(LABS), 9)
         for lab in LABS:
             self.assertLessEqual(len((lab / "README.md").read_text().splitlines()), 55, lab)
             self.solve(lab)

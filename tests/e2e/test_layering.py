@@ -34,7 +34,7 @@ MAY_INCLUDE = {
     "analyzer/view": [*ANALYZER_BASE, *(f"analyzer/profile/{name}.h" for name in ("profile", "noise", "tree", "machine_code"))],
     "analyzer/compare": [*ANALYZER_BASE, "analyzer/view/view.h", "analyzer/view/misses.h", "analyzer/profile/noise.h"],
     "analyzer/parallel": [*ANALYZER_BASE, "analyzer/profile/profile.h", "analyzer/view/view.h", "analyzer/view/lanes.h"],
-    "analyzer/grade": [*ANALYZER_BASE, "analyzer/compare", "analyzer/view/view.h", "analyzer/profile/metric.h", "analyzer/symbols/names.h"],
+    "analyzer/grade": [*ANALYZER_BASE, "analyzer/compare", "analyzer/parallel/contention.h", "analyzer/view/view.h", "analyzer/profile/metric.h", "analyzer/symbols/names.h"],
     "analyzer/doctor": [*ANALYZER_BASE, "gmon", "analyzer/record", "analyzer/simulate/request.h", "analyzer/symbols"],
     "analyzer/report": [
         *ANALYZER_BASE,

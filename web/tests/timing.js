@@ -14,6 +14,9 @@ async function timeSteps() {
         select: () => document.querySelector("#flat tr[aria-current=false] .name").click(),
         invert: () => document.querySelector("#flame [aria-pressed]").click(),
     };
+    const end = document.getElementById("span-1");
+    if (end)
+        steps.span = () => Object.assign(end, { value: end.value / 2 }).dispatchEvent(new Event("change"));
     await drawn();
     const times = { open: performance.now() };
     for (const [name, step] of Object.entries(steps)) {

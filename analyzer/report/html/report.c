@@ -120,6 +120,7 @@ static json *view_data(const struct view *view, size_t index, size_t count, bool
     const struct profile *profile = view->profile;
     json *data = json_object_new_object();
     struct report_options options = {.all = true,
+                                     .locks_too = true,
                                      .threads = profile->threads.count > profile->processes.count,
                                      .processes = profile->processes.count > 1,
                                      .loops_too = with_loops};

@@ -3,7 +3,15 @@
 
 #include <limits.h>
 
-enum { FLAT_ROWS = 15, WAITS = 6, SUMMARY_ROWS = 5, SUMMARY_CALLS = 3, HEAP_ROWS = 3, ALL_HEAP_ROWS = 10 };
+enum {
+    FLAT_ROWS = 15,
+    WAITS = 6,
+    LOCKS = 5,
+    SUMMARY_ROWS = 5,
+    SUMMARY_CALLS = 3,
+    HEAP_ROWS = 3,
+    ALL_HEAP_ROWS = 10
+};
 
 struct table *result_add_table(struct result *result, const char *id, char *title, bool is_whole)
 {
@@ -19,6 +27,12 @@ struct result result_of_report(const struct view *view, struct report_options op
     struct table_limits limits = {options.all ? SIZE_MAX : FLAT_ROWS, options.all};
     int room = options.room ?: INT_MAX;
     bool is_by_event = metric_is_event(view->metric);
+    if (options.locks) {
+        section_locks(&result, view, (struct table_limits){options.all ? SIZE_MAX : LOCKS, options.all});
+        if (!result.tables.count)
+            text_list_add(&result.notes, "No thread was seen waiting for a lock.");
+        return result;
+    }
     if (options.loops) {
         section_loops(&result, view, limits);
         if (!result.tables.count)
@@ -28,6 +42,10 @@ struct result result_of_report(const struct view *view, struct report_options op
     bool shows_waits = !is_by_event || view->metric == view->profile->waiting;
     struct table_limits wait_limits = {options.all ? SIZE_MAX : WAITS, options.all};
     bool has_ranking = shows_waits && section_longest_waits(&result, view, wait_limits, room);
+    if (options.locks_too)
+        section_locks(&result, view, limits);
+    else
+        note_locks(&result, view);
     if (options.processes)
         section_processes(&result, view->profile);
     if (options.threads)
@@ -61,6 +79,7 @@ struct result result_of_summary(const struct view *view, int room)
 {
     struct result result = result_of_view(view);
     struct table_limits limits = {.rows = SUMMARY_ROWS};
+    note_locks(&result, view);
     section_misses(&result, view, limits);
     if (!result.tables.count && (view->metric->samples || metric_is_exact(view->metric))) {
         section_flat(&result, view, limits, false);

@@ -22,6 +22,7 @@ struct report_options {
     bool all; // Every function, with its whole name.
     bool threads, processes;
     bool loops, loops_too;    // The loops alone, or after the rest.
+    bool locks, locks_too;    // The same for locks.
     bool top_down, bottom_up; // Trees in place of the call graph.
     int room;                 // How many columns a line may have; 0 for no limit.
 };

@@ -19,6 +19,9 @@ void section_regions(struct result *result, const struct view *view, struct tabl
 bool section_longest_waits(struct result *result, const struct view *view, struct table_limits limits,
                            int room);
 void section_waits(struct result *result, const struct view *view, struct table_limits limits, int room);
+void section_locks(struct result *result, const struct view *view, struct table_limits limits);
+// Points to --locks, where they matter.
+void note_locks(struct result *result, const struct view *view);
 void section_loops(struct result *result, const struct view *view, struct table_limits limits);
 void section_ranks(struct result *result, const struct view *view, struct table_limits limits);
 void section_processes(struct result *result, const struct profile *profile);

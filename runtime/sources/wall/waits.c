@@ -3,6 +3,7 @@
 #include "runtime/sources/wall/waits.h"
 #include "base/sys.h"
 #include "runtime/core/procfs.h"
+#include "runtime/sources/locks/locks.h"
 #include "runtime/sources/wall/sleeper.h"
 #include "runtime/store/live.h"
 
@@ -110,6 +111,15 @@ static void account(struct thread *thread, const struct procfs_numbers *times, u
     waits->turns = times->items[SCHEDSTAT_TURNS];
 }
 
+static void charge_locks(struct thread *thread, const struct procfs_numbers *call, uint64_t ns)
+{
+    struct lock_uses uses = locks_of_blocked(thread, call);
+    for (size_t i = 0; i < uses.count; i++)
+        store_charge(
+            &thread->record, thread->waits.node,
+            &(struct sample){{.user_ns = ns * uses.items[i].threads}, .lock_use = uses.items[i].use});
+}
+
 static void look_at(struct thread *thread)
 {
     struct waits *waits = &thread->waits;
@@ -133,6 +143,7 @@ static void look_at(struct thread *thread)
     waits->owed_ns = 0;
     if (store_charge(&thread->record, waits->node, &sample))
         store_add_moment(&store, &thread->record, waits->node, &sample, goes_on);
+    charge_locks(thread, &state, ns);
 }
 
 // Pauses vary, so as not to keep step with the program.
