@@ -21,7 +21,7 @@ all: $(CMAKE_FILES) $(if $(filter yes,$(ANALYZER)),$(COMPLETIONS))
 BUILT = $(foreach file,$(RUNTIME_FILES) $(CMAKE_FILES) $(if $(filter yes,$(ANALYZER)),$(B)/bin/hprof $(COMPLETIONS)), \
     $(file):$(file:$(B)/%=%))
 copied = $(foreach file,$(call sources,$1),$(srcdir)/$(file):$2/$(file:man/%=%))
-INSTALLED = $(BUILT) $(foreach section,1 3 5,$(call copied,man/*.$(section),share/man/man$(section))) \
+INSTALLED = $(BUILT) $(foreach section,1 3 5 7,$(call copied,man/*.$(section),share/man/man$(section))) \
     $(call copied,README.md CONTRIBUTING.md LICENSE COPYING COPYING.MIT docs/*.*,share/doc/hprof) \
     $(foreach file,$(shell cd $(srcdir) && find examples -type f ! -name '.*'),$(srcdir)/$(file):share/hprof/$(file))
 

@@ -1,4 +1,4 @@
-# The runtime, once for each way of linking. docs/runtime.md says how the linker scripts find it.
+# The runtime, once for each way of linking. man/hprof.7 says how the linker scripts find it.
 #
 # It runs inside hooks and signal handlers: no vector registers, no lazy binding, no canary (the watcher has no
 # thread-local storage), and none of the user's instrumentation.

@@ -1,16 +1,18 @@
 #include "analyzer/cli/help.h"
 
+#include "analyzer/cli/commands.h"
+
 #include <ctype.h>
 
-void help_print_overview(const struct command *const *commands)
+#define PRINT_COMMAND(name) printf("  %-11s %s\n", #name, name##_command.summary);
+#define PRINT_QUESTION(text) puts("\n" text);
+
+void help_print_overview(void)
 {
     puts("Usage: hprof [OPTION]... [PROGRAM [PROFILE]...]\n"
          "       hprof COMMAND [OPTION]... [ARGUMENT]...\n"
-         "Print where a program's time went and how often each function was called.\n"
-         "\n"
-         "Commands:");
-    for (; *commands; commands++)
-        printf("  %-11s %s\n", (*commands)->name, (*commands)->summary);
+         "Print where a program's time went and how often each function was called.");
+    EACH_COMMAND(PRINT_COMMAND, PRINT_QUESTION)
     puts("\n"
          "Example:\n"
          "  cc -g -pg prog.c -o prog\n"

@@ -2,5 +2,5 @@
 #pragma once
 #include "analyzer/cli/options.h"
 
-void help_print_overview(const struct command *const *commands); // The list ends with NULL.
+void help_print_overview(void);
 void help_print_command(const struct command *command);

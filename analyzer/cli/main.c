@@ -11,7 +11,7 @@
 #include <malloc.h>
 
 #define LIST_COMMAND(name) &name##_command,
-const struct command *const commands[] = {EACH_COMMAND(LIST_COMMAND) NULL};
+const struct command *const commands[] = {EACH_COMMAND(LIST_COMMAND, SKIP_QUESTION) NULL};
 
 static bool execute(const struct command *command, int argc, char **argv, struct error *err)
 {
@@ -83,7 +83,7 @@ static bool dispatch(int argc, char **argv, struct error *err)
         return gprof_command(argc, argv, err);
     bool asks_for_help = argc > 1 && strcmp(argv[1], "help") == 0 && file_kind_of(argv[1]) != FILE_PROGRAM;
     if (!command && (asks_for_help || has_flag(argc, argv, "--help", "-h")))
-        help_print_overview(commands);
+        help_print_overview();
     else if (has_flag(argc, argv, "--version", "-v"))
         puts("hprof " HPROF_VERSION);
     else if (!execute(&report_command, argc, argv, err))

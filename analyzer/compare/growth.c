@@ -1,5 +1,5 @@
 // Each model is fitted to the logarithms of the values, alone and with one lesser term, and scored by roughly
-// its negative log marginal likelihood. docs/statistics.md explains the choices.
+// its negative log marginal likelihood. man/hprof.7 explains the choices.
 #include "analyzer/compare/growth.h"
 #include "analyzer/profile/noise.h"
 #include "analyzer/util/memory.h"

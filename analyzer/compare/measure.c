@@ -1,4 +1,4 @@
-// docs/statistics.md explains the constants, and `make bench` tests them.
+// man/hprof.7 explains the constants, and `make bench` tests them.
 #include "analyzer/compare/measure.h"
 
 #include <math.h>

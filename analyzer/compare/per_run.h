@@ -1,5 +1,5 @@
 // per_run.h: what one run costs on average, and how two profiles' averages compare, with 95% intervals.
-// docs/statistics.md derives them.
+// man/hprof.7 derives them.
 #pragma once
 #include "analyzer/util/statistics.h"
 #include "analyzer/view/view.h"

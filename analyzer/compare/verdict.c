@@ -1,4 +1,4 @@
-// A change is called only on evidence that a drifting machine cannot fake; docs/statistics.md has the rules.
+// A change is called only on evidence that a drifting machine cannot fake; man/hprof.7 has the rules.
 #include "analyzer/compare/verdict.h"
 #include "analyzer/compare/drift.h"
 #include "analyzer/compare/measure.h"

@@ -1,5 +1,5 @@
 // noise.h: how far a share or an amount may be off, through sampling and from one run to the next.
-// docs/statistics.md derives these. Each cost is a part of the metric's whole.
+// man/hprof.7 derives these. Each cost is a part of the metric's whole.
 #pragma once
 #include "analyzer/profile/metric.h"
 

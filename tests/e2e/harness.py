@@ -120,7 +120,7 @@ def command_helps():
     def help_of(*words):
         return subprocess.check_output([HPROF, *words, "--help"], text=True)
 
-    listing = help_of().split("Commands:\n")[1].split("\n\n")[0]
+    listing = help_of().split("Example:")[0]
     return {name: help_of(name) for name in re.findall(r"^  ([a-z]+)", listing, re.M)}
 
 

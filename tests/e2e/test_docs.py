@@ -33,8 +33,23 @@ class Docs(unittest.TestCase):
         linked = {target for target, _ in links(ROOT / "README.md")}
         self.assertEqual(set(ROOT.glob("docs/*.md")) - linked, set())
 
+    def test_the_manual_stays_short(self):
+        texts = [page.read_text() for page in ROOT.glob("docs/*.md")]
+        self.assertLessEqual(len(texts), 16)
+        self.assertLessEqual(sum(len(text.split()) for text in texts), 18_000)
+
+    def test_each_page_opens_with_a_command(self):
+        self.assertEqual([page.name for page in ROOT.glob("docs/*.md") if not re.match(r"# .*\n\n    \$ ", page.read_text())], [])
+
     def test_the_sources_that_pages_name_exist(self):
         pattern = r"`((?:analyzer|base|bench|compiler_rt|gmon|man|packaging|runtime|scripts|tests|web)/[\w./-]*)`"
         named = {path for page in PAGES for path in re.findall(pattern, page.read_text()) if "/CPU/" not in path}
         self.assertIn("analyzer/view/view.h", named)
         self.assertEqual({path for path in named if not (ROOT / path).exists()}, set())
+
+    def test_the_pages_that_sources_name_exist(self):
+        sources = [path for folder in ("analyzer", "base", "compiler_rt", "gmon", "runtime")
+                   for path in (ROOT / folder).rglob("*.[ch]")]
+        named = {page for path in sources for page in re.findall(r"docs/[\w-]+\.md|man/[\w-]+\.\d", path.read_text())}
+        self.assertIn("man/hprof.7", named)
+        self.assertEqual({page for page in named if not (ROOT / page).exists()}, set())

@@ -1,7 +1,7 @@
 // rewrite.h: makes hot hooks cheap. A call of a hook that has run a few thousand times is rewritten into a
 // jump to a stub that counts in place, or into nothing if counts are not wanted. Wherever that cannot be done
 // safely the call stays, and counts as before. Signal-safe, and runs in hooks.
-// docs/measurement.md has the rules.
+// man/hprof.7 has the rules.
 #pragma once
 #include <stdbool.h>
 #include <ucontext.h>
