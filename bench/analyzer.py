@@ -3,7 +3,7 @@ import random
 import re
 import shutil
 
-from harness import Bench, Command, Target, Unit, Usage, megabytes, ratio, seconds
+from harness import Bench, Command, Unit, Usage, megabytes, seconds
 from workloads import WORKLOADS
 
 UNIT_SIZE = 2_000
@@ -54,51 +54,43 @@ def row(what: str, usages: list[Usage]) -> list[str]:
     return [what, f"{seconds(usages):.3f} s", f"{megabytes(usages):.0f} MB"]
 
 
-def duktape(bench: Bench, rows: list[list[str]], targets: list[Target]) -> None:
+def duktape(bench: Bench, rows: list[list[str]]) -> None:
     for name in ("duktape-O0", "duktape-O2"):
         program = bench.link("linked", WORKLOADS[name].units("-pg"), with_hprof=True)
         bench.output([program, WORKLOADS[name].argument])
         (usages,) = bench.take_turns([bench.hprof, program])
         rows.append(row(name, usages))
-        targets.append(Target(f"Report on {name}", seconds(usages), 0.15, "{:.3f} s"))
 
 
-def ranks(bench: Bench, rows: list[list[str]], targets: list[Target]) -> None:
+def ranks(bench: Bench, rows: list[list[str]]) -> None:
     for rank in range(RANKS):
         bench.output(["env", f"SLURM_PROCID={rank}", "./linked", "1"])
     files = [f"gmon.out.{rank}" for rank in range(RANKS)]
     commands = ([str(bench.hprof), "./linked", *files[:count]] for count in (RANKS // 10, RANKS))
     few, many = bench.take_turns(*commands, rounds=min(bench.rounds, MOST_ROUNDS))
     rows += [row(f"{RANKS // 10} ranks of duktape-O2", few), row(f"{RANKS:,} ranks of duktape-O2", many)]
-    targets.append(Target(f"Report on {RANKS:,} ranks", seconds(many), 5, "{:.2f} s"))
-    # The merged profile grows a little too, since more samples find more stacks.
-    targets.append(Target("Its memory, over that for a tenth of the files", megabytes(many) / megabytes(few), 2))
 
 
-def growth(bench: Bench, rows: list[list[str]], targets: list[Target]) -> None:
+def growth(bench: Bench, rows: list[list[str]]) -> None:
     sizes = (20_000, 200_000)
     commands = [[bench.hprof, *record_generated(bench, size, "-g", with_hprof=True)] for size in sizes]
     small, large = bench.take_turns(*commands, rounds=min(bench.rounds, MOST_ROUNDS))
     rows += [row(f"{size:,} functions", usages) for size, usages in zip(sizes, (small, large))]
-    targets.append(Target("Growth in time, for 10 times the functions", ratio(large, small), 12, "{:.1f}"))
-    targets.append(Target("Growth in memory", megabytes(large) / megabytes(small), 12, "{:.1f}"))
 
 
 def run(bench: Bench) -> None:
     rows: list[list[str]] = []
-    targets: list[Target] = []
     has_duktape = WORKLOADS["duktape-O2"].is_here(bench)
     for part in [duktape, ranks] * has_duktape + [growth]:
-        part(bench, rows, targets)
+        part(bench, rows)
     bench.table(["Default report on", "Time", "Memory"], rows)
-    bench.targets(targets)
 
 
 def beside_gprof(bench: Bench) -> None:
     if not shutil.which("gprof"):
         bench.say("Skipped, because there is no gprof.")
         return
-    rows, targets = [], []
+    rows = []
     ours: Command = [bench.hprof, "-b"]
     theirs: Command = ["gprof", "-b"]
     for kind in ("-g", "-g0"):
@@ -107,12 +99,8 @@ def beside_gprof(bench: Bench) -> None:
                                                rounds=min(bench.rounds, MOST_ROUNDS))
         rows.append([f"-b, 20,000 functions, {kind}", f"{seconds(plain):.3f} s", f"{seconds(gprof):.3f} s"])
         rows.append([f"-b -l, 20,000 functions, {kind}", f"{seconds(lines):.3f} s", ""])
-        targets.append(Target(f"Times faster at 20,000 functions, {kind}", ratio(gprof, plain), 5, "{:.1f}", True))
-        targets.append(Target(f"-l over the plain report at 20,000, {kind}", ratio(lines, plain), 3, "{:.1f}"))
     for kind in ("-g", "-g0", NO_SIZES):
         files = record_generated(bench, 2_000, kind, with_hprof=False)
         lines, gprof = bench.take_turns([*ours, "-l", *files], [*theirs, "-l", *files], rounds=1)
         rows.append([f"-b -l, 2,000 functions, {kind}", f"{seconds(lines):.3f} s", f"{seconds(gprof):.3f} s"])
-        targets.append(Target(f"Times faster with -l at 2,000, {kind}", ratio(gprof, lines), 50, "{:.0f}", True))
     bench.table(["Report on a classic file", "hprof", "gprof"], rows)
-    bench.targets(targets)

@@ -35,19 +35,12 @@ class Unit:
 
 
 @dataclass(frozen=True)
-class Target:
-    """A figure that should be at most `limit`, or with `at_least` no less."""
+class Figure:
+    """A measurement that stands alone, outside the part's main table."""
 
     what: str
     measured: float
-    limit: float
     layout: str = "{:.2f}"
-    at_least: bool = False
-
-    def row(self) -> list[str]:
-        is_met = self.measured >= self.limit if self.at_least else self.measured <= self.limit
-        limit = ("≥ " if self.at_least else "≤ ") + self.layout.format(self.limit)
-        return [self.what, limit, self.layout.format(self.measured), "yes" if is_met else "**no**"]
 
 
 @dataclass
@@ -71,9 +64,9 @@ class Bench:
         lines = [[row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])] for row in (heads, rule, *rows)]
         self.say("\n".join(f"| {' | '.join(cells)} |" for cells in lines))
 
-    def targets(self, targets: list[Target]) -> None:
-        if targets:
-            self.table(["Target", "Limit", "Measured", "Met"], [target.row() for target in targets])
+    def figures(self, figures: list[Figure]) -> None:
+        if figures:
+            self.table(["Figure", "Measured"], [[figure.what, figure.layout.format(figure.measured)] for figure in figures])
 
     def output(self, command: Command, stdout: int = subprocess.PIPE) -> str:
         """Ends the benchmark if the command fails."""

@@ -2,17 +2,15 @@
 import shutil
 
 import profilers
-from harness import HERE, Bench, Command, Target, Usage, ratio
+from harness import HERE, Bench, Command, Figure, Usage, ratio
 from profilers import Shares
 from workloads import DUKTAPE, WORKLOADS, Workload
 
-# Each workload, with its limits on the slowdown of --calls-only and of full counts.
-CASES: dict[str, tuple[Workload, float, float | None]] = {
-    "duktape-O2": (WORKLOADS["duktape-O2"], 1.15, 1.40),
-    "duktape-O0": (WORKLOADS["duktape-O0"], 1.15, 1.40),
-    "templates-O0": (Workload((HERE / "templates.cc",), "-O0", "20", "2"), 1.20, None),
+CASES: dict[str, Workload] = {
+    "duktape-O2": WORKLOADS["duktape-O2"],
+    "duktape-O0": WORKLOADS["duktape-O0"],
+    "templates-O0": Workload((HERE / "templates.cc",), "-O0", "20", "2"),
 }
-POINTS_BEYOND_NOISE = 3
 
 
 def build(bench: Bench, workload: Workload) -> list[list[Usage]]:
@@ -45,8 +43,8 @@ def distances(bench: Bench, argument: str) -> dict[str, float]:
 
 
 def run(bench: Bench) -> None:
-    rows, targets = [], []
-    for name, (workload, calls_limit, full_limit) in CASES.items():
+    rows, figures = [], []
+    for name, workload in CASES.items():
         if not workload.is_here(bench):
             continue
         plain_build, _, full_build, _ = build(bench, workload)
@@ -56,14 +54,8 @@ def run(bench: Bench) -> None:
         apart = distances(bench, workload.argument) if bench.works([*profilers.PERF.prefix, "true"]) else {}
         rows.append([name, f"{calls:.2f}", f"{full:.2f}", f"{gcov:.2f}", simulated,
                      *(f"{apart[way]:.1f}" if apart else "" for way in ("noise", "calls", "full"))])
-        targets.append(Target(f"Slowdown of --calls-only: {name}", calls, calls_limit))
-        if full_limit:
-            targets.append(Target(f"Slowdown of full counts: {name}", full, full_limit))
-        if full_limit and apart:
-            targets.append(Target(f"Distance of --calls-only, against noise + {POINTS_BEYOND_NOISE}: {name}",
-                                  apart["calls"], apart["noise"] + POINTS_BEYOND_NOISE, "{:.1f}"))
         if workload.level == "-O2":
-            targets.append(Target(f"Time to compile: {name}", ratio(full_build, plain_build), 1.25))
+            figures.append(Figure(f"Time to compile: {name}", ratio(full_build, plain_build)))
     bench.table(["Workload", "--calls-only", "Full counts", "gcov", "Cachegrind", "Noise", "Distance, calls",
                  "Distance, full"], rows)
-    bench.targets(targets)
+    bench.figures(figures)

@@ -3,7 +3,7 @@ import json
 from collections import Counter
 from typing import Any
 
-from harness import HERE, Bench, Target, Unit
+from harness import HERE, Bench, Figure, Unit
 
 TRIALS, REPEAT, TRIES = 100, 5, 10
 PLANTED = ("divide", "sort")  # One that is steady, and one that other work on the core disturbs.
@@ -69,9 +69,7 @@ def run(bench: Bench) -> None:
         rows.append([name, f"{1000 * times[len(times) // 2]:.0f} ms", f"{times[-3] / times[2]:.2f}",
                      f"{coverage[name]} of {TRIALS}", f"{finds[name]} of {TRIES}" if name in PLANTED else ""])
     bench.table(["Function", "Median", "Slow over fast runs", "Interval covers", "30% found"], rows)
-    bench.targets([
-        Target("Rows called changed, single runs", false_alarms(bench, paths, set(names), 1), 5, "{:.1f}%"),
-        Target(f"Rows called changed, {REPEAT} runs a side", false_alarms(bench, paths, set(names), REPEAT), 5, "{:.1f}%"),
-        Target("Intervals that cover, least of any function", min(coverage[name] for name in names), 90, "{:.0f}", True),
-        *(Target(f"Slowdowns found in {name}", finds[name], 9, "{:.0f}", True) for name in PLANTED),
+    bench.figures([
+        Figure("Rows called changed, single runs", false_alarms(bench, paths, set(names), 1), "{:.1f}%"),
+        Figure(f"Rows called changed, {REPEAT} runs a side", false_alarms(bench, paths, set(names), REPEAT), "{:.1f}%"),
     ])

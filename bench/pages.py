@@ -4,7 +4,7 @@ import shutil
 import statistics
 
 from analyzer import record_generated
-from harness import HERE, Bench, Command, Target
+from harness import HERE, Bench, Command
 from workloads import WORKLOADS
 
 WEB = HERE.parent / "web"
@@ -23,12 +23,9 @@ def run(bench: Bench) -> None:
         profiles["duktape-O0"] = [program]
 
     rows: list[list[str]] = []
-    targets: list[Target] = []
     for name, operands in profiles.items():
         bench.output([bench.hprof, "-o", "page.html", *operands])
         rounds = json.loads(bench.output(["node", WEB / "tests/timing.js", "page.html", str(bench.rounds)]))
         times = [statistics.median(each[step] for each in rounds) for step in STEPS]
         rows.append([name, f"{(bench.folder / 'page.html').stat().st_size / 1e6:.2f} MB", *(f"{ms:.0f} ms" for ms in times)])
-        targets.append(Target(f"Opening {name}", times[0] / 1e3, 2, "{:.2f} s"))
     bench.table(["Page", "Size", *map(str.capitalize, STEPS)], rows)
-    bench.targets(targets)

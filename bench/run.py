@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Measures hprof beside glibc with gprof, perf, gperftools, uftrace and Callgrind, and prints Markdown.
 
-docs/benchmark.md has the method. A target that is missed is marked, and does not change the exit status.
+docs/benchmark.md has the method.
 """
 import argparse
 import os

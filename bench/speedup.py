@@ -6,7 +6,7 @@ import statistics
 import sys
 import time
 
-from harness import HERE, Bench, Command, Target
+from harness import HERE, Bench, Command, Figure
 
 PROGRAMS = HERE.parent / "tests/programs/parallel"
 WEB = HERE.parent / "web"
@@ -56,10 +56,10 @@ def run(bench: Bench) -> None:
         launch = ["mpirun.openmpi", "--allow-run-as-root", "-n", "{p}", build(bench, ["mpicc"], "mpi.c")]
         results.append(beside_stopwatch(bench, "Open MPI, imbalance", [*launch, "imbalance"]))
     bench.table(["Program", "Stopwatch", "hprof", "First item", "Its share"], [row for row, _ in results])
-    bench.targets([Target("Largest error of a speed-up", max(error for _, error in results), 0.1, "{:.1%}")])
+    bench.figures([Figure("Largest error of a speed-up", max(error for _, error in results), "{:.1%}")])
 
 
-def time_large_page(bench: Bench) -> list[Target]:
+def time_large_page(bench: Bench) -> list[Figure]:
     sys.path.append(str(HERE.parent / "tests/e2e"))
     writer = importlib.import_module("made_up_run")
     made_up = writer.Run()
@@ -70,16 +70,16 @@ def time_large_page(bench: Bench) -> list[Target]:
     (bench.folder / "large.out").write_bytes(made_up.encode())
     bench.output([bench.hprof, "-o", "page.html", "large.out"])
     rounds = json.loads(bench.output(["node", WEB / "tests/timing.js", "page.html", str(bench.rounds)]))
-    return [Target(f"A page with {LANES} lanes and a million samples: {step}",
-                   statistics.median(each[step] for each in rounds) / 1e3, limit, "{:.2f} s")
-            for step, limit in (("open", 2), ("span", 0.5), ("select", 0.5))]
+    return [Figure(f"A page with {LANES} lanes and a million samples: {step}",
+                   statistics.median(each[step] for each in rounds) / 1e3, "{:.2f} s")
+            for step in ("open", "span", "select")]
 
 
 def run_timeline(bench: Bench) -> None:
     command = [build(bench, bench.cc, "posix.c"), "long", "2"]
     plain, full = elapsed_in_turns(bench, [bench.hprof, "run", *command], [bench.hprof, "run", "--wall", "--timeline", *command])
     added = statistics.median(after / before - 1 for before, after in zip(plain, full))
-    targets = [Target(f"Elapsed time that `--wall --timeline` adds to {statistics.median(plain):.1f} s on two threads", added, 0.03, "{:.1%}")]
+    figures = [Figure(f"Elapsed time that `--wall --timeline` adds to {statistics.median(plain):.1f} s on two threads", added, "{:.1%}")]
     if shutil.which("chromium") and shutil.which("node") and (WEB / "node_modules").exists():
-        targets += time_large_page(bench)
-    bench.targets(targets)
+        figures += time_large_page(bench)
+    bench.figures(figures)

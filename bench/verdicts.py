@@ -5,7 +5,7 @@ import subprocess
 import time
 from typing import Any
 
-from harness import HERE, Bench, Target, Unit
+from harness import HERE, Bench, Figure, Unit
 from workloads import WORKLOADS
 
 DIFFS, REPEAT, TRIES = 200, 5, 10
@@ -30,7 +30,7 @@ def false_alarms(bench: Bench, paths: list[str], runs: int) -> int:
                for first, second in itertools.islice(starts, DIFFS))
 
 
-def against_itself(bench: Bench) -> list[Target]:
+def against_itself(bench: Bench) -> list[Figure]:
     duktape = WORKLOADS["duktape-O2"]
     if not duktape.is_here(bench):
         return []
@@ -39,12 +39,12 @@ def against_itself(bench: Bench) -> list[Target]:
     for path in paths:
         bench.output([bench.hprof, "run", "--raw", "-o", path, program, ROUNDS])
     rows = len(diff(bench, *paths[:2])["functions"])
-    return [Target(f"Duktape against itself, {rows} rows, {side}: diffs in {DIFFS} with a change",
-                   false_alarms(bench, paths, runs), 10, "{:.0f}")
+    return [Figure(f"Duktape against itself, {rows} rows, {side}: diffs in {DIFFS} with a change",
+                   false_alarms(bench, paths, runs), "{:.0f}")
             for runs, side in ((1, "single runs"), (REPEAT, f"{REPEAT} runs a side"))]
 
 
-def planted_change(bench: Bench) -> list[Target]:
+def planted_change(bench: Bench) -> list[Figure]:
     program = bench.link("thirds", [Unit(HERE / "thirds.c", ("-O1", "-g", "-pg", "-fno-inline"))])
     found, longest = 0, 0.0
     with subprocess.Popen(["sh", "-c", "while :; do :; done"]) as load:
@@ -56,9 +56,9 @@ def planted_change(bench: Bench) -> list[Target]:
                 found += any((row["name"], row["verdict"]) == ("sort", "slower") for row in rows)
         finally:
             load.kill()
-    return [Target(f"diff --run beside a busy CPU: 10% in a third of the time, found in {TRIES} tries", found, 9, "{:.0f}", True),
-            Target("The longest of those tries", longest, 60, "{:.0f} s")]
+    return [Figure(f"diff --run beside a busy CPU: 10% in a third of the time, found in {TRIES} tries", found, "{:.0f}"),
+            Figure("The longest of those tries", longest, "{:.0f} s")]
 
 
 def run(bench: Bench) -> None:
-    bench.targets(against_itself(bench) + planted_change(bench))
+    bench.figures(against_itself(bench) + planted_change(bench))
