@@ -53,11 +53,11 @@ static bool share_among(struct books *books, unsigned kinds, bool needs_site, en
                         double ns)
 {
     double sum = 0;
-    EACH_PIECE(piece, books)
-    sum += kinds & 1U << piece->kind && piece->has_site >= needs_site ? piece->ns : 0;
-    EACH_PIECE(piece, books)
-    if (sum > 0 && kinds & 1U << piece->kind && piece->has_site >= needs_site)
-        books->entries[piece->site].ns[cause] += ns * piece->ns / sum;
+    EACH_PIECE (piece, books)
+        sum += kinds & 1U << piece->kind && piece->has_site >= needs_site ? piece->ns : 0;
+    EACH_PIECE (piece, books)
+        if (sum > 0 && kinds & 1U << piece->kind && piece->has_site >= needs_site)
+            books->entries[piece->site].ns[cause] += ns * piece->ns / sum;
     return sum > 0;
 }
 
@@ -79,19 +79,19 @@ static void blame_lock(struct books *books, const struct piece *piece, double ns
 static void book_work(struct books *books)
 {
     double blocked_ns = 0, room_ns = books->idle_ns;
-    EACH_PIECE(piece, books)
-    if (piece_is_work(piece) && piece->is_blocked)
-        blocked_ns += piece->ns;
-    else if (piece->kind <= PIECE_LOCK)
-        room_ns -= piece->ns;
+    EACH_PIECE (piece, books)
+        if (piece_is_work(piece) && piece->is_blocked)
+            blocked_ns += piece->ns;
+        else if (piece->kind <= PIECE_LOCK)
+            room_ns -= piece->ns;
     double blocked_share = blocked_ns > 0 ? fmin(fmax(room_ns, 0) / blocked_ns, 1) : 0;
-    EACH_PIECE(piece, books)
-    if (piece_is_work(piece)) {
-        piece->ns *= piece->is_blocked ? blocked_share : 1;
-        books->entries[piece->site].ns[piece->is_blocked ? LEDGER_INPUT_OUTPUT : LEDGER_COMPUTING] +=
-            piece->ns;
-        books->idle_ns -= piece->ns;
-    }
+    EACH_PIECE (piece, books)
+        if (piece_is_work(piece)) {
+            piece->ns *= piece->is_blocked ? blocked_share : 1;
+            books->entries[piece->site].ns[piece->is_blocked ? LEDGER_INPUT_OUTPUT : LEDGER_COMPUTING] +=
+                piece->ns;
+            books->idle_ns -= piece->ns;
+        }
 }
 
 static double awake_ns_of(const struct member *member)
@@ -108,8 +108,8 @@ static void move_queue_to_locks(struct books *books, struct member *member)
 {
     double lock_ns = member->ns[PIECE_LOCK];
     double moved_ns = lock_ns > 0 ? member->ns[PIECE_QUEUED] * lock_ns / awake_ns_of(member) : 0;
-    EACH_PIECE(piece, member)
-    piece->ns += piece->kind == PIECE_LOCK && lock_ns > 0 ? moved_ns * piece->ns / lock_ns : 0;
+    EACH_PIECE (piece, member)
+        piece->ns += piece->kind == PIECE_LOCK && lock_ns > 0 ? moved_ns * piece->ns / lock_ns : 0;
     member->ns[PIECE_LOCK] += moved_ns;
     member->ns[PIECE_QUEUED] -= moved_ns;
     books->ns[PIECE_LOCK] += moved_ns;
@@ -120,8 +120,7 @@ static void find_members(struct books *books)
 {
     books->members.count = 0;
     memset(books->ns, 0, sizeof books->ns);
-    EACH_PIECE(piece, books)
-    {
+    EACH_PIECE (piece, books) {
         if (piece == books->first || piece[-1].lane != piece->lane)
             ARRAY_PUSH(books->members, (struct member){.lane = piece->lane, .first = piece});
         struct member *member = &books->members.items[books->members.count - 1];
@@ -145,9 +144,9 @@ static void find_members(struct books *books)
 static void blame_locks(struct books *books)
 {
     double ns = take_idle(books, books->ns[PIECE_LOCK]);
-    EACH_PIECE(piece, books)
-    if (piece->kind == PIECE_LOCK && ns > 0)
-        blame_lock(books, piece, ns * piece->ns / books->ns[PIECE_LOCK]);
+    EACH_PIECE (piece, books)
+        if (piece->kind == PIECE_LOCK && ns > 0)
+            blame_lock(books, piece, ns * piece->ns / books->ns[PIECE_LOCK]);
 }
 
 static void blame_serial_work(struct books *books)
@@ -225,10 +224,10 @@ static void blame_member(struct books *books, const struct member *member, doubl
 
     add_by_function(books, member->first, member->end, books->member_ns, false);
     double sum = 0;
-    EACH_PIECE(piece, member)
-    sum += excess_ns(books, piece);
-    EACH_PIECE(piece, member)
-    books->entries[piece->site].ns[LOSS_IMBALANCE] += sum > 0 ? ns * excess_ns(books, piece) / sum : 0;
+    EACH_PIECE (piece, member)
+        sum += excess_ns(books, piece);
+    EACH_PIECE (piece, member)
+        books->entries[piece->site].ns[LOSS_IMBALANCE] += sum > 0 ? ns * excess_ns(books, piece) / sum : 0;
     blame(books, WORK, LOSS_IMBALANCE, sum > 0 ? 0 : ns);
     add_by_function(books, member->first, member->end, books->member_ns, true);
 }
@@ -266,8 +265,7 @@ static void blame_imbalance(struct books *books)
 static void blame_sleepers(struct books *books, double length_ns)
 {
     double sum = 0;
-    EACH_PIECE(piece, books)
-    {
+    EACH_PIECE (piece, books) {
         bool waits_for_world = piece->kind == PIECE_ASLEEP && piece->has_site &&
                                books->profile->nodes.items[piece->node].activity == ACTIVITY_WORKING;
         piece->ns = waits_for_world ? piece->ns : 0;

@@ -56,6 +56,11 @@ static double calls_at(const struct profile *profile, const struct profile_node 
 static void add_ledger(struct accounts *accounts, struct accounted_runs runs, int side, double scale)
 {
     const struct profile *profile = runs.point->runs.profile;
+    // A function can have calls but no samples.
+    ARRAY_EACH (function, profile->functions)
+        if (function->counted)
+            account_of(accounts, function)->calls[side] =
+                scale * profile_per_run(profile, (double)function->calls);
     for (size_t i = 0; i < profile->nodes.count; i++)
         for (int kind = 0; kind < LEDGER_ACCOUNTS; kind++) {
             const struct profile_node *node = &profile->nodes.items[i];
@@ -96,8 +101,9 @@ static double more_work_ns(const struct account *account, double added_ns, doubl
 {
     double base_ns = account->ns[BASE][LEDGER_COMPUTING],
            calls = account->calls[OTHER] / account->calls[BASE];
+    // With no earlier time to go by, all calls are taken to be equally long.
     if (base_ns == 0)
-        return added_ns;
+        return isnan(calls) ? added_ns : added_ns * fmax(1 - 1 / calls, 0);
     // Where each thread makes the same calls, they have mostly divided the work. It was repeated only if they
     // take as long as before.
     double time_per_call = (1 + added_ns / base_ns) / calls;

@@ -25,21 +25,39 @@ static bool is_pause(const struct walk *walk)
     return walk->next - walk->address == 2 && memcmp(current_bytes(walk), "\xf3\x90", 2) == 0;
 }
 
-// xchg with memory: opcode 86 or 87, perhaps after a REX prefix, and a ModRM byte that names no register.
-static bool is_exchange(const struct walk *walk)
-{
-    const uint8_t *bytes = current_bytes(walk);
-    size_t opcode = (bytes[0] & 0xf0) == 0x40;
-    return walk->next - walk->address >= opcode + 2 && (bytes[opcode] & 0xfe) == 0x86 &&
-           bytes[opcode + 1] >> 6 != 3;
-}
+// x86 opcodes for bytes. The lowest bit selects the form for larger operands.
+enum {
+    OPCODE_TEST_REGISTER = 0x84,
+    OPCODE_EXCHANGE = 0x86,
+    OPCODE_STORE = 0x88,
+    OPCODE_TEST_ACCUMULATOR = 0xa8,
+    OPCODE_GROUP_3 = 0xf6, // A test with a constant, if the ModRM byte's middle field is 0.
+};
+enum { REX_PREFIX = 0x40, MODRM_IS_REGISTER = 0xc0, MODRM_MIDDLE = 0x38 };
 
-// What follows the exchange of a test-and-set lock: test, with the register that was exchanged.
-static bool is_test(const struct walk *walk)
+// The steps of a test-and-set lock. Unoptimised code stores the old value before it tests it.
+enum lock_step { STEP_OTHER, STEP_EXCHANGE, STEP_STORE, STEP_TEST };
+
+static enum lock_step lock_step_of(const struct walk *walk)
 {
     const uint8_t *bytes = current_bytes(walk);
-    size_t opcode = (bytes[0] & 0xf0) == 0x40;
-    return walk->next - walk->address > opcode && (bytes[opcode] & 0xfe) == 0x84;
+    size_t prefixes = (bytes[0] & 0xf0) == REX_PREFIX;
+    if (walk->next - walk->address < prefixes + 2)
+        return STEP_OTHER;
+    uint8_t modrm = bytes[prefixes + 1];
+    switch (bytes[prefixes] & ~1) {
+    case OPCODE_EXCHANGE:
+        return (modrm & MODRM_IS_REGISTER) == MODRM_IS_REGISTER ? STEP_OTHER : STEP_EXCHANGE;
+    case OPCODE_STORE:
+        return STEP_STORE;
+    case OPCODE_TEST_REGISTER:
+    case OPCODE_TEST_ACCUMULATOR:
+        return STEP_TEST;
+    case OPCODE_GROUP_3:
+        return modrm & MODRM_MIDDLE ? STEP_OTHER : STEP_TEST;
+    default:
+        return STEP_OTHER;
+    }
 }
 
 enum code_answer spin_function_pauses(struct module *module, uint64_t address)
@@ -77,10 +95,11 @@ enum code_answer spin_loop_holds(struct module *module, uint64_t address)
     uint64_t last_call = 0;
     bool follows_exchange = false;
     while (walk_step(&walk) && walk.address < address + LONGEST_LOOP) {
-        bool waits = is_pause(&walk) || (follows_exchange && is_test(&walk));
+        enum lock_step step = lock_step_of(&walk);
+        bool waits = is_pause(&walk) || (follows_exchange && step == STEP_TEST);
         if (waits && is_in_loop_around(walk, last_call, address))
             return CODE_YES;
-        follows_exchange = is_exchange(&walk);
+        follows_exchange = step == STEP_EXCHANGE || (follows_exchange && step == STEP_STORE);
         if (walk.instruction.kind == INSTRUCTION_CALL)
             last_call = walk.address;
     }

@@ -79,6 +79,13 @@ class Losses(Case):
 
         self.assert_losses(self.scale(lambda threads: team(threads, body)), ("slower-work", "tally", 5.12), ("more-work", "setup", 1.26))
 
+    def test_calls_that_were_too_quick_for_a_sample_are_no_more_work(self):
+        def body(worker, index, threads):
+            evenly(worker, index, threads)
+            worker.work("worker;tally", 20 if threads > 1 else 0, calls=640 // threads)
+
+        self.assert_losses(self.scale(lambda threads: team(threads, body)), ("slower-work", "tally", 1.28))
+
     def test_without_counts_added_time_is_other(self):
         def make(threads):
             run = team(threads, lambda worker, *_: worker.work("worker;tally", 100))

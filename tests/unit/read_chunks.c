@@ -82,7 +82,8 @@ static struct gmon_file *random_file(long seed, size_t rows)
     srand48(seed);
     struct gmon_file *file = xcalloc(1, sizeof *file);
     file->run_id = number();
-    file->outcome = (struct gmon_outcome){1 + below(1000), below(5), number(), number(), 0, number()};
+    file->outcome =
+        (struct gmon_outcome){1 + below(1000), below(5), number(), number(), 0, number(), number()};
     FILL(file->histograms, file->histogram_count, 0, 2, 16 * i, 16 * i + 8, 1000, 2, "seconds", 's',
          xmemdup((uint16_t[]){number(), number()}, 4, 4));
     FILL(file->arcs, file->arc_count, 0, 3, number() >> 1, number(), (uint32_t)number());
@@ -165,7 +166,7 @@ static void every_field_survives_encoding(void **state)
         struct gmon_file *b = random_file(seed, 1 + seed), *a = through_bytes(b);
         assert_true(a->from_hprof && !a->has_newer_parts);
         SAME(run_id), SAME(outcome.pid), SAME(outcome.ending), SAME(outcome.ending_code),
-            SAME(outcome.elapsed_ns);
+            SAME(outcome.elapsed_ns), SAME(outcome.cpu_ns), SAME(outcome.resident_bytes);
         SAME(process_count), SAME(histogram_count), SAME(histograms[1].low), SAME(histograms[1].bins[1]);
         SAME(arc_count), SAME(arcs[2].from), SAME(arcs[2].to), SAME(arcs[2].count);
         for (size_t i = 0; i < a->process_count; i++) {

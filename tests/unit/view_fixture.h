@@ -61,7 +61,7 @@ static inline void release(struct profile *profile, struct view *view)
 static inline uint32_t add_node(struct profile *profile, uint32_t parent, uint32_t function, double ns)
 {
     costs_add(&profile->costs, METRIC_CPU, profile->nodes.count, cost_of_samples(ns, ns > 0));
-    ARRAY_PUSH(profile->nodes, (struct profile_node){parent, function, source, 10 + function, 0});
+    ARRAY_PUSH(profile->nodes, (struct profile_node){parent, function, source, .line = 10 + function});
     return profile->nodes.count - 1;
 }
 

@@ -43,7 +43,7 @@ KEEP void buffer(size_t n)
 // Optimised, this jumps to malloc and leaves no frame.
 KEEP void *passes_on(size_t size)
 {
-    return malloc(size);
+    return malloc(size); // NOLINT(clang-analyzer-optin.portability.UnixAPI): empty blocks count too.
 }
 
 KEEP void every_form(void)

@@ -12,18 +12,27 @@ struct shape {
 
 struct square : shape {
     long side = 3;
-    long area() const override { return side * side; }
+    long area() const override
+    {
+        return side * side;
+    }
 };
 
 struct strip : shape {
     long cells[80] = {};
-    long area() const override { return cells[5] + 1; }
+    long area() const override
+    {
+        return cells[5] + 1;
+    }
 };
 
 thread_local long total;
 
 struct guard {
-    KEEP ~guard() { total++; }
+    KEEP ~guard()
+    {
+        total++;
+    }
 };
 
 KEEP long checked(long value)
@@ -37,13 +46,20 @@ KEEP long checked(long value)
 KEEP long dispatch(long code, long value)
 {
     switch (code) {
-    case 0: return value + 1;
-    case 1: return value * 3;
-    case 2: return value >> (value & 3);
-    case 3: return checked(value);
-    case 4: return value / 5;
-    case 5: return ~value;
-    default: return 0;
+    case 0:
+        return value + 1;
+    case 1:
+        return value * 3;
+    case 2:
+        return value >> (value & 3);
+    case 3:
+        return checked(value);
+    case 4:
+        return value / 5;
+    case 5:
+        return ~value;
+    default:
+        return 0;
     }
 }
 
