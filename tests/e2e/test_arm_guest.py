@@ -130,7 +130,8 @@ class Commands(GuestCase):
         # QEMU can hold back an overflow of instructions until the next system call, so only totals are true.
         self.assertAlmostEqual(second["total_events"]["instructions"] / second["total_events"]["cycles"], 0.5, delta=0.05)
         self.assertIn("instructions_per_cycle", second)
-        self.assertAlmostEqual(second["total_events"]["cycles"] / 1e9, self.stopwatch()["second"], delta=0.03)
+        # The stopwatch also runs while the profiler works, and assert_times has held the CPU time against it.
+        self.assertAlmostEqual(second["total_events"]["cycles"] / 1e9, second["total_seconds"], delta=0.03)
         self.assertGreater(profile.function("main")["total_events"]["cycles"], second["total_events"]["cycles"])
 
     def check_fork(self):
