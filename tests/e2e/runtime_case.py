@@ -72,6 +72,7 @@ class RuntimeCase(harness.Case):
             spent[name.rstrip(b"\0").decode()] += seconds
         return spent
 
+    sample_rate = 1000
     require_clock = harness.Case.require_event
 
     def require_command(self, reason, *command):
@@ -89,7 +90,7 @@ class RuntimeCase(harness.Case):
         cpu = profile["cpu_seconds"]
         self.assertGreater(measured, 0, f"{what} has no time")
         truth = nearest_truth(profile, measured, truth)
-        samples = min(profile["samples"], round(cpu * 1000))
+        samples = min(profile["samples"], round(cpu * self.sample_rate))
         self.assert_share(measured / cpu, truth / cpu, samples, f"{what}'s share of {cpu:.3f} s")
 
     def assert_times(self, profile, *names):

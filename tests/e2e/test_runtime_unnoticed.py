@@ -1,10 +1,12 @@
 """The program behaves as it would unprofiled. Its own checks fail the run if it does not."""
 import os
+import time
 
 import harness
 from runtime_case import RuntimeCase
 
 FAST = {"HPROF_FREQUENCY": 10000}
+CLOCK_MONOTONIC_COARSE = 6
 
 
 @harness.across_compilers
@@ -17,6 +19,8 @@ class Unnoticed(RuntimeCase):
     def test_no_wait_is_interrupted(self):
         # A hardware counter's late interrupt is the one known exception.
         self.clock = self.clock or "task-clock"
+        # The waits are system time, which is sampled only at the kernel's tick.
+        self.sample_rate = 1 / time.clock_getres(CLOCK_MONOTONIC_COARSE)
         self.check("waits", functions=["after"], env={**FAST, "WORK_SCALE": 3}, quiet=False)
 
     def test_errno_is_kept(self):

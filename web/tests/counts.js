@@ -8,7 +8,7 @@ pageTest("a line has its executions, and a loop its trips", "counted.html", asyn
     assert.match(await page.text(".row.head"), /executions each/);
     assert.match(await page.text(".row", "9"), / 100,000 .*cells/);
     assert.match(await page.text(".row .loop"), /^scalar loop, 100,00[01] trips each time/);
-    assert.match(await page.text("#loops"), /scalar stride/);
+    assert.match(await page.text("#loops"), /stride stride.c:6 .* scalar /);
 });
 
 pageTest("a line has its simulated misses, whatever the metric", "simulated.html", async (page) => {

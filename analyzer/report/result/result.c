@@ -42,10 +42,9 @@ struct result result_of_report(const struct view *view, struct report_options op
     bool shows_waits = !is_by_event || view->metric == view->profile->waiting;
     struct table_limits wait_limits = {options.all ? SIZE_MAX : WAITS, options.all};
     bool has_ranking = shows_waits && section_longest_waits(&result, view, wait_limits, room);
+    note_locks(&result, view);
     if (options.locks_too)
         section_locks(&result, view, limits);
-    else
-        note_locks(&result, view);
     if (options.processes)
         section_processes(&result, view->profile);
     if (options.threads)

@@ -35,7 +35,9 @@ KEEP void buffer(size_t n)
     last = NULL;
     for (size_t i = 1; i <= n; i++)
         last = realloc(last, 10 * i);
-    if (realloc(last, too_large) || malloc(too_large) || errno != ENOMEM || calloc(too_large, 4))
+    // clang takes an allocation whose block is unused to succeed, and to leave errno alone.
+    void *volatile refused[] = {realloc(last, too_large), malloc(too_large), calloc(too_large, 4)};
+    if (refused[0] || refused[1] || refused[2] || *(volatile int *)&errno != ENOMEM)
         abort();
     free(last);
 }
