@@ -26,7 +26,7 @@ static void add_row(struct sum *sum, const struct stored_heap *heap, const struc
         (int64_t)(row->counts.allocations - forgotten->allocations),
         (int64_t)(row->counts.bytes - forgotten->bytes),
         (int64_t)(row->counts.temporaries - forgotten->temporaries), heap_row_at_peak(heap, row),
-        row->is_loaders ? 0 : row->live_bytes};
+        row->is_systems ? 0 : row->live_bytes};
     for (size_t i = 0; i < GMON_HEAP_EVENT_COUNT; i++)
         sum->amounts[i] += amounts[i];
 }

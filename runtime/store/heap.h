@@ -24,7 +24,7 @@ struct heap_row {
     uint64_t epoch;     // Of the last change.
     uint32_t node;      // 0 if the stack is unknown.
     uint32_t allocator; // The chunk whose thread allocated the blocks.
-    bool is_loaders;    // The loader keeps these blocks for itself, so they are no leaks.
+    bool is_systems;    // The system keeps these blocks for itself, so they are no leaks.
 };
 
 // Row number N is row N % HEAP_CHUNK_ROWS of chunk N / HEAP_CHUNK_ROWS.

@@ -86,6 +86,7 @@ class Programs(HeapCase):
     def test_fortran(self):
         profile = self.record(self.plain("heap/arrays.f90", opt="-O0"))
         self.assertEqual(total_of(profile, "field"), (2, 400_000, 2, 320_000, 0))
+        self.assertEqual(totals(profile)[4], 0, "what the Fortran libraries set up is no leak")
 
     def test_the_middle_of_a_very_deep_stack_is_marked(self):
         profile = self.record(self.plain("heap/stacks.c"), 20_000)

@@ -24,7 +24,8 @@ void heap_start(void)
     static const char *const names[GMON_HEAP_EVENT_COUNT] = GMON_HEAP_EVENTS;
     if (!process.settings.heap)
         return;
-    ledger_start(library_defining("__tls_get_addr"), library_defining("__cxa_allocate_exception"));
+    ledger_start(library_defining("__tls_get_addr"), library_defining("__cxa_allocate_exception"),
+                 library_defining("quadmath_snprintf"));
     spin_is_alone = redirect_find("__libc_single_threaded", NULL) ?: spin_is_alone;
     const char *refusal = allocator_watch();
     for (size_t i = 0; i < GMON_HEAP_EVENT_COUNT; i++)

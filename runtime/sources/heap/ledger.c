@@ -35,7 +35,7 @@ struct ledger {
 };
 
 static THREAD_LOCAL struct ledger *this_ledger;
-static uint32_t loader_module, cxx_module;
+static uint32_t loader_module, cxx_module, quadmath_module;
 // Guarded by the store's lock.
 static struct buffer ledgers;
 static size_t next_to_try;
@@ -166,11 +166,24 @@ static uint32_t module_at(uint32_t node)
     return node ? frame_address(tree_node(&store.tree, node)->frame).module : 0;
 }
 
+static bool is_constructor_of(uint32_t node, uint32_t module)
+{
+    return module && module_at(node) == module &&
+           module_at(tree_node(&store.tree, node)->parent) == loader_module;
+}
+
 // The C++ library sets memory aside for exceptions when it is loaded, whatever the program does.
 static bool is_exception_reserve(uint32_t node)
 {
-    return cxx_module && module_at(node) == cxx_module &&
-           module_at(tree_node(&store.tree, node)->parent) == loader_module;
+    return is_constructor_of(node, cxx_module);
+}
+
+// The loader keeps its tables, and libc those of the printf formats that gfortran's libquadmath registers.
+static bool is_kept_by_system(uint32_t node)
+{
+    return node && loader_module &&
+           (module_at(node) == loader_module ||
+            is_constructor_of(tree_node(&store.tree, node)->parent, quadmath_module));
 }
 
 static uint32_t add_row(struct ledger *ledger, struct memo_entry wanted)
@@ -185,7 +198,7 @@ static uint32_t add_row(struct ledger *ledger, struct memo_entry wanted)
     struct heap_row *row = &chunk->rows[chunk->row_count];
     row->node = wanted.key == ROW_OF_NODE ? number : row_at(number)->node;
     row->allocator = wanted.key == ROW_OF_NODE ? ledger->newest_chunk : number / HEAP_CHUNK_ROWS;
-    row->is_loaders = loader_module && module_at(row->node) == loader_module;
+    row->is_systems = is_kept_by_system(row->node);
     return ledger->newest_chunk * HEAP_CHUNK_ROWS + chunk->row_count++;
 }
 
@@ -349,10 +362,11 @@ void ledger_excuse(const void *address)
         ledger_settle(address, ledger_withdraw(address), true);
 }
 
-void ledger_start(uint32_t loader, uint32_t cxx_library)
+void ledger_start(uint32_t loader, uint32_t cxx_library, uint32_t quadmath)
 {
     loader_module = loader;
     cxx_module = cxx_library;
+    quadmath_module = quadmath;
 }
 
 void ledger_after_fork(void)

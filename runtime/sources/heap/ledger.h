@@ -4,8 +4,8 @@
 #include "runtime/sources/heap/spans.h"
 #include "runtime/unwind/walk.h"
 
-// Says which modules' own blocks are treated apart. Either may be 0.
-void ledger_start(uint32_t loader, uint32_t cxx_library);
+// Says which modules' own blocks are treated apart. Any may be 0.
+void ledger_start(uint32_t loader, uint32_t cxx_library, uint32_t quadmath);
 void ledger_after_fork(void);
 
 // An allocator may call itself, as when calloc uses malloc. This is read before the call, so that such a

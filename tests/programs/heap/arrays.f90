@@ -9,4 +9,5 @@ end subroutine
 program arrays
     call field(100)
     call field(200)
+    print *, 'done'
 end program
