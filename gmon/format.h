@@ -89,6 +89,11 @@ enum gmon_heap_event {
         "allocations", "allocated-bytes", "temporary-allocations", "peak-bytes", "leaked-bytes" \
     }
 
+// Refusals that both the runtime and the analyzer can find.
+#define GMON_HEAP_REFUSAL_ASAN "AddressSanitizer has replaced malloc; build without -fsanitize=address"
+#define GMON_HEAP_REFUSAL_OWN_MALLOC \
+    "the program has its own malloc, which it calls directly; move that to a shared library"
+
 // The heap's history divides the process's elapsed time into so many steps. With several threads, the peak
 // may be too low by so many bytes for each, plus 1 part in so many.
 enum { GMON_HEAP_STEPS = 64, GMON_HEAP_THREAD_ALLOWANCE = 256, GMON_HEAP_PEAK_PARTS = 1000 };

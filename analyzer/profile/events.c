@@ -1,4 +1,5 @@
 #include "analyzer/profile/events.h"
+#include "analyzer/profile/heap.h"
 #include "base/event.h"
 
 #include <inttypes.h>
@@ -63,7 +64,7 @@ void events_add_process(struct builder *builder)
     for (size_t i = 0; i < process->count_count; i++)
         wholes[process->counts[i].event] += (double)process->counts[i].count;
     for (size_t i = 0; i < process->event_count; i++) {
-        const struct gmon_event *event = &process->events[i];
+        const struct gmon_event checked = heap_check_event(builder, process->events[i]), *event = &checked;
         profile->lost_samples = profile_count_sum(profile->lost_samples, event->lost_samples);
         profile->throttles = profile_count_sum(profile->throttles, event->throttles);
         if (*event->refusal)

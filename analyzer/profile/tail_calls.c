@@ -1,4 +1,5 @@
 #include "analyzer/profile/tail_calls.h"
+#include "analyzer/profile/heap.h"
 #include "analyzer/profile/places.h"
 #include "analyzer/symbols/code.h"
 #include "analyzer/util/text.h"
@@ -246,16 +247,6 @@ struct span tail_calls_between(struct builder *builder, uint32_t module, uint64_
     return hidden;
 }
 
-static bool is_allocator(const char *name)
-{
-    static const char *const names[] = {"malloc", "calloc",   "realloc", "reallocarray",  "aligned_alloc",
-                                        "valloc", "memalign", "pvalloc", "posix_memalign"};
-    for (size_t i = 0; name && i < ARRAY_SIZE(names); i++)
-        if (strcmp(name, names[i]) == 0)
-            return true;
-    return name && (starts_with(name, "_Znw") || starts_with(name, "_Zna"));
-}
-
 // The symbol's one jump to an allocator or, if it has none, its one jump to the module's own code; or NULL.
 static const struct code_branch *way_to_allocator(struct builder *builder, struct place from)
 {
@@ -264,7 +255,7 @@ static const struct code_branch *way_to_allocator(struct builder *builder, struc
     size_t direct_count = 0, local_count = 0;
     for (size_t i = jumps.first; i < jumps.first + jumps.count; i++) {
         const struct code_branch *jump = &builder->jumps.items[i];
-        if (is_allocator(jump->target.name) && !direct_count++)
+        if (heap_is_allocator(jump->target.name) && !direct_count++)
             direct = jump;
         if (jump->target.kind == CODE_TARGET_LOCAL && !local_count++)
             local = jump;
@@ -276,15 +267,15 @@ static struct span find_way_to_allocator(struct builder *builder, uint32_t modul
 {
     struct code_target call = code_call_before(builder->images.items[module].code, return_address);
     struct place at = {.module = PROFILE_NONE}, steps[MAX_SYMBOLS];
-    if (call.kind == CODE_TARGET_LOCAL && !is_allocator(call.name))
+    if (call.kind == CODE_TARGET_LOCAL && !heap_is_allocator(call.name))
         at = place_at(builder, module, call.address);
-    else if (call.kind == CODE_TARGET_IMPORTED && call.name && !is_allocator(call.name))
+    else if (call.kind == CODE_TARGET_IMPORTED && call.name && !heap_is_allocator(call.name))
         find_import(builder, module, call.name, at, &at);
     size_t count = 0;
     while (at.symbol && !at.symbol->is_plt && count < MAX_SYMBOLS) {
         const struct code_branch *jump = way_to_allocator(builder, at);
         steps[count++] = jump ? place_at(builder, at.module, jump->address) : at;
-        if (!jump || is_allocator(jump->target.name))
+        if (!jump || heap_is_allocator(jump->target.name))
             break;
         at = place_at(builder, at.module, jump->target.address);
     }

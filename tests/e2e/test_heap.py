@@ -151,7 +151,10 @@ class Allocators(HeapCase):
 
     def test_one_that_cannot_be_watched_is_named_and_not_shown_as_zero(self):
         self.write("main.c", "#include <stdlib.h>\nvoid *volatile p;\nint main(void) { free(p = malloc(9)); return 0; }\n")
+        self.write("hide.map", "{ local: *; };\n")
         for build, reason in ((lambda: self.plain("main.c", "heap/bump.c"), "its own malloc"),
+                              (lambda: self.plain("main.c", "heap/bump.c", flags=["-Wl,--version-script=hide.map"]), "its own malloc"),
+                              (lambda: self.plain("main.c", flags=["-fsanitize=address", "-static-libasan"]), "AddressSanitizer"),
                               (lambda: self.plain("main.c", flags=["-fsanitize=address"]), "AddressSanitizer"),
                               (lambda: self.build("main.c", flags=["-static"]), "static"),
                               (lambda: self.plain("main.c", flags=["-static"]), "static")):
@@ -161,6 +164,17 @@ class Allocators(HeapCase):
                 self.assertEqual(report.count("The heap was not recorded"), 1)
                 self.assertNotIn("Heap:", report)
                 self.assertIn(reason, self.hprof("--event=allocations", "gmon.out", status=1).stderr)
+
+    def test_an_operator_new_that_avoids_malloc_is_named(self):
+        source = ("#include <cstdlib>\nalignas(16) char pool[64];\nvoid *volatile p;\n"
+                  "void *take(size_t size) { return %s; }\nvoid *operator new(size_t size) { return take(size); }\n"
+                  "int main() { p = new long; }\n")
+        for memory, count in (("size <= sizeof pool ? pool : 0", 0), ("malloc(size)", 1)):
+            with self.subTest(memory):
+                self.write("main.cc", source % memory)
+                profile = self.record(self.plain("main.cc", opt="-O0"))
+                self.assertEqual(totals(profile)[0], count)
+                self.assertEqual("its own operator new" in " ".join(profile["warnings"]), not count)
 
     @harness.full_only
     def test_dhat_agrees(self):

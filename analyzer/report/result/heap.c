@@ -84,7 +84,7 @@ static char *describe_heap(const struct profile *profile)
 {
     double count = whole_of(profile, GMON_HEAP_ALLOCATIONS), left = whole_of(profile, GMON_HEAP_LEAKED);
     if (count == 0 && left == 0)
-        return xstrdup("Heap: nothing was allocated");
+        return xstrdup("Heap: nothing was taken from malloc");
     return xasprintf(
         "Heap: %s at the peak; %s, of %s in all; %s %s", word_bytes(whole_of(profile, GMON_HEAP_PEAK)).text,
         word_plural((uint64_t)MIN(count, 1e18), "allocation").text,

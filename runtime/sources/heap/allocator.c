@@ -111,7 +111,7 @@ static const struct redirection functions[] = {
 static const char *sanitizer_refusal(void)
 {
     static const char *const rows[][2] = {
-        {"__asan_init", "AddressSanitizer has replaced malloc; build without -fsanitize=address"},
+        {"__asan_init", GMON_HEAP_REFUSAL_ASAN},
         {"__hwasan_init", "HWAddressSanitizer has replaced malloc; build without -fsanitize=hwaddress"},
         {"__tsan_init", "ThreadSanitizer has replaced malloc; build without -fsanitize=thread"},
         {"__msan_init", "MemorySanitizer has replaced malloc; build without -fsanitize=memory"},
@@ -139,7 +139,7 @@ const char *allocator_watch(void)
         if (!real || (is_optional && (definer != allocator || definer == libc)))
             continue;
         if (definer == modules_executable())
-            return "the program has its own malloc, which it calls directly; move that to a shared library";
+            return GMON_HEAP_REFUSAL_OWN_MALLOC;
         *row->real = real;
     }
     return redirect_calls(functions, sizeof functions / sizeof *functions)
