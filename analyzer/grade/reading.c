@@ -271,12 +271,22 @@ static const struct metric *metric_of(const struct measure *measure, const struc
     return NULL;
 }
 
-// As a share, it is of the threads' CPU and waiting time.
+// `share` is of all CPU and waiting time, and so is `rest`. Returns share / (share + rest).
+static long double share_beside(long double share, long double rest)
+{
+    return share > 0 ? share / (share + rest) : 0;
+}
+
 static struct reading read_lock_wait(const struct profile *profile, const struct metric *wall,
                                      uint32_t function, bool as_share)
 {
     struct cost wait = contention_wait(profile, function);
-    return read_part(profile, wall, &wait, 0, as_share);
+    struct reading reading = read_part(profile, wall, &wait, 0, as_share);
+    if (!as_share || wall->whole.amount <= 0)
+        return reading;
+    long double rest = fmax(contention_whole_ns(profile) - wait.amount, 0) / wall->whole.amount;
+    return (struct reading){share_beside(reading.value, rest), share_beside(reading.low, rest),
+                            share_beside(reading.high, rest), NULL};
 }
 
 static struct reading read_measure(const struct measure *measure, const struct submission *submission)

@@ -39,6 +39,15 @@ struct cost contention_wait(const struct profile *profile, uint32_t function)
     return sum;
 }
 
+double contention_whole_ns(const struct profile *profile)
+{
+    double ns = profile_cpu(profile)->whole.amount;
+    for (uint32_t i = 1; i < profile->nodes.count; i++)
+        if (profile->functions.items[profile->nodes.items[i].function].kind != PROFILE_SPINNING)
+            ns += wait_at(profile, i).amount;
+    return ns;
+}
+
 // By the outermost function of the lock's own.
 static const char *kind_at(const struct profile *profile, uint32_t node)
 {

@@ -30,3 +30,6 @@ struct contention contention_create(const struct profile *profile);
 void contention_free(struct contention *contention);
 // The time that all threads waited for locks, asleep or spinning; or with a function, those under it.
 struct cost contention_wait(const struct profile *profile, uint32_t function);
+// What such a wait is a share of: the CPU time, plus the time asleep for locks. Other waits are left out, or
+// an idle thread or a busy machine would hide contention.
+double contention_whole_ns(const struct profile *profile);

@@ -44,9 +44,19 @@ class Locks(harness.Case):
         self.assertIn("Threads waited 100 ms for locks: `hprof --locks`", self.hprof().stdout)
         self.assertRegex(self.hprof("--locks").stdout, r"mutex taken in update \(prog.c:51\): 100 ms, 100%")
         self.assertAlmostEqual(self.profile("--span=0,0.03")["lock_wait_seconds"], 0.02)
-        for expectation, figure in ("lock_wait > 0s", " 100 ms"), ("lock_wait(update) > 0s", " 100 ms"), ("lock_wait > 0%", r" 13(\.3)?%"):
+        for expectation, figure in ("lock_wait > 0s", " 100 ms"), ("lock_wait(update) > 0s", " 100 ms"), ("lock_wait > 0%", r" 14\.3%"):
             self.assertRegex(self.hprof("check", "gmon.out", "-e", expectation, status=None).stdout, figure)
         self.hprof("check", "gmon.out", "-e", "lock_wait < 1ms", status=3)
+
+    def test_idle_threads_and_busy_cpus_do_not_hide_contention(self):
+        run = Run(FUNCTIONS)
+        main, worker = run.thread("main"), run.thread("worker")
+        for _ in range(500):
+            main.wait("main;pthread_join", 12)
+            worker.wait("worker;update;pthread_mutex_lock", 1).queue(8).work("worker;update", 3)
+        self.write("gmon.out", run.encode())
+        self.assertIn("Threads waited 500 ms for locks", self.hprof().stdout)
+        self.assertRegex(self.hprof("check", "gmon.out", "-e", "lock_wait < 5%", status=3).stdout, r"is 25(\.0)?% ")
 
     def test_without_wall_there_is_an_error_and_no_verdict(self):
         self.hprof("run", "--raw", "true")

@@ -5,7 +5,7 @@
 #include <math.h>
 
 enum { SITES = 3 };
-// Of the threads' CPU and waiting time: less is not mentioned unasked.
+// Of the time spent running or waiting for locks: less is not mentioned unasked.
 static const double least_percent = 5;
 
 static void add_row(struct table *table, const struct contended_lock *lock, uint32_t subject,
@@ -87,7 +87,7 @@ void note_locks(struct result *result, const struct view *view)
 {
     const struct profile *profile = view->profile;
     double wait_ns = profile->waiting ? contention_wait(profile, PROFILE_NONE).amount : 0;
-    if (wait_ns > 0 && metric_percent(&profile->metrics.items[METRIC_WALL], wait_ns) >= least_percent)
+    if (wait_ns > 0 && 100 * wait_ns >= least_percent * contention_whole_ns(profile))
         text_list_add(&result->notes,
                       "Threads waited %s for locks: `hprof --locks` says which, and who held them.",
                       word_duration(wait_ns).text);
