@@ -108,6 +108,31 @@ class Losses(Case):
         self.assertEqual([(loss["cause"], round(loss["seconds"], 2)) for loss in result["losses"]][0], ("no-cpu", round(62 * 1.28, 2)))
         self.assertRegex(result["warnings"][0], "did not always get a CPU")
 
+    def test_a_busy_machine_is_not_taken_for_serial_code(self):
+        def body(worker, index, threads):
+            for _ in range(WORK_MS // threads):
+                worker.work("worker;shade", 1)
+                if threads > 1:
+                    worker.queue(threads - 1)
+
+        text = " ".join(self.scale(lambda threads: team(threads, body), counts=(1, 2), format="text").split())
+        self.assertIn("100%. It includes the wait for a free CPU", text)
+        self.assertNotIn("will not help", text)
+        self.assertTrue(text.endswith("The largest loss is the wait for a free CPU."), text)
+
+    def test_the_headline_names_the_largest_cause_though_it_is_spread_over_functions(self):
+        def make(threads):
+            run = Run(FUNCTIONS)
+            main = run.thread("main").work("main;prepare", 240).work("main;load", 200).work("main;setup", 200)
+            main.wait("main;pthread_join", 1440 if threads > 1 else WORK_MS)
+            for ms in (1440, 1120) if threads > 1 else (WORK_MS,):
+                run.thread("worker", 640).work("worker;shade", ms, calls=ms)
+            return run
+
+        self.assertEqual(self.scale(make, counts=(1, 2))["losses"][0]["cause"], "imbalance")
+        text = " ".join(self.scale(make, counts=(1, 2), format="text").split())
+        self.assertIn("The largest loss is serial code, most of all in prepare", text)
+
     def test_spinning_is_blamed_on_the_serial_code_that_it_waits_for(self):
         def make(threads):
             run = Run(FUNCTIONS)

@@ -46,7 +46,8 @@ void html_speedup(const struct speedup *speedup, FILE *out)
               word_percent(100 * last->efficiency.value).text, detail.text);
     part_fact(data, "figures", "Serial fraction",
               "The share of the time that behaves as if it ran on one thread.",
-              word_percent(100 * speedup->serial_fraction.value).text, NULL);
+              word_percent(100 * speedup->serial_fraction.value).text,
+              speedup_fit_lacked_cpus(speedup) ? "on busy CPUs" : NULL);
     json_add(data, "unit", json_text(speedup_unit(speedup)));
     json_add(data, "law", json_text(speedup->is_weak ? "Gustafson's law" : "Amdahl's law"));
     for (enum loss_cause cause = 0; cause < LOSS_CAUSES; cause++)

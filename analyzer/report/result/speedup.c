@@ -7,6 +7,8 @@
 enum { MOST_ITEMS = 10, PREDICTIONS = 3 };
 // Of all the threads' time: a smaller loss is not worth a verdict.
 static const double least_loss_percent = 10;
+// From this serial fraction on, no number of CPUs gives a speed-up above 1.25.
+static const double least_fraction_without_gain = 0.8;
 
 static const struct {
     const char *title, *meaning;
@@ -59,6 +61,26 @@ static double whole_ns(const struct speedup_point *point)
     return point->runs.threads * point->elapsed_ns.value;
 }
 
+static bool lacked_cpus(const struct speedup_point *point)
+{
+    return 100 * point->lost_by_cause[LOSS_NO_CPU] >= least_loss_percent * whole_ns(point);
+}
+
+// The greatest count of threads, up to `most`, that lacked CPUs; or 0.
+static unsigned count_that_lacked_cpus(const struct speedup *speedup, double most)
+{
+    unsigned threads = 0;
+    ARRAY_EACH (point, speedup->points)
+        if (point->runs.threads <= most && lacked_cpus(point))
+            threads = point->runs.threads;
+    return threads;
+}
+
+bool speedup_fit_lacked_cpus(const struct speedup *speedup)
+{
+    return count_that_lacked_cpus(speedup, speedup->fitted_threads) > 0;
+}
+
 static void add_speedups(struct result *result, const struct speedup *speedup)
 {
     const struct column columns[] = {
@@ -103,8 +125,15 @@ static void add_law(struct table *table, const struct speedup *speedup)
     AUTO_FREE char *text = xasprintf(
         "Serial fraction, fitted up to %s: %s%s%s%s.", word_threads(speedup, speedup->fitted_threads).text,
         word_percent(100 * fraction.value).text, *range.text ? " (" : "", range.text, *range.text ? ")" : "");
+    if (speedup_fit_lacked_cpus(speedup)) {
+        text_list_add(&table->legend, "%s It includes the wait for a free CPU, so it predicts nothing.",
+                      text);
+        return;
+    }
     if (fraction.value == 1) {
-        text_list_add(&table->legend, "%s More CPUs will not help.", text);
+        text_list_add(&table->legend, "%s %s", text,
+                      fraction.low < least_fraction_without_gain ? "The runs vary too much for a prediction."
+                                                                 : "More CPUs will not help.");
         return;
     }
     text = reconcat(text, text, speedup->is_weak ? " Gustafson's" : " Amdahl's", " law predicts", NULL);
@@ -220,6 +249,37 @@ static void add_items(struct result *result, const struct speedup *speedup, cons
                  word_format("%zu smaller items: --all", point->losses.count - shown).text);
 }
 
+// The largest item of the program's largest cause, or NULL. A lack of CPUs is the machine's.
+static const struct loss *main_loss(const struct speedup_point *point)
+{
+    const struct loss *largest = NULL;
+    ARRAY_EACH (loss, point->losses)
+        if (loss->cause != LOSS_NO_CPU && loss->ns > 0 &&
+            (!largest || point->lost_by_cause[loss->cause] > point->lost_by_cause[largest->cause]))
+            largest = loss;
+    return largest;
+}
+
+// "serial code in prepare (lab.c:12): one thread works ...". The caller frees it.
+static char *describe_loss(const struct speedup_point *point, const struct loss *loss)
+{
+    AUTO_FREE char *place = place_of(loss, false);
+    return xasprintf("%s%s%s in %s: %s", loss->cause == LOSS_LOCK ? "to " : "",
+                     loss->is_uncounted ? "added CPU time"
+                     : loss->is_blocked ? "added waiting"
+                                        : causes[loss->cause].title,
+                     2 * loss->ns < point->lost_by_cause[loss->cause] ? ", most of all" : "", place,
+                     loss->is_uncounted ? "it runs more often, or more slowly"
+                     : loss->is_blocked ? "threads sleep or wait for input and output here"
+                                        : causes[loss->cause].meaning);
+}
+
+// A smaller cause is not explained.
+static double least_cause_ns(const struct speedup_point *point)
+{
+    return least_loss_percent / 200 * whole_ns(point);
+}
+
 static char *headline(const struct speedup *speedup)
 {
     const struct speedup_point *last = speedup_last(speedup);
@@ -227,27 +287,26 @@ static char *headline(const struct speedup *speedup)
                                      word_threads(speedup, last->runs.threads).text, last->speedup.value);
     if (100 * last->lost_ns < least_loss_percent * whole_ns(last) || !last->losses.count)
         return concat(gain, ": little is lost.", NULL);
-    const struct loss *first = last->losses.items;
-    AUTO_FREE char *place = place_of(first, false);
-    return xasprintf("%s. The largest loss is %s%s in %s: %s.", gain, first->cause == LOSS_LOCK ? "to " : "",
-                     first->is_uncounted ? "added CPU time"
-                     : first->is_blocked ? "added waiting"
-                                         : causes[first->cause].title,
-                     place,
-                     first->is_uncounted ? "it runs more often, or more slowly"
-                     : first->is_blocked ? "threads sleep or wait for input and output here"
-                                         : causes[first->cause].meaning);
+    const struct loss *loss = main_loss(last);
+    double own_ns = loss ? last->lost_by_cause[loss->cause] : 0;
+    AUTO_FREE char *own = loss ? describe_loss(last, loss) : NULL;
+    if (loss && own_ns >= last->lost_by_cause[LOSS_NO_CPU])
+        return xasprintf("%s. The largest loss is %s.", gain, own);
+    bool has_next = own_ns >= least_cause_ns(last);
+    return concat(gain, ". The largest loss is the wait for a free CPU.", has_next ? " The next is " : NULL,
+                  own, ".", NULL);
 }
 
 // Each cause but the headline's that is worth explaining.
 static void advise(struct result *result, const struct speedup *speedup)
 {
     const struct speedup_point *last = speedup_last(speedup);
-    double least_ns = least_loss_percent / 200 * whole_ns(last), uncounted_ns = 0;
+    const struct loss *named = main_loss(last);
+    double least_ns = least_cause_ns(last), uncounted_ns = 0;
     ARRAY_EACH (loss, last->losses)
         uncounted_ns += loss->is_uncounted ? loss->ns : 0;
     for (enum loss_cause cause = 0; cause < LOSS_OTHER; cause++)
-        if (last->lost_by_cause[cause] >= least_ns && cause != last->losses.items[0].cause)
+        if (last->lost_by_cause[cause] >= least_ns && !(named && cause == named->cause))
             text_list_add(&result->advice, "%s: %s.", causes[cause].title, causes[cause].meaning);
     if (uncounted_ns >= least_ns)
         text_list_add(&result->advice,
@@ -268,11 +327,12 @@ static void warn_of_cpus(text_list *warnings, const struct speedup *speedup)
     else if (usable && usable < threads)
         text_list_add(warnings, "%s share a cgroup quota of %.3g CPU%s.", many.text, usable,
                       usable == 1 ? "" : "s");
-    else if (100 * last->lost_by_cause[LOSS_NO_CPU] >= least_loss_percent * whole_ns(last))
+    unsigned crowded = count_that_lacked_cpus(speedup, usable ? usable : threads);
+    if (crowded > 1)
         text_list_add(warnings,
                       "%s did not always get a CPU each: the machine was busy, or the program starts more "
                       "threads than that, or binds them to fewer CPUs.",
-                      many.text);
+                      word_threads(speedup, crowded).text);
     if (limits.cores < MIN(threads, usable))
         text_list_add(warnings,
                       "The %u CPUs are hyperthreads of %s. Threads that share a core show as slower work.",

@@ -9,3 +9,5 @@ const char *speedup_unit(const struct speedup *speedup); // "thread" or "rank"
 const char *loss_cause_title(enum loss_cause cause);
 // The counts for which the law's predictions are shown; 0 after the last.
 double speedup_predicted_threads(const struct speedup *speedup, int index);
+// Whether the serial fraction rests on runs whose threads often waited for a CPU.
+bool speedup_fit_lacked_cpus(const struct speedup *speedup);
