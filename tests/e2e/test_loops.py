@@ -22,3 +22,17 @@ class Loops(harness.Case):
         self.assertIn("only as text", self.hprof("--loops", "--format=dot", status=2).stderr)
         os.remove(program)
         self.assertIn("machine code", self.hprof("--loops", "gmon.out", status=1).stderr)
+
+    def test_long_library_names_keep_the_function(self):
+        self.write("join.cc", """#include <string>
+int main() {
+    std::string line(2000, 'a');
+    size_t sum = 0;
+    for (int i = 0; i < 1000000; i++) sum += (line + "b").size() + (line + line).size() * (i == 0);
+    for (int i = 0; i < 1000000; i++) sum += line.find_first_not_of('a', 1900);
+    return sum == 0;
+}
+""")
+        self.hprof("run", self.build("join.cc", hooks=(), way="run", opt="-O1"))
+        self.assertRegex(self.hprof().stdout, r"join.cc:5 .* in std::operator\+<>\n")
+        self.assertIn("calls find_first_not_of", [row["remarks"] for row in self.profile("--loops")["loops"]])

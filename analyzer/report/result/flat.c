@@ -120,7 +120,10 @@ static void add_line(struct table *table, const struct view *view, const struct 
     struct cell *code = table_add_text(table, line->text ?: profile_label(function));
     code->kind = line->text ? CELL_TEXT : CELL_NAME;
     if (line->library && line->library_amount >= line->own.amount / 3) {
-        AUTO_FREE char *library = words_shorten(profile_label(line->library), MOST_FOR_LIBRARY, true);
+        // The end of a long label is its parameters, which do not say what was called.
+        const char *label = profile_label(line->library);
+        AUTO_FREE char *library = words_shorten(
+            words_width(label) > MOST_FOR_LIBRARY ? line->library->name : label, MOST_FOR_LIBRARY, true);
         code->detail = concat("in ", library, NULL);
         code->needs_detail = true;
     }

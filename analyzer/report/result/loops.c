@@ -9,9 +9,22 @@ static void add_remark(char **text, const char *first, const char *second)
     *text = reconcat(*text, *text, **text ? "; " : "", first, second, NULL);
 }
 
-char *loop_remarks(const struct profile_loop *loop)
+// A long C++ name loses its namespace and class first. The caller frees it.
+static char *cut_callee(const char *name)
 {
     enum { MOST_FOR_CALLEE = 24 };
+    const char *start = name;
+    int depth = 0;
+    for (const char *at = name; *at && words_width(name) > MOST_FOR_CALLEE; at++) {
+        depth += (*at == '<') - (*at == '>');
+        if (depth == 0 && at[0] == ':' && at[1] == ':')
+            start = at + 2;
+    }
+    return words_shorten(start, MOST_FOR_CALLEE, false);
+}
+
+char *loop_remarks(const struct profile_loop *loop)
+{
     char *text = xstrdup("");
     if (loop->partial_bits)
         add_remark(&text, word_format("partly %u-bit", loop->partial_bits).text, NULL);
@@ -19,7 +32,7 @@ char *loop_remarks(const struct profile_loop *loop)
         if (loop->costs & cost)
             add_remark(&text, profile_loop_cost_name(cost), NULL);
     if (loop->callee) {
-        AUTO_FREE char *name = words_cut_name(loop->callee, MOST_FOR_CALLEE);
+        AUTO_FREE char *name = cut_callee(loop->callee);
         AUTO_FREE char *names =
             concat(name, loop->has_more_callees || loop->calls_pointer ? ", ..." : "", NULL);
         add_remark(&text, "calls ", names);
