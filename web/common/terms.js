@@ -30,7 +30,9 @@ export function term(entry, label = entry[0]) {
 export function glossary() {
     const list = html("dl", { class: "glossary" });
     watch(["select"], () => {
-        const entries = [...usedTerms].sort(([a], [b]) => a.localeCompare(b, "en"));
+        // A figure and a column may have one term, with and without a capital.
+        const distinct = new Map([...usedTerms].map((entry) => [entry.join().toLowerCase(), entry]));
+        const entries = [...distinct.values()].sort(([a], [b]) => a.localeCompare(b, "en"));
         fill(
             list,
             ...entries.map(([name, meaning]) =>

@@ -13,7 +13,7 @@ static char *describe(const struct view *view, const struct view_wait *wait, int
     if (innermost->kind == PROFILE_QUEUED)
         return xstrdup("ready, but waiting for a CPU");
     if (innermost->kind == PROFILE_UNSAMPLED)
-        return xstrdup("waiting, between two looks");
+        return xstrdup("waiting, at a place that no sample saw");
     char *text =
         wait->call ? concat("waiting in ", wait->call->name, ", from ", NULL) : xstrdup("waiting in ");
     bool skips_libraries = view->options.fold && !innermost->is_library;
