@@ -20,10 +20,8 @@ void histogram_add(struct gmon_file *file)
 {
     ARRAY(struct gmon_hit) hits = {0};
     const char *executable = NULL;
-    for (const struct gmon_process *process = file->processes;
-         process < file->processes + file->process_count; process++)
-        for (const struct gmon_sample *sample = process->samples;
-             sample < process->samples + process->sample_count; sample++) {
+    SLICE_EACH (process, file->processes, file->process_count)
+        SLICE_EACH (sample, process->samples, process->sample_count) {
             // System time belongs to the code that entered the kernel.
             const struct gmon_node *node = &process->nodes[sample->node];
             while (process->modules[node->address.module].flags & GMON_MODULE_KERNEL)

@@ -53,8 +53,7 @@ static void choose_stack_sizes(struct attachment *attachment)
         NS_PER_SECOND / attachment->clock->period + (attachment->source_count - 1) * attachment->frequency;
     size_t fitting = attachment->rings.size / (rate * BUFFERED_MS / 1000 + 1);
     fitting = MIN(MAX(fitting, LEAST_STACK), ATTACH_LARGEST_STACK_KIB << 10) / 1024 * 1024;
-    for (struct source *source = attachment->sources; source < attachment->sources + attachment->source_count;
-         source++) {
+    SLICE_EACH (source, attachment->sources, attachment->source_count) {
         bool comes_in_bursts = source->period && source->role != ROLE_CLOCK;
         source->stack_bytes = attachment->request->stack_bytes
                                   ?: comes_in_bursts ? MIN(fitting, BURST_STACK)

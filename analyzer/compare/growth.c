@@ -43,7 +43,7 @@ static struct trial assess(const struct data *data, enum growth_model model, str
                            size_t unknowns)
 {
     double squares = 0, weight = 0, freedom = (double)data->count - (double)unknowns;
-    for (const struct sample *at = data->samples; at < data->samples + data->count; at++) {
+    SLICE_EACH (at, data->samples, data->count) {
         squares += at->weight * pow(log(at->value / curve_value(model, &curve, at->size)), 2);
         weight += at->weight / (double)data->count;
     }
@@ -59,7 +59,7 @@ static struct trial assess(const struct data *data, enum growth_model model, str
 static struct trial fit_alone(const struct data *data, enum growth_model model)
 {
     double sum = 0, weight = 0;
-    for (const struct sample *at = data->samples; at < data->samples + data->count; at++) {
+    SLICE_EACH (at, data->samples, data->count) {
         sum += at->weight * log(at->value / term(model, at->size));
         weight += at->weight;
     }
@@ -72,7 +72,7 @@ static struct trial fit_with_lesser(const struct data *data, enum growth_model m
                                     enum growth_model lesser)
 {
     double uu = 0, uv = 0, vv = 0, u1 = 0, v1 = 0;
-    for (const struct sample *at = data->samples; at < data->samples + data->count; at++) {
+    SLICE_EACH (at, data->samples, data->count) {
         double u = term(model, at->size) / at->value, v = term(lesser, at->size) / at->value;
         uu += at->weight * u * u;
         uv += at->weight * u * v;
@@ -93,7 +93,7 @@ static struct trial fit_with_lesser(const struct data *data, enum growth_model m
 static struct trial fit_line(const struct data *data, enum growth_model model, struct interval *slope)
 {
     double weight = 0, mean_x = 0, mean_y = 0, xx = 0, xy = 0, yy = 0;
-    for (const struct sample *at = data->samples; at < data->samples + data->count; at++) {
+    SLICE_EACH (at, data->samples, data->count) {
         double dx = (model == GROWTH_EXPONENTIAL ? at->size : log(at->size)) - mean_x,
                dy = log(at->value) - mean_y;
         double share = at->weight / (weight + at->weight);
@@ -167,7 +167,7 @@ struct growth_fit growth_fit(const struct growth_point *points, size_t count, en
     struct growth_fit fit = {.model = GROWTH_NONE, .exponent = {NAN, NAN, NAN}, .base = {NAN, NAN, NAN}};
     AUTO_FREE struct sample *samples = xcalloc(count, sizeof *samples);
     struct data data = {.samples = samples, .is_exact = true};
-    for (const struct growth_point *point = points; point < points + count; point++)
+    SLICE_EACH (point, points, count)
         if (point->value > 0 && point->error < point->value) {
             samples[data.count++] = (struct sample){point->size, point->value,
                                                     pow(fmax(point->error / point->value, COUNT_ERROR), -2)};

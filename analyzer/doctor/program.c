@@ -52,7 +52,7 @@ static void examine_counting(struct diagnosis *diagnosis, struct module *module)
                *example = NULL;
     size_t count, uncounted = 0;
     const struct symbol *symbols = module_symbols(module, &count);
-    for (const struct symbol *symbol = symbols; symbol < symbols + count; symbol++) {
+    SLICE_EACH (symbol, symbols, count) {
         // Parts that the compiler split off have a dot in their names, and need no hook.
         if (symbol->is_plt || strchr(symbol->name, '.') || code_is_instrumented(module, symbol) != CODE_NO)
             continue;

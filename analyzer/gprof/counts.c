@@ -39,7 +39,7 @@ void gprof_print_counts(struct gprof_printer *printer, struct gprof_table *table
     qsort(rows, count, sizeof *rows, compare_rows);
 
     gprof_start_report(printer);
-    for (const struct row *row = rows; row < rows + count; row++) {
+    SLICE_EACH (row, rows, count) {
         print_count(printer->out, table, row, row->symbol->address, row->symbol->calls);
         ARRAY_EACH (block, row->symbol->blocks)
             print_count(printer->out, table, row, block->address, block->count);

@@ -82,7 +82,7 @@ static void add_rows(struct builder *builder, struct pair_map *is_covered)
     AUTO_FREE struct gmon_counted_block *rows = xmemdup(process->counted_blocks, size, size);
     qsort(rows, process->counted_block_count, sizeof *rows, by_start);
     uint32_t instructions = counted_metric(builder, "instructions"), flops = counted_metric(builder, "flops");
-    for (const struct gmon_counted_block *row = rows; row < rows + process->counted_block_count; row++) {
+    SLICE_EACH (row, rows, process->counted_block_count) {
         if (!builder->wanted_threads[row->thread])
             continue;
         struct place place = place_of(builder, row->start, 0);
@@ -103,8 +103,7 @@ static double covered_ns(struct builder *builder, const struct pair_map *is_cove
 {
     const struct gmon_process *process = builder->process;
     double ns = 0;
-    for (const struct gmon_sample *sample = process->samples;
-         sample < process->samples + process->sample_count; sample++) {
+    SLICE_EACH (sample, process->samples, process->sample_count) {
         const struct gmon_node *node = &process->nodes[sample->node];
         if (!builder->wanted_threads[sample->thread] || !node->address.module)
             continue;

@@ -67,7 +67,7 @@ static uint64_t find_hidden_exit(struct marker *marker, const struct blind_call 
     struct reached reached[MOST_REACHED];
     size_t count = 0;
     reach(reached, &count, (struct reached){module_symbol_at(code, suspect->start), 0});
-    for (const struct reached *at = reached; at < reached + count; at++) {
+    SLICE_EACH (at, reached, count) {
         uint64_t pointer_jump =
             may_lead_anywhere(marker, suspect, false) && name_role(at->symbol->name) != NAME_PART
                 ? code_pointer_tail_call(code, at->symbol)

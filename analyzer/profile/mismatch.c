@@ -27,8 +27,7 @@ static bool ends_elsewhere(const struct gmon_file *file, const struct module_inf
 static bool lies_outside(const struct gmon_file *file, const struct module_info *info)
 {
     double inside = 0, outside = 0;
-    for (const struct gmon_histogram *histogram = file->histograms;
-         histogram < file->histograms + file->histogram_count; histogram++) {
+    SLICE_EACH (histogram, file->histograms, file->histogram_count) {
         if (file->histogram_count == 1 && histogram->bin_count > 0 &&
             (histogram->high <= info->code_start || histogram->low >= info->code_end))
             return true;

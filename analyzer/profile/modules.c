@@ -61,8 +61,7 @@ bool modules_check_program(struct builder *builder, const struct gmon_file *file
     if (builder->named_program == PROFILE_NONE)
         return true;
     const struct gmon_module *other = NULL, *namesake = NULL;
-    for (const struct gmon_process *process = file->processes;
-         process < file->processes + file->process_count; process++)
+    SLICE_EACH (process, file->processes, file->process_count)
         for (size_t i = 1; i < process->module_count; i++) {
             const struct gmon_module *recorded = &process->modules[i];
             if (is_named_program(builder, recorded))
@@ -180,8 +179,7 @@ static void drop_recordings(struct builder *builder)
 void modules_prepare(struct builder *builder, const struct gmon_file *file, const char *path)
 {
     drop_recordings(builder);
-    for (const struct gmon_process *process = file->processes;
-         process < file->processes + file->process_count; process++)
+    SLICE_EACH (process, file->processes, file->process_count)
         for (uint32_t i = 1; i < process->module_count; i++) {
             uint32_t *number = module_slot(builder, &process->modules[i]);
             if (*number == PROFILE_NONE) {

@@ -139,7 +139,7 @@ static void label_namesakes(struct member *tie, size_t count)
     AUTO_FREE struct member **signed_members = xcalloc(count, sizeof(void *));
     size_t signed_count = 0;
     bool differ = false;
-    for (struct member *member = tie; member < tie + count; member++) {
+    SLICE_EACH (member, tie, count) {
         const struct profile_function *function = member->function;
         char *signature =
             function->signature ? xstrdup(function->signature) : name_signature(symbol_of(member));
@@ -158,7 +158,7 @@ static void label_namesakes(struct member *tie, size_t count)
             signed_members[i]->label = labels[i];
         }
     }
-    for (struct member *member = tie; member < tie + count; member++) {
+    SLICE_EACH (member, tie, count) {
         free(member->key);
         member->key = key_as_shown(member);
     }

@@ -102,14 +102,12 @@ static void find_entries(struct builder *builder, struct candidate *threads)
     const struct gmon_process *process = builder->process;
     AUTO_FREE struct entry *entries = xcalloc(process->node_count + 1, sizeof *entries);
     entries[0] = (struct entry){PROFILE_NONE, 0, true};
-    for (const struct gmon_sample *sample = process->samples;
-         sample < process->samples + process->sample_count; sample++)
+    SLICE_EACH (sample, process->samples, process->sample_count)
         weigh(builder, entries, &threads[sample->thread], sample->node,
               (double)sample->user_ns + (double)sample->system_ns);
-    for (const struct gmon_count *count = process->counts; count < process->counts + process->count_count;
-         count++)
+    SLICE_EACH (count, process->counts, process->count_count)
         weigh(builder, entries, &threads[count->thread], count->node, 1);
-    for (const struct gmon_arc *arc = process->arcs; arc < process->arcs + process->arc_count; arc++)
+    SLICE_EACH (arc, process->arcs, process->arc_count)
         if (threads[arc->thread].is_wanted && arc->count)
             consider_arc(builder, &threads[arc->thread], arc);
 }

@@ -161,8 +161,7 @@ static void add_moments(struct builder *builder, const struct mapped *map)
     const struct gmon_process *process = builder->process;
     AUTO_FREE uint32_t *addresses = timeline_addresses(builder);
     AUTO_FREE double *amounts = timeline_amounts(process);
-    for (const struct gmon_moment *moment = process->moments;
-         moment < process->moments + process->moment_count; moment++)
+    SLICE_EACH (moment, process->moments, process->moment_count)
         if (builder->wanted_threads[moment->thread] && !map[moment->node].is_hook)
             timeline_add(builder, moment, charged_node(builder, map[moment->node], moment->event),
                          addresses[moment->node], amounts[moment - process->moments]);

@@ -54,8 +54,7 @@ static bool can_compare_with_outcome(const struct builder *builder, const struct
 
 void unprofiled_add_file(struct builder *builder, const struct gmon_file *file, size_t first)
 {
-    for (const struct gmon_process *process = file->processes;
-         process < file->processes + file->process_count; process++)
+    SLICE_EACH (process, file->processes, file->process_count)
         if (process->flags & GMON_PROCESS_LOST_END || gmon_lost_its_end(process, &file->outcome))
             builder->profile->gaps |= PROFILE_LOST_END;
     if (builder->request->thread)

@@ -65,7 +65,7 @@ static void list_address(struct listing *listing, struct gmon_address address, b
         return;
     struct source_frame frames[MODULE_MAX_FRAMES];
     size_t count = module_frames(module, address.offset, frames);
-    for (const struct source_frame *frame = frames; frame < frames + count; frame++)
+    SLICE_EACH (frame, frames, count)
         ARRAY_PUSH(listing->rows, (struct gmon_location){
                                       .address = address,
                                       .function = copy_or_empty(frame->function->symbol),

@@ -69,8 +69,7 @@ void series_add(struct gmon_file **sum, struct series_run *run)
 static void label(struct gmon_file *file, const struct series *series, const struct child_end *end)
 {
     struct gmon_outcome outcome = finish_outcome(end);
-    for (struct gmon_process *process = file->processes; process < file->processes + file->process_count;
-         process++) {
+    SLICE_EACH (process, file->processes, file->process_count) {
         process->setting.run = 0;
         process->setting.timeout_ms = end->timed_out ? series->timeout_ms : 0;
         if (gmon_lost_its_end(process, &outcome))

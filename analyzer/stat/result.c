@@ -62,7 +62,7 @@ static struct figure count_event(const struct stat_event *event, size_t index, c
         return figure;
     }
     struct moments counts = {0}, coverages = {0};
-    for (const struct tally *run = runs; run < runs + run_count; run++) {
+    SLICE_EACH (run, runs, run_count) {
         const struct reading *reading = &run->readings[index];
         double coverage =
             is_false_zero(&event->event, reading, run) ? 0 : coverage_of(&event->event, reading);
@@ -174,7 +174,7 @@ static struct figures figures_of_runs(const struct stat_result *result, const st
                                       size_t count)
 {
     struct moments elapsed = {0}, user = {0}, system = {0};
-    for (const struct tally *run = runs; run < runs + count; run++) {
+    SLICE_EACH (run, runs, count) {
         moments_add(&elapsed, run->elapsed_ns);
         moments_add(&user, run->user_ns);
         moments_add(&system, run->system_ns);
@@ -185,7 +185,7 @@ static struct figures figures_of_runs(const struct stat_result *result, const st
                               .cpus_utilized = NAN,
                               .ghz = NAN,
                               .instructions_per_cycle = NAN};
-    for (const struct tally *run = runs; run < runs + count; run++)
+    SLICE_EACH (run, runs, count)
         figures.resident_bytes = MAX(figures.resident_bytes, run->resident_bytes);
     for (size_t i = 0; i < result->events.count; i++)
         figures.events[i] = count_event(&result->events.items[i], i, runs, count);

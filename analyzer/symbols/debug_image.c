@@ -41,7 +41,7 @@ char *debug_image_of_sections(const struct debug_section *sections, size_t count
     FILE *out = output_file_open(&image), *name_stream = output_file_open(&names);
     put_padded(&header, sizeof header, out);
     fputc('\0', name_stream);
-    for (const struct debug_section *section = sections; section < sections + count; section++) {
+    SLICE_EACH (section, sections, count) {
         if (!section->bytes)
             continue;
         table[header.e_shnum++] = (Elf64_Shdr){.sh_name = ftell(name_stream),

@@ -189,10 +189,10 @@ static void put_brief_list(struct name *name, const struct segment *segment, enu
 
 static void put_list(struct group *group, size_t position, enum list list)
 {
-    for (struct name *name = group->names; name < group->names + group->count; name++)
+    SLICE_EACH (name, group->names, group->count)
         read_items(group->pool, name->segments.items[position].lists[list], name);
     bool is_shown = group->class_count < group->count && choose_items(group);
-    for (struct name *name = group->names; name < group->names + group->count; name++) {
+    SLICE_EACH (name, group->names, group->count) {
         const struct segment *segment = &name->segments.items[position];
         bool is_scope = position + 1 < name->segments.count && strspn(segment[1].text, ":}") > 0;
         if (is_shown && *segment->lists[list])

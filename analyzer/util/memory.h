@@ -30,8 +30,10 @@
         }                                                                                            \
         (array).items[(array).count++] = pushed_;                                                    \
     } while (0)
-#define ARRAY_EACH(item, array) \
-    for (__auto_type item = (array).items; item && item < (array).items + (array).count; item++)
+// An empty slice may be NULL, to which C does not even allow adding zero.
+#define SLICE_EACH(item, first, count) \
+    for (__auto_type item = (first); item && item < (first) + (count); item++)
+#define ARRAY_EACH(item, array) SLICE_EACH (item, (array).items, (array).count)
 #define ARRAY_SORT(array, compare) \
     ((array).count ? qsort((array).items, (array).count, sizeof *(array).items, compare) : (void)0)
 

@@ -14,7 +14,8 @@ static size_t round_up(size_t size, size_t alignment)
 const uint8_t *elf_image_note(const struct elf_image *image, const char *owner, uint32_t type, size_t *size)
 {
     size_t owner_size = strlen(owner) + 1;
-    for (const Elf64_Phdr *header = image->headers; header < image->headers + image->header_count; header++) {
+    for (size_t i = 0; i < image->header_count; i++) {
+        const Elf64_Phdr *header = &image->headers[i];
         if (header->p_type != PT_NOTE || !elf_image_segment(image, image->bias + header->p_vaddr))
             continue;
         const uint8_t *notes = (const uint8_t *)(image->bias + header->p_vaddr);
@@ -37,18 +38,20 @@ const uint8_t *elf_image_note(const struct elf_image *image, const char *owner, 
 
 const Elf64_Phdr *elf_image_segment(const struct elf_image *image, uintptr_t address)
 {
-    for (const Elf64_Phdr *header = image->headers; header < image->headers + image->header_count; header++)
+    for (size_t i = 0; i < image->header_count; i++) {
+        const Elf64_Phdr *header = &image->headers[i];
         if (header->p_type == PT_LOAD && header->p_flags & PF_R &&
             address - image->bias - header->p_vaddr < header->p_memsz)
             return header;
+    }
     return NULL;
 }
 
 const Elf64_Phdr *elf_image_header(const struct elf_image *image, uint32_t type)
 {
-    for (const Elf64_Phdr *header = image->headers; header < image->headers + image->header_count; header++)
-        if (header->p_type == type)
-            return header;
+    for (size_t i = 0; i < image->header_count; i++)
+        if (image->headers[i].p_type == type)
+            return &image->headers[i];
     return NULL;
 }
 

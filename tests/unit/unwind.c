@@ -154,7 +154,8 @@ static struct {
     size_t depth, outer_depth, steps, wrong;
 } stepping;
 
-static void follow_calls(uintptr_t pc, uintptr_t sp)
+// The top of the stack may be one of the sanitizer's red zones.
+__attribute__((no_sanitize("address"))) static void follow_calls(uintptr_t pc, uintptr_t sp)
 {
     uintptr_t top = *(const uintptr_t *)sp;
     if (sp == stepping.last_sp - 8 && top - stepping.last_pc - 1 < LONGEST_CALL &&

@@ -10,7 +10,7 @@ void part_heap(const struct view *view, json *data)
         return;
     json *heap = json_object_new_object(), *owners = page_list(heap, "owners");
     json_add(heap, "elapsed", page_whole(profile->processes.items[profile->heap.process].elapsed_ns));
-    for (const struct heap_owner *owner = history.owners; owner < history.owners + history.count; owner++) {
+    SLICE_EACH (owner, history.owners, history.count) {
         json *steps = json_object_new_array();
         for (size_t step = 0; step < GMON_HEAP_STEPS; step++)
             json_object_array_add(steps, page_whole(owner->bytes[step]));

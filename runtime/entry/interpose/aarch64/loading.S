@@ -15,12 +15,10 @@
     br x16
 .endm
 
-FUNCTION(dlopen)
+WEAK_FUNCTION(dlopen)
     route_by loading_route_dlopen
 END(dlopen)
 
-FUNCTION(dlmopen)
+WEAK_FUNCTION(dlmopen)
     route_by loading_route_dlmopen
 END(dlmopen)
-
-    .weak dlopen, dlmopen

@@ -14,12 +14,10 @@
     jmp *%rax
 .endm
 
-FUNCTION(dlopen)
+WEAK_FUNCTION(dlopen)
     route_by loading_route_dlopen
 END(dlopen)
 
-FUNCTION(dlmopen)
+WEAK_FUNCTION(dlmopen)
     route_by loading_route_dlmopen
 END(dlmopen)
-
-    .weak dlopen, dlmopen
