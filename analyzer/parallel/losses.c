@@ -87,7 +87,7 @@ static double change_ns(const struct account *account, int kind)
 static void add_loss(loss_list *losses, const struct account *account, int kind, struct loss loss)
 {
     const struct profile_node *node = account->heaviest[kind];
-    loss.function = account->function ? profile_label(account->function) : "[unplaced]";
+    loss.function = account->function ? profile_label(account->function) : "[no known code]";
     if (node && account->function) {
         loss.file = node->file ?: account->function->file;
         loss.line = node->file ? node->line : account->function->line;
