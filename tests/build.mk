@@ -10,8 +10,10 @@ $(B)/unit/%: $(B)/obj/analyzer/tests/unit/%.o $(B)/obj/analyzer.a
 
 check: check-unit check-e2e
 
-check-unit: $(UNIT_TESTS)
-	for test in $^; do $$test || exit; done
+check-unit: $(UNIT_TESTS:%=%.run)
+
+$(UNIT_TESTS:%=%.run): %.run: %
+	$<
 
 check-e2e: all
 	HPROF="$$PWD/$(B)/bin/hprof" python3 -B $(srcdir)/tests/run.py

@@ -85,6 +85,11 @@ def tolerance(share, samples):
     return 4 * math.sqrt(share * (1 - share) / samples) + 2 / samples
 
 
+def stolen_seconds():
+    """How long a virtual machine's host has kept its CPUs from it. That is neither CPU time nor waiting."""
+    return int(Path("/proc/stat").read_text().split()[8]) / os.sysconf("SC_CLK_TCK")
+
+
 def clean_environment():
     """The caller's environment without anything that steers hprof, glibc's profiler or make."""
     steering = ("HPROF_", "GMON_", "GPROF_", "SLURM_", "OMPI_", "PMI", "LD_PRELOAD", "MAKE", "MFLAGS", "COLUMNS")
@@ -184,6 +189,13 @@ class Case(unittest.TestCase):
     def __init__(self, name="runTest"):
         super().__init__(name)
         self.cc, self.opt = getattr(getattr(self, name, None), "cell", (self.cc, self.opt))
+
+    def run(self, result=None):
+        self.stolen_before = stolen_seconds()
+        return super().run(result)
+
+    def stolen_seconds(self):
+        return stolen_seconds() - self.stolen_before
 
     @functools.cached_property
     def dir(self):

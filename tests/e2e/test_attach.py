@@ -84,6 +84,7 @@ class Attach(AttachCase):
             self.assertLess(row["cpu_seconds"], 1.1 * row["elapsed_seconds"])
         self.assertIn("latecomer", [row["name"] for row in profile["threads"]])
 
+    @harness.full_only
     def test_many_threads_whose_main_thread_has_ended_and_too_few_descriptors(self):
         process = self.running(self.work(), "crowd", 200)
         process.stdout.readline()
@@ -103,6 +104,7 @@ class Attach(AttachCase):
         self.assertEqual(profile.rows("heavy"), [])
         self.assertIn(f"use -t {spinner}", self.hprof("run", "-p", spinner, status=125).stderr)
 
+    @harness.full_only
     def test_periods_add_up_to_the_cpu_time_of_a_process_that_mostly_sleeps(self):
         process = self.running(self.work(), "pulse")
         seconds, rate = (10, 50) if harness.FULL else (1, 500)
@@ -127,7 +129,7 @@ class Attach(AttachCase):
             profile = self.profile("--event=wall", f"--process={process.pid}")
             queued = sum(row["self_seconds"] for row in profile.rows("[waiting for a CPU]"))
             whole = profile.function(function)["total_seconds"] + queued
-            self.assertAlmostEqual(whole / profile["elapsed_seconds"], 1, delta=0.1, msg=function)
+            self.assertAlmostEqual(whole, profile["elapsed_seconds"], delta=0.05 + self.stolen_seconds(), msg=function)
 
     def test_faults_and_time_go_to_their_own_functions(self):
         process = self.running(self.work(), "await", 4000, stdin=subprocess.PIPE)
@@ -172,6 +174,7 @@ class Attach(AttachCase):
             roots = self.running(self.dir / "work", "pulse")
             self.assertIn("another user's", self.command(hprof, "run", "-p", roots.pid, status=125, **user).stderr)
 
+    @harness.full_only
     def test_a_program_that_was_replaced_keeps_its_names(self):
         work = self.work()
         process = self.running(work, "deep", 1)

@@ -22,6 +22,7 @@ class Build(RuntimeCase):
             self.assert_phases(self.read(command[-1]))
             (self.dir / "gmon.out").unlink()
 
+    @harness.full_only
     def test_moved_tree_with_a_space_in_its_path(self):
         self.check_tree(self.copy_tree("my tools/hprof 1").parents[1])
 
@@ -52,6 +53,7 @@ class Build(RuntimeCase):
         self.assertIn("#error absent", (self.dir / "config.log").read_text())
         self.assertFalse((self.dir / "Makefile").exists())
 
+    @harness.full_only
     def test_cmocka_is_needed_only_for_tests(self):
         self.write("absent/cmocka.h", "#error absent\n")
         self.assertIn("libcmocka-dev", self.command(CONFIGURE, f"CPPFLAGS=-I{self.dir}/absent").stdout)

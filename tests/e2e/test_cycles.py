@@ -57,6 +57,7 @@ class Clock(PretendedCase):
     def test_short_threads_keep_their_last_samples(self):
         self.assert_times(self.run_on({"GHZ": 5}, "short_threads"), "first", "second")
 
+    @harness.full_only
     def test_a_dead_counter_loses_no_time(self):
         for scenario in "plain", "short_threads":
             profile = self.run_on({"DEAD": 1}, scenario, clock="cycles")
@@ -77,6 +78,7 @@ class Clock(PretendedCase):
         profile = self.record(program, wrapper=[self.without_perf()], env={"HPROF_CLOCK": "cycles"})
         self.assert_clock(profile, "timer", "perf_event is blocked|denie")
 
+    @harness.full_only
     def test_a_stack_deeper_than_the_copy_keeps_its_callers(self):
         profile = self.run_on({}, "lasting_large_frame", clock="cycles")
         self.assert_clock(profile, "cycles")
@@ -86,6 +88,7 @@ class Clock(PretendedCase):
         self.assertEqual({arc["caller"] for arc in profile["arcs"] if arc["callee"] == "first"}, {"large_frame"})
         self.assert_times(profile, "first", "second")
 
+    @harness.full_only
     def test_a_deep_stack_that_changes_fast_is_left_to_task_clock(self):
         profile = self.run_on({}, "fleeting_large_frames", clock="cycles")
         self.assert_clock(profile, "task-clock", "deeper")

@@ -209,6 +209,7 @@ class EveryFile(Case):
 
 
 class Limits(Case):
+    @harness.full_only
     def test_a_chain_of_100000_functions_needs_no_stack(self):
         count = 100_000
         body = "".join(f".globl f{n}\n.type f{n}, %function\nf{n}: .fill 16\n.size f{n}, 16\n" for n in range(count + 1))

@@ -38,6 +38,7 @@ class Labs(harness.Case):
     def test_library_time(self):
         self.try_lab(2)
 
+    @harness.full_only
     def test_complexity(self):
         self.try_lab(3)
 

@@ -67,6 +67,7 @@ class Repeat(Series):
         self.assertGreater(profile.function("larger")["total_percent"],
                            max([row["total_percent"] for row in profile.rows("smaller") + profile.rows("[unsampled]")]))
 
+    @harness.full_only
     def test_brief_runs_are_ranked_on_task_clock(self):
         self.require_event("task-clock")
         self.check_brief_runs("task-clock")
@@ -159,6 +160,7 @@ class Mistakes(harness.Case):
 
 
 class Timeout(Series):
+    @harness.full_only
     def test_a_hung_child_of_a_script_is_ended_and_its_profile_kept(self):
         result = self.hprof("run", "--timeout", "1", "sh", "-c", '"$0" third hangs first; echo survived', self.program, status=124)
         self.assertTrue(has_ended(int(result.stdout)))

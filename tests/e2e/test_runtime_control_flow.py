@@ -42,6 +42,7 @@ class ControlFlow(RuntimeCase):
         ticks, alarms = map(int, self.done.stdout.split())
         self.assertEqual(profile.callers("tick"), {"reentering": ticks, "on_alarm": alarms})
 
+    @harness.full_only
     def test_outer_callers_keep_their_time_above_deep_recursion(self):
         profile = self.check("deep", "descend", calls=60)
         self.assert_calls(profile, descend=100000)

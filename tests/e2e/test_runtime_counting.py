@@ -74,6 +74,7 @@ class Counting(RuntimeCase):
         self.assert_pause_left_out(profile)
         self.assertEqual([row for row in profile.rows("unwanted") if row["calls"] or row["total_seconds"]], [])
 
+    @harness.full_only
     def test_monstartup_and_mcleanup_by_hand(self):
         self.compile("control.c", "-c", output="control.o")
         program = self.build("control.o", hooks=(), way="run" if self.way == "run" else "pkg-config")

@@ -76,6 +76,7 @@ class Endings(RuntimeCase):
     def test_sigterm(self):
         self.check_outside_signal(signal.SIGTERM, os.kill)
 
+    @harness.full_only
     def test_cpu_limit(self):
         self.check("by_cpu_limit", -signal.SIGXCPU, "before")
         self.assert_report_says("SIGXCPU", "endless")
@@ -122,6 +123,7 @@ class Endings(RuntimeCase):
         self.assert_calls(profile, earliest=1, construct=1, destroy=1, latest=1)
         self.assert_times(profile, "earliest", "construct", "destroy", "latest")
 
+    @harness.full_only
     def test_sigkill_under_hprof_run_loses_at_most_a_second(self):
         self.program = self.compile("endings.c", way="run")
         self.execute(self.program, "by_kill", status=-signal.SIGKILL, env=self.variables())

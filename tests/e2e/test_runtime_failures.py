@@ -45,6 +45,7 @@ class Failures(RuntimeCase):
         self.assert_finished_with_one_line(done, r"gmon\.out.*Permission denied")
         self.assertEqual(older.read_bytes(), OLDER)
 
+    @harness.full_only
     def test_no_memory_left(self):
         program = self.compile("memory.c")
         older = self.write("gmon.out", OLDER)
@@ -52,6 +53,7 @@ class Failures(RuntimeCase):
         if older.read_bytes() != OLDER:
             self.assert_calls(self.read(program), before=1)
 
+    @harness.full_only
     def test_two_runs_in_one_folder_do_not_mix(self):
         program = self.compile("phases.c")
         for run in [self.start([*self.launcher(program), calls]) for calls in (1000, 20000, 300000)]:
@@ -97,6 +99,7 @@ class Files(RuntimeCase):
 
 
 class Memory(RuntimeCase):
+    @harness.full_only
     def test_stacks_are_shortened_at_the_cap(self):
         self.require_clock("task-clock")  # The timer gives too few stacks to fill a mebibyte soon.
         program = self.compile("memory.c")

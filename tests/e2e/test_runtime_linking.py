@@ -75,6 +75,7 @@ class Libraries(RuntimeCase):
         self.assert_times(profile, "plugin_work", "called_back")
         self.assert_contains(profile, "main", "plugin_work", "called_back")
 
+    @harness.full_only
     def test_another_library_at_the_same_address(self):
         self.compile_plugin("first")
         self.compile_plugin("other")

@@ -34,6 +34,7 @@ class Sanitizers(RuntimeCase):
 
 
 class Tools(RuntimeCase):
+    @harness.full_only
     def test_under_valgrind_calls_are_counted_and_nothing_is_wrong(self):
         harness.require("valgrind")
         memcheck = ["valgrind", "--quiet", "--error-exitcode=9"]

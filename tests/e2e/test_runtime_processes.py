@@ -54,6 +54,7 @@ class Threads(RuntimeCase):
     def test_side_by_side(self):
         self.assert_contains(self.check("side_by_side"), "named_worker", "in_thread")
 
+    @harness.full_only
     def test_thousands_of_short_threads(self):
         profile = self.record(self.compile("threads.c"), "thousands", env={"WORK_SCALE": 2 if self.clock else 1})
         self.assert_calls(profile, short_job=2000)
@@ -131,6 +132,7 @@ class Ranks(RuntimeCase):
         for name, expected in (("min", min(seconds)), ("mean", sum(seconds) / 4), ("max", max(seconds))):
             self.assertAlmostEqual(spread[name], expected, places=5)
 
+    @harness.full_only
     def test_slurm(self):
         program = self.compile("ranks.c")
         job = self.variables(SLURM_JOB_ID=77, SLURM_STEP_ID=0, SLURM_NTASKS=4, SLURM_STEP_NUM_TASKS=4)

@@ -99,6 +99,7 @@ class Clocks(RuntimeCase):
         self.assert_times(profile, "one_turn", "other_turn")
         return profile
 
+    @harness.full_only
     def test_a_long_thread_slows_down_and_its_intervals_know_it(self):
         profile = self.record_long_thread()
         # 250 in the burst, 140 more until 0.2 s, then 382 a second. At 1 kHz there would be 990.

@@ -26,6 +26,7 @@ class Unnoticed(RuntimeCase):
     def test_errno_is_kept(self):
         self.check("keeps_errno", functions=["keeps_errno"], env=FAST)
 
+    @harness.full_only
     def test_no_deadlock_with_malloc_or_the_loader(self):
         profile = self.record(self.compile("unnoticed.c"), "locks", env={**FAST, "WORK_SCALE": 3 if self.clock else 1})
         self.assert_calls(profile, take_locks=3)
@@ -59,6 +60,7 @@ class Unnoticed(RuntimeCase):
         self.assertEqual([profile.callers(name)["allocate"] for name in ("malloc", "free")], [3000, 3000])
         self.assert_times(profile, "allocate")
 
+    @harness.full_only
     def test_runs_under_gdb(self):
         harness.require("gdb")
         self.require_command("gdb may not trace here", "gdb", "-batch", "-nx", "-ex", "run", "true")

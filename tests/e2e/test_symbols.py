@@ -44,6 +44,7 @@ class Names(harness.Case):
             self.assertEqual(len({(row["label"], row["line"]) for row in rows}), 2)
             self.assertEqual(profile.calls("simulate"), 1)
 
+    @harness.full_only
     def test_rust_methods_name_their_type_and_the_library_folds(self):
         harness.require("rustc")
         for flags in (["-g"], ["-O"], ["-g", "-O", "-Csymbol-mangling-version=v0"]):
@@ -162,6 +163,7 @@ class CountedOnce(harness.Case):
                 self.assertEqual(found, {frozenset((f"{kind}_rows", f"{kind}_columns")): 10 for kind in kinds})
                 self.assertEqual(any("same code" in text for text in profile["warnings"]), bool(kinds))
 
+    @harness.full_only
     def test_no_linkers_stubs_are_functions(self):
         self.write("measure.c", """
             #include <string.h>

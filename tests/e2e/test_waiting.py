@@ -28,7 +28,7 @@ class WaitingCase(RuntimeCase):
             found = {name: sum(seconds for seconds, _ in waits_in(profile, name)) for name in timed}
             if all(abs(found[name] - truth[name]) <= 2 * LONGEST_PAUSE for name in timed):
                 return profile
-        if os.getloadavg()[0] > 3 * os.cpu_count():
+        if os.getloadavg()[0] > 3 * os.cpu_count() or self.stolen_seconds() > ATTEMPTS * 2 * LONGEST_PAUSE:
             self.skipTest("the machine was too busy for waits to be timed")
         self.fail(f"the profile has {found}, and the stopwatch {dict(truth)}")
 
@@ -64,7 +64,8 @@ class Cases(WaitingCase):
         self.assert_waited(profile, "rest", "duty", "main")
         rest = profile.function("rest")
         whole = profile["wait_seconds"] + profile["cpu_seconds"] - profile["overhead_seconds"]
-        self.assertAlmostEqual(whole, profile["elapsed_seconds"], delta=0.02 * whole + profile["overhead_seconds"])
+        allowed = 0.02 * whole + profile["overhead_seconds"] + self.stolen_seconds()
+        self.assertAlmostEqual(whole, profile["elapsed_seconds"], delta=allowed)
         in_rest = rest["total_wait_seconds"] + rest["total_seconds"]
         self.assertAlmostEqual(rest["total_wall_percent"], 100 * in_rest / whole)
         text = self.hprof(program).stdout

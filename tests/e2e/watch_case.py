@@ -28,7 +28,7 @@ class WatchCase(harness.Case):
     def assert_a_fifth(self, pulse, cpus):
         """For the workload that is busy 20 ms of every 100."""
         running, queued = map(int, Path(f"/proc/{pulse.pid}/schedstat").read_text().split()[:2])
-        if queued > running:
+        if queued + self.stolen_seconds() * 1e9 > running:
             self.skipTest("the machine was too busy for the workload to keep its rhythm")
         self.assertAlmostEqual(cpus, 0.20, delta=0.03)
 
