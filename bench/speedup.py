@@ -66,7 +66,7 @@ def time_large_page(bench: Bench) -> list[Figure]:
     for lane in range(LANES):
         thread = made_up.thread("worker" if lane else "main")
         for sample in range(SAMPLES_IN_LANE):  # No two neighbours are alike, so that none are joined.
-            thread.step(writer.RUNNING, f"worker;phase{sample // 2000};step{(sample * 7 + lane) % 50}", 1)
+            thread.step(writer.RUNNING, f"worker;phase{sample // 2000};routine{(sample * 7 + lane) % 50}", 1)
     (bench.folder / "large.out").write_bytes(made_up.encode())
     bench.output([bench.hprof, "-o", "page.html", "large.out"])
     rounds = json.loads(bench.output(["node", WEB / "tests/timing.js", "page.html", str(bench.rounds)]))

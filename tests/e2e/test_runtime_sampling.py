@@ -111,8 +111,8 @@ class Clocks(RuntimeCase):
         self.assertAlmostEqual(effective / profile["samples"], 0.6, delta=0.15)
 
     @harness.full_only
-    def test_a_timeline_keeps_the_rate(self):
-        self.assertGreater(self.record_long_thread(HPROF_TIMELINE=1)["samples"], 800)
+    def test_a_rate_that_was_asked_for_is_kept(self):
+        self.assertGreater(self.record_long_thread(HPROF_FREQUENCY=1000)["samples"], 700)
 
     def test_another_signal(self):
         self.assert_phases(self.record(self.compile("phases.c"), env={"HPROF_SIGNAL": "WINCH"}))

@@ -42,8 +42,8 @@ uint64_t clocks_period_ns(void)
 // Whether the user looks at short parts of the run, or the clock's signals also serve something else.
 static bool needs_steady_rate(void)
 {
-    return process.settings.timeline || process.settings.wall || events_count ||
-           process.flags & (GMON_PROCESS_PAUSED | GMON_PROCESS_RESET) || regions_count(store.regions);
+    return events_count || process.flags & (GMON_PROCESS_PAUSED | GMON_PROCESS_RESET) ||
+           regions_count(store.regions);
 }
 
 static uint64_t thread_period_ns(const struct clocks *clocks)
