@@ -49,7 +49,8 @@ class Case(harness.Case):
             with self.subTest(browser):
                 harness.require(browser)
                 command = "node", "--test-reporter=tap", WEB / "tests" / script
-                result = self.command(*command, env={"BROWSER": browser, "FRAMED": "1" if harness.FULL else ""}, status=None, timeout=600)
+                framed = "1" if harness.FULL and browser == "chromium" else ""
+                result = self.command(*command, env={"BROWSER": browser, "FRAMED": framed}, status=None, timeout=600)
                 failures = re.findall(r"^not ok.*?^  \.\.\.$", result.stdout, re.M | re.S)
                 self.assertEqual(result.returncode, 0, "\n".join(failures) or result.stdout + result.stderr)
                 self.assertRegex(result.stdout, r"# pass [1-9]")

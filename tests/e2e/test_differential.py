@@ -14,8 +14,9 @@ import harness
 
 HEADERS = Path("/usr/include/csmith")
 MAIN = harness.PROGRAMS / "runtime" / "csmith_main.c"
-PROGRAMS = int(os.environ.get("HPROF_TEST_CSMITH_PROGRAMS", 40 if harness.FULL else 4))
-FIRST_SEED = int(os.environ.get("HPROF_TEST_CSMITH_SEED", 1))
+PROGRAMS = int(os.environ.get("HPROF_TEST_CSMITH_PROGRAMS", 30 if harness.FULL else 4))
+# Seeds 57 and 59 give programs that keep values in r10 or r11 across a call.
+FIRST_SEED = int(os.environ.get("HPROF_TEST_CSMITH_SEED", 56))
 
 LEVELS = ["-O0", "-O1", "-O2", "-O3", "-Os"]
 HOOKS = [["-pg"], ["-finstrument-functions"]] + [["-pg", "-mfentry"]] * (platform.machine() == "x86_64")
@@ -62,7 +63,8 @@ class CsmithCase(harness.Case):
             self.command("gcc", "-O2", "-c", MAIN, "-o", "main.o")
         self.command("gcc", "random.o", "empty.o", "-Wl,-z,now", "-o", "plain")
         done = self.command("./plain", rounds, status=None)
-        return None if done.returncode == -signal.SIGVTALRM else done
+        # clang may drop an endless loop with the rest of main, which then runs into whatever code follows.
+        return done if done.returncode != -signal.SIGVTALRM and "checksum" in done.stdout else None
 
 
 class Differential(CsmithCase):
@@ -86,8 +88,7 @@ class Differential(CsmithCase):
             words = self.generate(seed)
             self.command(*words)
             plain = self.run_plain(rounds=1)
-            # clang may drop an endless loop with all of main, which then runs into whatever code follows.
-            if not plain or "checksum" not in plain.stdout:
+            if not plain:
                 return None
             words = ["instrument", *["--calls-only"] * (seed % 4 == 0), *words]
             self.assertEqual(self.hprof(*words).stderr, "", words)

@@ -196,7 +196,7 @@ singleTest("a drag over the timeline narrows the other views", "timeline.html", 
     );
     assert.match(await page.row("shade"), / 200 ms/);
     await page.click("#timeline button", "Whole run");
-    assert.match(await page.row("shade"), /80% .*2.56 s .*2,560/);
+    assert.match(await page.row("shade"), / 80%.* 2.56 s .* 2,560 /);
 });
 
 pageTest("the speed-up is drawn, with its losses", "speedup.html", async (page) => {

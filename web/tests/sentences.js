@@ -13,8 +13,8 @@ const REMARK =
 async function assertSaysWhatTheTextSays(page) {
     const text = await page.frame.$eval("#plain", (plain) => plain.textContent);
     const sentences = await page.texts(".sentence");
-    // The text has loops only with --loops.
-    for (const sentence of await page.texts(".sentence:not(#loops *)"))
+    // The text has loops only with --loops, and locks with --locks.
+    for (const sentence of await page.texts(".sentence:not(#loops *, #locks *)"))
         assert.ok(squeeze(text).replaceAll("`", "").includes(sentence), `only the page says: ${sentence}`);
     const header = text.startsWith("profile ") ? [] : text.split("\n\n")[0].split("\n");
     for (const part of [...header, ...(text.match(LED_PARAGRAPH) ?? []), ...(text.match(REMARK) ?? [])])
