@@ -166,15 +166,13 @@ testSentences();
 singleTest("a drag over the timeline narrows the other views", "timeline.html", async (page) => {
     const lanes = ["thread 1000 (main)", "thread 1001 (worker)", "thread 1002 (worker)"];
     assert.deepEqual(await page.texts("#timeline .names div"), lanes);
-    const painted = await page.first("#timeline canvas", "", (canvas) =>
-        [0.1, 0.9].map((x) =>
-            [0.2, 0.5].map(
-                (y) =>
-                    canvas.getContext("2d").getImageData(x * canvas.width, y * canvas.height, 1, 1).data[3] >
-                    0,
-            ),
-        ),
-    );
+    const painted = await page.first("#timeline canvas", "", (canvas) => {
+        const { data, width, height } = canvas
+            .getContext("2d")
+            .getImageData(0, 0, canvas.width, canvas.height);
+        const alpha = (x, y) => data[4 * (Math.floor(y * height) * width + Math.floor(x * width)) + 3];
+        return [0.1, 0.9].map((x) => [0.2, 0.5].map((y) => alpha(x, y) > 0));
+    });
     assert.deepEqual(painted, [
         [true, false],
         [true, true],
