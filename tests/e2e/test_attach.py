@@ -114,8 +114,9 @@ class Attach(AttachCase):
         profile = self.profile()
         periods = [int(period) for period in re.findall(r"(\d+) +task-clock", self.hprof("script", "-G").stdout)]
         self.assertEqual(periods, [10**9 // rate] * profile["samples"])
-        # Each CPU's event may hold back most of a period.
-        self.assertAlmostEqual(sum(periods) / 1e9, profile["cpu_seconds"], delta=os.cpu_count() / rate + 0.05 * most)
+        # Each CPU's event may hold back most of a period. It runs on while the host has the CPU.
+        allowed = os.cpu_count() / rate + 0.05 * most + self.stolen_seconds()
+        self.assertAlmostEqual(sum(periods) / 1e9, profile["cpu_seconds"], delta=allowed)
         self.assertLessEqual(profile["cpu_seconds"], most + 0.02)
         self.assert_a_fifth(process, profile["cpu_seconds"] / profile["elapsed_seconds"])
 

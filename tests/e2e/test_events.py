@@ -117,7 +117,8 @@ class Rates(EventsCase):
             self.assertGreater(len(samples), 300)
             # However many turns the timer missed, the periods add up to the time.
             self.assertAlmostEqual(sum(int(found[4]) for found in samples) / 1e9, self.stopwatch()["compute"], delta=0.02)
-            self.assertGreater(sum(" _start+" in found[6] for found in samples), 0.99 * len(samples))
+            # The last batch of 40 copies is read after the function has returned, when a deep one cannot be completed.
+            self.assertLessEqual(sum(" _start+" not in found[6] for found in samples), 0.01 * len(samples) + 40 * (frame_size > 1))
 
     def test_a_rate_that_the_timer_cannot_reach_is_reported(self):
         profile = self.run_pages("-c", "50000", "--clock=timer")
