@@ -138,40 +138,41 @@ static int by_last_cost(const void *left, const void *right, void *last_size)
     return order ? order : strcmp(a->function->name, b->function->name);
 }
 
-// The user's costliest row that has no prediction and this share at the largest size; or PROFILE_NONE.
-static uint32_t find_unpredicted(const struct scale *scale, double least_share)
+// The user's costliest row that has no prediction and this share at the largest size, after taking off so
+// many standard errors; or PROFILE_NONE.
+static uint32_t find_unpredicted(const struct scale *scale, double least_share, double errors)
 {
     size_t last = scale->size_count - 1;
     for (uint32_t i = 0; i < scale->rows.count; i++) {
         const struct scale_series *own = &scale->rows.items[i].own;
         if (isnan(own->predicted) && !scale->rows.items[i].function->is_library &&
-            own->points[last].value > least_share * scale->whole.points[last].value)
+            own->points[last].value - errors * own->points[last].error >
+                least_share * scale->whole.points[last].value)
             return i;
     }
     return PROFILE_NONE;
 }
 
-// Whether another of the user's functions is large already, and may for all that the data say dwarf the
-// leader.
-static bool has_open_race(const struct scale *scale, uint32_t leader, double least_share)
+// Whether only times speak for the leader, and another large function of the user's may yet dwarf it.
+static bool has_open_race(const struct scale *scale, const struct scale_row *leader, double least_share)
 {
     const double dwarfing_ratio = 10;
     size_t last = scale->size_count - 1;
-    for (uint32_t i = 0; i < scale->rows.count; i++) {
-        const struct scale_row *row = &scale->rows.items[i];
-        if (i != leader && !row->function->is_library &&
+    if (leader->work.fit.model != GROWTH_NONE && leader->work.fit.model != GROWTH_CONSTANT)
+        return false;
+    ARRAY_EACH (row, scale->rows)
+        if (row != leader && !row->function->is_library &&
             row->own.points[last].value > least_share * scale->whole.points[last].value &&
-            row->own.fit.exponent.high >= scale->rows.items[leader].own.fit.exponent.value &&
-            predict_cost(scale, row).high > dwarfing_ratio * scale->rows.items[leader].own.predicted)
+            (isnan(row->own.predicted) ||
+             predict_cost(scale, row).high > dwarfing_ratio * leader->own.predicted))
             return true;
-    }
     return false;
 }
 
 static void find_dominant(struct scale *scale)
 {
     const double noise = 1.25, may_be_first = 0.1, may_matter = 0.01;
-    if (find_unpredicted(scale, may_be_first) != PROFILE_NONE)
+    if (find_unpredicted(scale, may_be_first, NORMAL_95) != PROFILE_NONE)
         return;
     double most = 0;
     for (uint32_t i = 0; i < scale->rows.count; i++)
@@ -179,7 +180,8 @@ static void find_dominant(struct scale *scale)
             most = scale->rows.items[i].own.predicted;
             scale->dominant = i;
         }
-    if (scale->dominant != PROFILE_NONE && has_open_race(scale, scale->dominant, may_be_first))
+    if (scale->dominant != PROFILE_NONE &&
+        has_open_race(scale, &scale->rows.items[scale->dominant], may_be_first))
         scale->dominant = PROFILE_NONE;
     if (scale->dominant == PROFILE_NONE)
         return;
@@ -192,7 +194,7 @@ static void find_dominant(struct scale *scale)
         }
     }
     if (scale->contender == PROFILE_NONE)
-        scale->contender = find_unpredicted(scale, may_matter);
+        scale->contender = find_unpredicted(scale, may_matter, 0);
 }
 
 struct scale *scale_create(const double *sizes, const struct view *const *views, size_t count,

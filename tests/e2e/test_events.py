@@ -116,7 +116,8 @@ class Rates(EventsCase):
             self.assertEqual(reached < 30000, "not 50000" in " ".join(profile["warnings"]))
             self.assertGreater(len(samples), 300)
             # However many turns the timer missed, the periods add up to the time.
-            self.assertAlmostEqual(sum(int(found[4]) for found in samples) / 1e9, self.stopwatch()["compute"], delta=0.02)
+            self.assertAlmostEqual(sum(int(found[4]) for found in samples) / 1e9, self.stopwatch()["compute"],
+                                   delta=0.02 + self.stolen_seconds())
             # The last batch of 40 copies is read after the function has returned, when a deep one cannot be completed.
             self.assertLessEqual(sum(" _start+" not in found[6] for found in samples), 0.01 * len(samples) + 40 * (frame_size > 1))
 
