@@ -115,9 +115,11 @@ class Rates(EventsCase):
             reached = profile["samples"] / (profile["cpu_seconds"] - profile["overhead_seconds"])
             self.assertEqual(reached < 30000, "not 50000" in " ".join(profile["warnings"]))
             self.assertGreater(len(samples), 300)
-            # However many turns the timer missed, the periods add up to the time.
-            self.assertAlmostEqual(sum(int(found[4]) for found in samples) / 1e9, self.stopwatch()["compute"],
-                                   delta=0.02 + self.stolen_seconds())
+            # However many turns the timer missed, the periods add up to the time. A tick that finds the kernel
+            # delivering a sample adds its own, long period as system time, which the fast ones may have covered.
+            periods, truth = [int(found[4]) / 1e9 for found in samples], self.stopwatch()["compute"]
+            self.assertGreater(sum(periods), truth - 0.02)
+            self.assertLess(sum(period for period in periods if period < 0.0005), truth + 0.02 + self.stolen_seconds())
             # The last batch of 40 copies is read after the function has returned, when a deep one cannot be completed.
             self.assertLessEqual(sum(" _start+" not in found[6] for found in samples), 0.01 * len(samples) + 40 * (frame_size > 1))
 
