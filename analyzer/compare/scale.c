@@ -97,6 +97,11 @@ static struct interval follow_calls(const struct scale *scale, const struct scal
     return (struct interval){calls.value * each_ns, calls.low * each_ns / 2, calls.high * each_ns * 2};
 }
 
+static bool calls_grow(const struct scale_row *row)
+{
+    return row->work.fit.model != GROWTH_NONE && row->work.fit.model != GROWTH_CONSTANT;
+}
+
 // NAN if the data say too little. Calls that stay as they are say nothing: each may cost ever more.
 static struct interval predict_cost(const struct scale *scale, const struct scale_row *row)
 {
@@ -105,8 +110,7 @@ static struct interval predict_cost(const struct scale *scale, const struct scal
     bool may_grow = fit->model == GROWTH_CONSTANT && (fit->rivals & ~(1U << GROWTH_LOG));
     if (fit->model != GROWTH_NONE && !may_grow)
         return growth_range(fit, scale->predict_size);
-    bool calls_grow = row->work.fit.model != GROWTH_NONE && row->work.fit.model != GROWTH_CONSTANT;
-    struct interval by_calls = calls_grow && scale_metric(scale)->index == METRIC_CPU
+    struct interval by_calls = calls_grow(row) && scale_metric(scale)->index == METRIC_CPU
                                    ? follow_calls(scale, row)
                                    : (struct interval){NAN, NAN, NAN};
     bool has_slope = fit->exponent.high - fit->exponent.low < widest_exponent;
@@ -158,7 +162,7 @@ static bool has_open_race(const struct scale *scale, const struct scale_row *lea
 {
     const double dwarfing_ratio = 10;
     size_t last = scale->size_count - 1;
-    if (leader->work.fit.model != GROWTH_NONE && leader->work.fit.model != GROWTH_CONSTANT)
+    if (calls_grow(leader))
         return false;
     ARRAY_EACH (row, scale->rows)
         if (row != leader && !row->function->is_library &&
