@@ -195,7 +195,9 @@ class Case(unittest.TestCase):
         return super().run(result)
 
     def stolen_seconds(self):
-        return stolen_seconds() - self.stolen_before
+        """The most that this test can have lost. The kernel rounds its account down to a whole tick."""
+        now = stolen_seconds()
+        return now - self.stolen_before + 1 / os.sysconf("SC_CLK_TCK") if now else 0
 
     @functools.cached_property
     def dir(self):
@@ -307,6 +309,11 @@ class Case(unittest.TestCase):
     def require_waits(self, user=None):
         if "waits" not in machine_offers(user):
             self.skipTest("waits cannot be watched here")
+
+    def assert_task_clock(self, counted, cpu_seconds, delta):
+        """Compares perf_event's task-clock with CPU time. Only the former runs on while a host has the CPU."""
+        self.assertGreaterEqual(counted, cpu_seconds - delta)
+        self.assertLessEqual(counted, cpu_seconds + delta + self.stolen_seconds())
 
     def assert_share(self, measured, truth, samples, what="share", slack=0.0):
         """Compares two shares (0 to 1). `slack` is for an error of known cause and size, not for noise.

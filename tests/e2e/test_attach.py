@@ -118,7 +118,7 @@ class Attach(AttachCase):
         allowed = os.cpu_count() / rate + 0.05 * most + self.stolen_seconds()
         self.assertAlmostEqual(sum(periods) / 1e9, profile["cpu_seconds"], delta=allowed)
         self.assertLessEqual(profile["cpu_seconds"], most + 0.02)
-        self.assert_a_fifth(process, profile["cpu_seconds"] / profile["elapsed_seconds"])
+        self.assert_a_fifth(process, profile["cpu_seconds"] / profile["elapsed_seconds"], profile["elapsed_seconds"])
 
     def test_waiting_time_by_stack_even_of_a_thread_that_never_wakes(self):
         self.require_event("context-switches")

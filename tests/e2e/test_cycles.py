@@ -115,7 +115,7 @@ class Events(PretendedCase):
         spent, cpu = self.stopwatch(), profile["cpu_seconds"]
         for name in names:
             counted = profile.function(name)["total_events"][event] / 1e9
-            self.assert_share(counted / cpu, spent[name] / cpu, samples, name, slack=profile["overhead_seconds"] / cpu)
+            self.assert_share(counted / cpu, spent[name] / cpu, samples, name, slack=(profile["overhead_seconds"] + self.stolen_seconds()) / cpu)
 
     def test_two_events_with_a_deep_stack(self):
         profile = self.run_on({}, "lasting_large_frame", events="cycles,instructions")

@@ -45,8 +45,8 @@ class Stat(WatchCase):
         """Starting a program takes some more faults, and ending it a little more time than it can report."""
         self.assertGreaterEqual(events["page-faults"]["count"], pages)
         self.assertLess(events["page-faults"]["count"], pages + 500)
-        own_ms = float(self.result.stdout.split()[0])
-        self.assertAlmostEqual(events["task-clock"]["count"] / 1e6, own_ms, delta=0.05 * own_ms + 2)
+        own = float(self.result.stdout.split()[0]) / 1e3
+        self.assert_task_clock(events["task-clock"]["count"] / 1e9, own, delta=0.05 * own + 0.002)
 
     def test_counts_are_the_programs_own_and_agree_with_perf(self):
         self.require_event()
@@ -61,7 +61,8 @@ class Stat(WatchCase):
         rows = [line.split(",") for line in (self.dir / "perf.csv").read_text().splitlines() if line[:1].isdigit()]
         theirs = {row[2].split(":")[0]: float(row[0]) * (1e6 if row[1] == "msec" else 1) for row in rows}
         self.assertAlmostEqual(ours["page-faults"]["count"] / theirs["page-faults"], 1, delta=0.02)
-        self.assertAlmostEqual(ours["task-clock"]["count"] / theirs["task-clock"], 1, delta=0.05)
+        # hprof's count begins before the exec, and perf's after it.
+        self.assert_task_clock(ours["task-clock"]["count"] / 1e9, theirs["task-clock"] / 1e9, delta=0.05 * theirs["task-clock"] / 1e9)
 
     def test_getrusage_stands_in_when_perf_event_is_denied(self):
         denied, work = [self.without_perf()], self.work()
@@ -127,7 +128,7 @@ class Stat(WatchCase):
     def test_a_process_that_is_busy_a_fifth_of_the_time(self):
         process = self.running(self.work(), "pulse")
         result = self.stat("-p", process.pid, "--duration", 3 if harness.FULL else 1)
-        self.assert_a_fifth(process, result["cpus_utilized"])
+        self.assert_a_fifth(process, result["cpus_utilized"], result["elapsed_seconds"])
 
     def test_threads_of_a_running_process(self):
         process = self.running(self.work(), "pair")
@@ -137,7 +138,8 @@ class Stat(WatchCase):
         self.assertEqual([(row["tid"], row["name"]) for row in result["threads"]], [(process.pid, "work"), (spinner, "spinner")])
         self.assertEqual(sum(row["events"][0]["count"] for row in result["threads"]), result["events"][0]["count"])
         self.assertLess(0, result["events"][0]["count"] / 1e9)
-        self.assertLess(result["events"][0]["count"] / 1e9, 1.05 * (cpu_seconds(process.pid) - before) + 0.02)
+        most = cpu_seconds(process.pid) - before + self.stolen_seconds()
+        self.assertLess(result["events"][0]["count"] / 1e9, 1.05 * most + 0.02)
 
     def test_it_ends_with_the_process_and_as_the_command(self):
         process = self.start(["sleep", 0.2])

@@ -25,12 +25,12 @@ class WatchCase(harness.Case):
         self.assertEqual(process.stdout.readline(), "ready\n")
         return process
 
-    def assert_a_fifth(self, pulse, cpus):
+    def assert_a_fifth(self, pulse, cpus, seconds):
         """For the workload that is busy 20 ms of every 100."""
         running, queued = map(int, Path(f"/proc/{pulse.pid}/schedstat").read_text().split()[:2])
         if queued + self.stolen_seconds() * 1e9 > running:
             self.skipTest("the machine was too busy for the workload to keep its rhythm")
-        self.assertAlmostEqual(cpus, 0.20, delta=0.03)
+        self.assert_task_clock(cpus * seconds, 0.20 * seconds, delta=0.03 * seconds)
 
     def require_whole_cpus(self):
         self.require_event("task-clock:k")
