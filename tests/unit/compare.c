@@ -1,5 +1,6 @@
 // The statistics of runs and of comparisons, on simulated profiles whose truth is known.
 #include "analyzer/compare/diff.h"
+#include "analyzer/compare/scale.h"
 
 #include <math.h>
 #include <setjmp.h>
@@ -318,6 +319,48 @@ static void functions_are_paired_across_edits(void **state)
     release(sides[DIFF_AFTER]);
 }
 
+// How often `a` is predicted to dominate at a size far beyond those measured. Each function's time and calls
+// are its figures at the largest size, times a power of the size.
+static int count_predictions_of_a(struct program largest, struct program exponents)
+{
+    static const double sizes[] = {100, 200, 400};
+    enum { SIZES = ARRAY_SIZE(sizes) };
+    unsigned short seed[3] = {2, 4, 6};
+    int predictions = 0;
+    for (int trial = 0; trial < TRIALS; trial++) {
+        struct recording *recordings[SIZES];
+        const struct view *views[SIZES];
+        for (size_t i = 0; i < SIZES; i++) {
+            struct program program = largest;
+            for (size_t j = 0; j < FUNCTIONS; j++) {
+                program.samples[j] *= pow(sizes[i] / sizes[SIZES - 1], exponents.samples[j]);
+                program.calls[j] *= pow(sizes[i] / sizes[SIZES - 1], exponents.calls[j]);
+            }
+            recordings[i] = record(program, (struct machine){.own_noise = 0.05}, 1, seed);
+            views[i] = recordings[i]->view;
+        }
+        struct scale *scale = scale_create(sizes, views, SIZES, 1e7);
+        predictions += scale->dominant != PROFILE_NONE &&
+                       strcmp(scale->rows.items[scale->dominant].function->name, "a") == 0;
+        scale_free(scale);
+        for (size_t i = 0; i < SIZES; i++)
+            release(recordings[i]);
+    }
+    return predictions;
+}
+
+static void no_function_dominates_while_another_may_dwarf_it(void **state)
+{
+    (void)state;
+    // `b` grows faster and would win, but has too few samples to show it.
+    int wrong =
+        count_predictions_of_a((struct program){{100, 20}, {1, 1}}, (struct program){.samples = {1, 1.5}});
+    assert_in_range(wrong, 0, TRIALS * 5 / 100);
+    int right =
+        count_predictions_of_a((struct program){{1000, 400}, {1, 1}}, (struct program){.samples = {2, 0}});
+    assert_in_range(right, TRIALS * 9 / 10, TRIALS);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -332,6 +375,7 @@ int main(void)
         cmocka_unit_test(single_runs_on_a_busy_machine_need_more_evidence),
         cmocka_unit_test(a_stray_sample_makes_no_function_new),
         cmocka_unit_test(functions_are_paired_across_edits),
+        cmocka_unit_test(no_function_dominates_while_another_may_dwarf_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
