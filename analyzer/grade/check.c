@@ -67,7 +67,7 @@ static void add_notes(struct check *check, const struct submission *submission,
                    xasprintf("Without debug information, inlined copies of a function go unnoticed. "
                              "Unless the program is built with -O0, %s and keep it.",
                              profile_remedy_for_lines(profile, profile->program)));
-    if (profile->gaps & PROFILE_SKIPS_CALLERS)
+    if (profile->gaps & (PROFILE_SKIPS_CALLERS | PROFILE_OWN_NEW))
         ARRAY_EACH (warning, profile->warnings)
             ARRAY_PUSH(check->notes, xstrdup(*warning));
     const char *doubt = submission_doubt(submission, baseline);

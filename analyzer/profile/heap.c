@@ -62,9 +62,11 @@ static void check_operator_new(struct builder *builder, struct module *code)
     static const char *const operators[] = {"_Znwm", "_Znam"};
     for (size_t i = 0; i < ARRAY_SIZE(operators); i++) {
         const struct symbol *symbol = definition_of(code, operators[i]);
-        if (symbol && !reaches_allocator(code, symbol, MOST_HELPERS))
+        if (symbol && !reaches_allocator(code, symbol, MOST_HELPERS)) {
+            builder->profile->gaps |= PROFILE_OWN_NEW;
             builder_warn(builder, "The program has its own operator new. The heap's figures leave out any "
                                   "memory that it does not get from malloc.");
+        }
     }
 }
 

@@ -276,6 +276,7 @@ enum profile_gap {
     PROFILE_SKIPS_CALLERS = 64,   // Stacks were shortened, or follow frame pointers.
     PROFILE_MIXED_PROGRAMS = 128, // Runs of different programs or builds, added up as one.
     PROFILE_LOST_END = 256,       // The main process exited, but saved only a checkpoint.
+    PROFILE_OWN_NEW = 512,        // The program's operator new has memory that the heap's figures lack.
 };
 
 struct profile {

@@ -175,6 +175,8 @@ class Allocators(HeapCase):
                 profile = self.record(self.plain("main.cc", opt="-O0"))
                 self.assertEqual(totals(profile)[0], count)
                 self.assertEqual("its own operator new" in " ".join(profile["warnings"]), not count)
+                verdict = self.hprof("check", "gmon.out", "--expect", "allocations < 5").stdout
+                self.assertEqual("its own operator new" in verdict, not count)
 
     @harness.full_only
     def test_dhat_agrees(self):
