@@ -38,14 +38,21 @@ static int put_branches(const struct printer *printer, uint32_t depth, int colum
     return column;
 }
 
+// An inverted tree has no totals with callees.
+static bool is_cut_short(const struct view_node *node, bool inverted)
+{
+    return !inverted && node->function->is_cut_short;
+}
+
 static void put_node(const struct printer *printer, const struct view_node *node, bool inverted)
 {
     const struct view *view = printer->view;
     FILE *out = printer->out;
     double own = node->own.amount;
     int column = terminal_put_bar(printer->terminal, view_share(view, &node->total), BAR, out);
-    column += fprintf(out, " %6s %8s", word_percent(view_share(view, &node->total)).text,
-                      word_amount(view->metric, node->total.amount).text);
+    struct word total = word_format("%s%s", is_cut_short(node, inverted) ? ">" : "",
+                                    word_amount(view->metric, node->total.amount).text);
+    column += fprintf(out, " %6s %8s", word_percent(view_share(view, &node->total)).text, total.text);
     if (!inverted)
         column += fprintf(out, " %8s", own > 0 ? word_amount(view->metric, own).text : "");
     column +=
@@ -78,15 +85,19 @@ void text_put_tree(const struct view *view, bool inverted, bool all, FILE *out)
     fprintf(out, "%*s %6s %8s%s %*s  %s\n", printer.terminal.width ? BAR : 0, "", "share",
             view_is_estimated(view) ? "~total" : "total", inverted ? "" : "     self", printer.calls_width,
             "calls", word_unit(view).text);
+    bool has_cut_total = false;
     for (size_t i = 1; i < tree.nodes.count; i++) {
         const struct view_node *node = &tree.nodes.items[i];
         goes_on[node->depth] = node->end < tree.nodes.items[node->parent].end;
         put_node(&printer, node, inverted);
+        has_cut_total |= is_cut_short(node, inverted);
     }
     AUTO_FREE char *least =
         xasprintf("; branches under %g%% are not shown: --all", view->options.min_percent);
     AUTO_FREE char *legend =
         concat("calls: blank if not known for this path", view->options.min_percent > 0 ? least : NULL, NULL);
     words_put_wrapped(out, "  ", legend);
+    if (has_cut_total)
+        words_put_wrapped(out, "  ", CUT_SHORT_LEGEND);
     view_tree_free(&tree);
 }

@@ -146,6 +146,28 @@ static struct word choose_unit(struct graph *graph)
     return word_format("%s%s", multiples[step], word_metric(metric).text);
 }
 
+// The notation has no place for a mark, so the legend lists the entries.
+static void put_cut_entries(const struct view *view, FILE *out)
+{
+    enum { MOST_LISTED = 20 };
+    AUTO_FREE char *entries = NULL;
+    size_t count = 0;
+    for (size_t i = 0; i < view->rows.count && count <= MOST_LISTED; i++) {
+        const struct view_row *row = &view->rows.items[view->rows_by_total[i]];
+        if (row->hidden || !row->function->is_cut_short)
+            continue;
+        struct word entry = count < MOST_LISTED ? word_format(" [%" PRIu32 "]", row->graph_index)
+                                                : word_format(" and others");
+        entries = reconcat(entries, entries ?: "", entry.text, NULL);
+        count++;
+    }
+    if (!count)
+        return;
+    AUTO_FREE char *legend = concat("A tail call may hide some children of", entries,
+                                    "; build with -fno-optimize-sibling-calls.", NULL);
+    words_put_wrapped(out, "  ", legend);
+}
+
 static void put_legend(const struct graph *graph, struct word unit, FILE *out)
 {
     const struct view *view = graph->view;
@@ -157,6 +179,7 @@ static void put_legend(const struct graph *graph, struct word unit, FILE *out)
         graph->has_counts ? " 3/10: 3 of the callee's 10 calls; 0: not counted; 1+9: 9 were recursive." : "",
         view->options.fold ? " Here self includes libraries." : NULL, NULL);
     words_put_wrapped(out, "  ", legend);
+    put_cut_entries(view, out);
     fputc('\n', out);
 }
 

@@ -3,6 +3,7 @@ import csv
 import io
 import os
 import platform
+import re
 import shutil
 import unittest
 from pathlib import Path
@@ -139,6 +140,12 @@ class TailCalls(harness.Case):
                     self.hprof("check", "--expect", "total(directly) < 90%", "--expect", "total(chooses) < 90%")
                     self.assertEqual({row["name"] for row in self.profile()["functions"] if row["total_cut_short"]}, self.CUT)
                     self.assertRegex(self.hprof("--all").stdout, r">0 .* by_pointer (.*\n)+ *>: at least")
+                else:
+                    self.assertRegex(self.hprof("--top-down").stdout, r"Top-down(.*\n)+.* >\d.* either\n(.*\n)* *>: at least")
+                    graph = self.hprof("--all").stdout
+                    entries = re.search(r"A tail call may hide some children of([^;]*);", graph)[1].split()
+                    self.assertIn(re.search(r"either (\[\d+\])", graph)[1], entries)
+                    self.assertNotIn("[1]", entries)
 
     def test_nothing_is_marked_without_tail_calls(self):
         self.execute(self.build("symbols/tails.c", opt="-O2", way="run", flags=["-fno-optimize-sibling-calls"]))
