@@ -116,16 +116,19 @@ export function resultColumns({ columns, rows }, items) {
     const wide = isNamed(rows[0], items) ? 0 : columns.heading.length - 1;
     return records(columns).map(({ heading, meaning, isText }, i) => {
         const hasNumbers = rows.some(({ numbers }) => typeof numbers[i] === "number");
+        const isLast = (/** @type {ResultRow} */ { texts }) =>
+            texts.length === i + 1 && texts.length < columns.heading.length;
         return {
             term: [heading, meaning],
             kind: i === wide ? "text wide" : isText ? "text" : "",
             value: ({ texts, numbers }) => (hasNumbers ? (numbers[i] ?? null) : texts[i] || null),
-            isLast: ({ texts }) => texts.length === i + 1 && texts.length < columns.heading.length,
+            isLast,
             cell(row) {
                 if (!i && isNamed(row, items))
                     return nameCell(selector(items[row.ref]), items[row.ref].place);
                 const text = row.texts[i].replace(" -> ", " → ").replace(/(\d) us\b/, "$1 µs");
                 if (row.tones[i]) return span(`badge ${row.tones[i]}`, text);
+                if (isLast(row)) return span("", ...withCommands(text));
                 // An amount and its share line up as two columns.
                 const [, amount, share] = (!isText && text.match(/^(\d.*?) +([\d.]+%| )$/)) || [];
                 return amount ? span("", amount, " ", html("small", { class: "share" }, share)) : text;

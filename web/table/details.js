@@ -1,6 +1,6 @@
 // The panel on the selected submission.
 import { bar, html, span } from "../common/dom.js";
-import { figure, figures, namePieces, notice, selectionPanel } from "../common/page.js";
+import { figure, figures, namePieces, notice, selectionPanel, withCommands } from "../common/page.js";
 import { term } from "../common/terms.js";
 import { amountFormat, percent } from "../common/words.js";
 import { CLASS_TERMS, outcomeBadge } from "./model.js";
@@ -32,7 +32,7 @@ function describeSubmission({ expectations, metric, result }, row) {
             "",
             expectations[i].title,
             html("code", { class: "under" }, expectations[i].text),
-            html("small", { class: "under" }, description),
+            html("small", { class: "under" }, ...withCommands(description ?? "")),
         ),
         outcomeBadge(verdict),
     ]);

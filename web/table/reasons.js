@@ -19,7 +19,8 @@ function reasonLines({ expectations }, { state, problem, checks }) {
                 outcomeBadge(verdict),
                 " ",
                 html("code", {}, expectations[i].text),
-                `: ${description}`,
+                ": ",
+                ...withCommands(description),
             ),
     );
     return [

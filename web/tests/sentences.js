@@ -13,6 +13,8 @@ const REMARK =
 async function assertSaysWhatTheTextSays(page) {
     const text = await page.frame.$eval("#plain", (plain) => plain.textContent);
     const sentences = await page.texts(".sentence");
+    const unmarked = (await page.text("main")).match(/.{0,60}`.{0,60}/);
+    assert.equal(unmarked?.[0], undefined, "a command is set as code, not between backquotes");
     // The text has loops only with --loops, and locks with --locks.
     for (const sentence of await page.texts(".sentence:not(#loops *, #locks *)"))
         assert.ok(squeeze(text).replaceAll("`", "").includes(sentence), `only the page says: ${sentence}`);
