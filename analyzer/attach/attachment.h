@@ -58,7 +58,8 @@ void sources_stop(struct attachment *attachment);
 
 // records.c
 ring_reader records_take;
-// For a thread that may be blocked as sampling starts.
+// For a thread that may be blocked as sampling starts. Its events must be open, so that any later wait is
+// seen.
 void records_begin_wait(struct attachment *attachment, struct task task);
 // Charges the waits that are still going on.
 void records_end_waits(struct attachment *attachment);

@@ -1,6 +1,7 @@
 // records.c: what each of the kernel's records means. Their layouts are in perf_event_open(2).
 #include "analyzer/attach/attachment.h"
 #include "analyzer/attach/unwind.h"
+#include "analyzer/util/text.h"
 
 #include <sys/uio.h>
 
@@ -184,12 +185,11 @@ void records_take(void *context, const struct perf_event_header *header, const s
     }
 }
 
-// The file ends with a blocked thread's stack pointer and program counter. Reading it, and the stack, needs
-// the permission that a debugger needs; without that the wait has no stack.
-static uint32_t blocked_stack(struct attachment *attachment, struct task task)
+// The text of /proc/TID/syscall ends with a blocked thread's stack pointer and program counter. Reading it,
+// and the stack, needs the permission that a debugger needs; without that the wait has no stack.
+static uint32_t blocked_stack(struct attachment *attachment, struct task task, const char *text)
 {
     int tid = task_thread(task)->tid;
-    AUTO_FREE char *text = (char *)proc_read(tid, "syscall").data;
     struct stack_copy copy = {.known = register_bit(CPU_SP) | register_bit(CPU_PC), .mask = SIZE_MAX};
     for (char *rest = text ? strchr(text, ' ') : NULL; rest && *rest == ' ';) {
         copy.registers[CPU_SP] = copy.registers[CPU_PC];
@@ -211,7 +211,9 @@ static uint32_t blocked_stack(struct attachment *attachment, struct task task)
 // If it is running after all, its first sample ends the wait uncharged.
 void records_begin_wait(struct attachment *attachment, struct task task)
 {
-    task_thread(task)->left_node = blocked_stack(attachment, task);
+    AUTO_FREE char *text = (char *)proc_read(task_thread(task)->tid, "syscall").data;
+    task_thread(task)->was_preempted = text && starts_with(text, "running");
+    task_thread(task)->left_node = blocked_stack(attachment, task, text);
     task_thread(task)->left_ns = attachment->tasks.start_ns;
 }
 

@@ -145,10 +145,10 @@ static int add_threads(struct attachment *attachment, const struct event_core_ki
             continue;
         added++;
         task_thread(task)->owner = target->cpus.count ? -1 : *tid;
-        if (attachment->request->settings.wall)
-            records_begin_wait(attachment, task);
         if (!target->cpus.count)
             open_all(attachment, *tid, kinds, kind_count);
+        if (attachment->request->settings.wall)
+            records_begin_wait(attachment, task);
     }
     return added;
 }

@@ -132,6 +132,29 @@ class Attach(AttachCase):
             whole = profile.function(function)["total_seconds"] + queued
             self.assertAlmostEqual(whole, profile["elapsed_seconds"], delta=0.05 + self.stolen_seconds(), msg=function)
 
+    @harness.full_only
+    def test_a_wait_that_begins_while_hprof_attaches_has_its_own_stack(self):
+        self.require_event("context-switches")
+        harness.require("strace")
+        if os.geteuid() != 0:
+            self.skipTest("reading a sibling's stack needs root")
+        if self.command("strace", "-o", "/dev/null", "true", status=None).returncode:
+            self.skipTest("ptrace is not allowed")
+        self.write("moves.c", """#include <stdio.h>
+            #include <unistd.h>
+            void first(void) { puts("ready"); fflush(stdout); getchar(); }
+            void second(void) { pause(); }
+            int main(void) { first(); second(); }""")
+        process = self.running(self.build("moves.c", hooks=(), way="run", opt="-O0"), stdin=subprocess.PIPE)
+        self.wait_until(lambda: "\nState:\tS" in Path(f"/proc/{process.pid}/status").read_text(), "sleep")
+        # strace holds hprof for a second after it has read the stack, and meanwhile the program moves on.
+        holder = "strace", "--trace=process_vm_readv", "--inject=process_vm_readv:delay_exit=1s"
+        recorder = self.start([*holder, harness.HPROF, "run", "-p", process.pid, "-d", 0.5, "--wall"])
+        self.assertIn("process_vm_readv", recorder.stderr.readline())
+        print(file=process.stdin, flush=True)
+        self.finish(recorder)
+        self.assertGreater(self.profile("--event=wall").function("second")["total_percent"], 50)
+
     def test_faults_and_time_go_to_their_own_functions(self):
         process = self.running(self.work(), "await", 4000, stdin=subprocess.PIPE)
         recorder = self.attach("-p", process.pid, "-e", "task-clock,page-faults,cs:u", "-c", 100000)
