@@ -158,9 +158,12 @@ class Terminal(TourCase):
         process = self.start([harness.HPROF, *arguments], {"TERM": "xterm", "NO_COLOR": "", **(env or {})}, stdout=theirs)
         os.close(theirs)
         shown = b""
-        with open(ours, "rb", 0) as terminal, self.assertRaises(OSError):  # Once the other end is closed.
-            while True:
-                shown += terminal.read(65536)
+        with open(ours, "rb", 0) as terminal:
+            # A read that is under way as the other end closes can fail before the last output has passed through.
+            for _ in range(2):
+                with self.assertRaises(OSError):
+                    while True:
+                        shown += terminal.read(65536)
         self.finish(process, status)
         return shown.decode().replace("\r\n", "\n")
 
