@@ -41,18 +41,21 @@ static void tend_threads(struct accounts *accounts, const struct target *target,
 {
     id_list tids = target_threads(target);
     ARRAY_EACH (tid, tids) {
+        // The thread may end between any two of these, and then what was known of it stands.
+        int pid = proc_process_of(*tid);
+        AUTO_FREE char *name = proc_name(*tid);
         struct usage now;
-        if (!proc_thread_usage(*tid, &now))
+        if (!pid || !name || !proc_thread_usage(*tid, &now))
             continue;
         uint32_t index =
             pair_map_intern(&accounts->thread_of_tid, (uint64_t)*tid, 0, accounts->threads.count);
         if (index == accounts->threads.count)
-            ARRAY_PUSH(accounts->threads, (struct account){proc_process_of(*tid), *tid,
-                                                           .first = is_first ? now : (struct usage){0}});
+            ARRAY_PUSH(accounts->threads,
+                       (struct account){pid, *tid, .first = is_first ? now : (struct usage){0}});
         struct account *thread = &accounts->threads.items[index];
         thread->last = now;
         free(thread->name);
-        thread->name = proc_name(*tid);
+        thread->name = xstrdup(name);
     }
     free(tids.items);
 }

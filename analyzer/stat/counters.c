@@ -124,11 +124,14 @@ static void open_threads(struct counters *counters, bool are_late)
     ARRAY_EACH (tid, tids) {
         uint32_t row = PAIR_MAP_ABSENT, count = counters->result->threads.count;
         if (counters->per_thread) {
+            int pid = proc_process_of(*tid);
+            if (!pid) // It has just ended.
+                continue;
             struct stat_thread *thread = row_of(counters, 0, *tid);
             rename_row(thread, proc_name(*tid));
             if (counters->result->threads.count == count)
                 continue;
-            thread->pid = proc_process_of(*tid);
+            thread->pid = pid;
             thread->is_late = are_late;
             row = count;
         }

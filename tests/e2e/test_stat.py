@@ -125,6 +125,18 @@ class Stat(WatchCase):
                 )
                 self.assertIsNone(process.poll())
 
+    def test_threads_that_end_while_proc_is_read_are_counted_once(self):
+        denied = self.without_perf()
+        process = self.running(self.work(), "churn", 500, stdin=subprocess.PIPE)
+        stat = self.start([denied, harness.HPROF, "stat", "-p", process.pid, "-I", 10, "-o", "stat.json"])
+        self.assertIn("seconds", stat.stderr.readline())
+        print(file=process.stdin, flush=True)
+        faults = int(process.stdout.readline())
+        stat.send_signal(signal.SIGINT)
+        self.finish(stat)
+        counted = by_name(json.loads((self.dir / "stat.json").read_text()))["page-faults"]["count"]
+        self.assertAlmostEqual(counted, faults, delta=20)  # Printing takes a few more.
+
     def test_a_process_that_is_busy_a_fifth_of_the_time(self):
         process = self.running(self.work(), "pulse")
         result = self.stat("-p", process.pid, "--duration", 3 if harness.FULL else 1)

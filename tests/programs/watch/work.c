@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -160,6 +161,19 @@ static void change(const char *program, const char *library)
     execl(program, program, "pages", "1", "60", (char *)NULL);
 }
 
+// After a line of input: many short threads. Prints the faults that they took.
+static void churn(long threads)
+{
+    struct rusage before, after;
+    getchar();
+    getrusage(RUSAGE_SELF, &before);
+    for (long i = 0; i < threads; i++)
+        run_thread(toucher, 100);
+    getrusage(RUSAGE_SELF, &after);
+    printf("%ld\n", after.ru_minflt - before.ru_minflt);
+    pause();
+}
+
 int main(int argc, char **argv)
 {
     const char *mode = argv[1];
@@ -189,6 +203,8 @@ int main(int argc, char **argv)
         pulse();
     if (strcmp(mode, "change") == 0)
         change(argv[0], argv[2]);
+    if (strcmp(mode, "churn") == 0)
+        churn(number);
     if (strcmp(mode, "await") == 0) {
         getchar();
         run_thread(toucher, (size_t)number);
