@@ -137,7 +137,8 @@ static void put_title(const struct view *view, const struct view_row *row, FILE 
                                    function->calls_exact ? NULL : " besides inlined ones", NULL);
     AUTO_FREE char *title =
         xasprintf("%s%s%s%s: %s%s%s%s (%s) with its callees%s", profile_label(function), *place ? " (" : "",
-                  place, *place ? ")" : "", view_is_estimated(view) ? "~" : "", word_total(view, row).text,
+                  place, *place ? ")" : "", view_is_estimated(view) ? "~" : "",
+                  word_total(view->metric, row->total.amount, row->function->is_cut_short).text,
                   is_event ? " " : "", is_event ? word_metric(view->metric).text : "",
                   word_percent(view_share(view, &row->total)).text, function->counted ? calls : "");
     words_put_title(out, title);

@@ -50,8 +50,7 @@ static void put_node(const struct printer *printer, const struct view_node *node
     FILE *out = printer->out;
     double own = node->own.amount;
     int column = terminal_put_bar(printer->terminal, view_share(view, &node->total), BAR, out);
-    struct word total = word_format("%s%s", is_cut_short(node, inverted) ? ">" : "",
-                                    word_amount(view->metric, node->total.amount).text);
+    struct word total = word_total(view->metric, node->total.amount, is_cut_short(node, inverted));
     column += fprintf(out, " %6s %8s", word_percent(view_share(view, &node->total)).text, total.text);
     if (!inverted)
         column += fprintf(out, " %8s", own > 0 ? word_amount(view->metric, own).text : "");

@@ -103,8 +103,7 @@ static void put_last_cell(struct printer *printer, size_t column, const struct c
     enum { LEAST_IN_ROW = 12 };
     int room = cell->kind <= CELL_WORD ? INT_MAX : printer->last_room, width = words_width(cell->text);
     int detail_width = cell->detail && *cell->detail ? DETAIL_GAP + words_width(cell->detail) : 0;
-    if (cell->kind == CELL_NUMBER && printer->table->columns.items[column].kind == CELL_NUMBER &&
-        is_last(printer->table, column))
+    if (cell->kind == CELL_NUMBER && is_last(printer->table, column))
         printer->blanks += MAX(printer->widths[column] - width, 0);
     if (!cell->needs_detail && width > room - detail_width)
         detail_width = 0;

@@ -159,10 +159,9 @@ struct word word_share(const struct view *view, const struct cost *part, bool is
     return word_format("%4s ±%-3.*f", percent.text, margin < 0.95, margin);
 }
 
-struct word word_total(const struct view *view, const struct view_row *row)
+struct word word_total(const struct metric *metric, double amount, bool is_cut_short)
 {
-    return word_format("%s%s", row->function->is_cut_short ? ">" : "",
-                       word_amount(view->metric, row->total.amount).text);
+    return word_format("%s%s", is_cut_short ? ">" : "", word_amount(metric, amount).text);
 }
 
 struct word word_signal(uint32_t number)

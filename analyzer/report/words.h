@@ -31,8 +31,8 @@ struct word word_unit(const struct view *view); // What a row is: "function", "m
 struct word word_percent(double percent);       // "52%", "0.3%"
 // "52% ±2", in 9 columns. An estimate has no interval.
 struct word word_share(const struct view *view, const struct cost *part, bool is_estimate);
-// A row's total, as ">146 ms" if a tail call may have cut it short.
-struct word word_total(const struct view *view, const struct view_row *row);
+// A total, as ">146 ms" if a tail call may have cut it short.
+struct word word_total(const struct metric *metric, double amount, bool is_cut_short);
 #define CUT_SHORT_LEGEND ">: at least; a tail call may hide the rest (build with -fno-optimize-sibling-calls)"
 struct word word_signal(uint32_t number);                       // "SIGTERM"
 struct word word_ending(const struct profile_process *process); // "exit 0", "ended by SIGTERM"

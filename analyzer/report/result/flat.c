@@ -36,7 +36,8 @@ static void add_flat_row(struct table *table, const struct view *view, const str
     table_add_share(table, view, &row->own, estimated && has_library);
     table_add_amount(table, view->metric, row->self.amount);
     table_add_amount(table, view->metric, has_library ? row->own.amount - row->self.amount : NAN);
-    table_add_cell(table, row->total.amount, word_total(view, row).text);
+    table_add_cell(table, row->total.amount,
+                   word_total(view->metric, row->total.amount, row->function->is_cut_short).text);
     table_add_share(table, view, &row->total, estimated)->style = STYLE_PLAIN;
     if (function->counted)
         table_add_cell(
