@@ -41,8 +41,9 @@ static void tend_threads(struct accounts *accounts, const struct target *target,
 {
     id_list tids = target_threads(target);
     ARRAY_EACH (tid, tids) {
+        uint32_t known = pair_map_find(&accounts->thread_of_tid, (uint64_t)*tid, 0);
         // The thread may end between any two of these, and then what was known of it stands.
-        int pid = proc_process_of(*tid);
+        int pid = known == PAIR_MAP_ABSENT ? proc_process_of(*tid) : accounts->threads.items[known].pid;
         AUTO_FREE char *name = proc_name(*tid);
         struct usage now;
         if (!pid || !name || !proc_thread_usage(*tid, &now))

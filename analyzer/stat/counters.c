@@ -122,18 +122,20 @@ static void open_threads(struct counters *counters, bool are_late)
     const struct target *target = counters->target;
     id_list tids = target_threads(target), anywhere = {(int[]){-1}, 1, 1};
     ARRAY_EACH (tid, tids) {
-        uint32_t row = PAIR_MAP_ABSENT, count = counters->result->threads.count;
+        uint32_t row = PAIR_MAP_ABSENT;
         if (counters->per_thread) {
+            uint32_t known = pair_map_find(&counters->row_of_tid, (uint64_t)*tid, 0);
+            if (known != PAIR_MAP_ABSENT) {
+                rename_row(&counters->result->threads.items[known], proc_name(*tid));
+                continue;
+            }
             int pid = proc_process_of(*tid);
             if (!pid) // It has just ended.
                 continue;
-            struct stat_thread *thread = row_of(counters, 0, *tid);
+            row = counters->result->threads.count;
+            struct stat_thread *thread = row_of(counters, pid, *tid);
             rename_row(thread, proc_name(*tid));
-            if (counters->result->threads.count == count)
-                continue;
-            thread->pid = pid;
             thread->is_late = are_late;
-            row = count;
         }
         open_group(counters, *tid, &anywhere, row);
     }
