@@ -302,6 +302,10 @@ class Case(unittest.TestCase):
         """A program that runs its arguments with perf_event denied."""
         return self.build("runtime/without_perf.c", hooks=(), way="glibc")
 
+    def require_command(self, reason, *command):
+        if self.command(*command, status=None, stdout=subprocess.DEVNULL).returncode:
+            self.skipTest(reason)
+
     def require_event(self, name="task-clock"):
         if name not in machine_offers():
             self.skipTest(f"perf_event offers no {name} here")

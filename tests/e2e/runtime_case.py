@@ -2,7 +2,6 @@
 import collections
 import platform
 import struct
-import subprocess
 
 import harness
 
@@ -74,10 +73,6 @@ class RuntimeCase(harness.Case):
 
     sample_rate = 1000
     require_clock = harness.Case.require_event
-
-    def require_command(self, reason, *command):
-        if self.command(*command, status=None, stdout=subprocess.DEVNULL).returncode:
-            self.skipTest(reason)
 
     def assert_calls(self, profile, **expected):
         self.assertEqual({name: profile.calls(name) for name in expected}, expected)

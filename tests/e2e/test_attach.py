@@ -124,7 +124,7 @@ class Attach(AttachCase):
         self.require_event("context-switches")
         work = self.work()
         pulse, blocked = self.running(work, "pulse"), self.running(work, "await", 1, stdin=subprocess.PIPE)
-        self.wait_until(lambda: "\nState:\tS" in Path(f"/proc/{blocked.pid}/status").read_text(), "sleep")
+        self.let_block(blocked)
         self.hprof("run", "-p", f"{pulse.pid},{blocked.pid}", "-d", 0.5, "--wall")
         for process, function in ((pulse, "pulse"), (blocked, "main")):
             profile = self.profile("--event=wall", f"--process={process.pid}")
@@ -138,15 +138,14 @@ class Attach(AttachCase):
         harness.require("strace")
         if os.geteuid() != 0:
             self.skipTest("reading a sibling's stack needs root")
-        if self.command("strace", "-o", "/dev/null", "true", status=None).returncode:
-            self.skipTest("ptrace is not allowed")
+        self.require_command("ptrace is not allowed", "strace", "-o", "/dev/null", "true")
         self.write("moves.c", """#include <stdio.h>
             #include <unistd.h>
             void first(void) { puts("ready"); fflush(stdout); getchar(); }
             void second(void) { pause(); }
             int main(void) { first(); second(); }""")
         process = self.running(self.build("moves.c", hooks=(), way="run", opt="-O0"), stdin=subprocess.PIPE)
-        self.wait_until(lambda: "\nState:\tS" in Path(f"/proc/{process.pid}/status").read_text(), "sleep")
+        self.let_block(process)
         # strace holds hprof for a second after it has read the stack, and meanwhile the program moves on.
         holder = "strace", "--trace=process_vm_readv", "--inject=process_vm_readv:delay_exit=1s"
         recorder = self.start([*holder, harness.HPROF, "run", "-p", process.pid, "-d", 0.5, "--wall"])

@@ -166,8 +166,7 @@ class Gvisor(harness.Case):
     def test_doctor_says_that_waits_can_be_cut_short(self):
         harness.require("runsc")
         sandbox = "runsc", f"--root={self.dir}", "--network=none", "do"
-        if self.command(*sandbox, "true", status=None).returncode:
-            self.skipTest("gVisor cannot run here")
+        self.require_command("gVisor cannot run here", *sandbox, "true")
         findings = json.loads(self.command(*sandbox, HPROF, "doctor", "--format=json").stdout)["findings"]
         found = {finding["item"]: finding for finding in findings}
         self.assertEqual(found["waits"]["level"], "problem")

@@ -47,3 +47,6 @@ class WatchCase(harness.Case):
     def let_compute(self, process, seconds):
         goal = cpu_seconds(process.pid) + seconds
         self.wait_until(lambda: cpu_seconds(process.pid) >= goal, "progress")
+
+    def let_block(self, process):
+        self.wait_until(lambda: "\nState:\tS" in Path(f"/proc/{process.pid}/status").read_text(), "sleep")

@@ -319,9 +319,9 @@ static void functions_are_paired_across_edits(void **state)
     release(sides[DIFF_AFTER]);
 }
 
-// How often `a` is predicted to dominate at a size far beyond those measured. Each function's time and calls
-// are its figures at the largest size, times a power of the size.
-static int count_predictions_of_a(struct program largest, struct program exponents)
+// How often `a` is predicted to dominate at a size far beyond those measured. Each function's time
+// is that at the largest size, times a power of the size.
+static int count_predictions_of_a(struct program largest, const double exponents[FUNCTIONS])
 {
     static const double sizes[] = {100, 200, 400};
     enum { SIZES = ARRAY_SIZE(sizes) };
@@ -332,10 +332,8 @@ static int count_predictions_of_a(struct program largest, struct program exponen
         const struct view *views[SIZES];
         for (size_t i = 0; i < SIZES; i++) {
             struct program program = largest;
-            for (size_t j = 0; j < FUNCTIONS; j++) {
-                program.samples[j] *= pow(sizes[i] / sizes[SIZES - 1], exponents.samples[j]);
-                program.calls[j] *= pow(sizes[i] / sizes[SIZES - 1], exponents.calls[j]);
-            }
+            for (size_t j = 0; j < FUNCTIONS; j++)
+                program.samples[j] *= pow(sizes[i] / sizes[SIZES - 1], exponents[j]);
             recordings[i] = record(program, (struct machine){.own_noise = 0.05}, 1, seed);
             views[i] = recordings[i]->view;
         }
@@ -353,11 +351,9 @@ static void no_function_dominates_while_another_may_dwarf_it(void **state)
 {
     (void)state;
     // `b` grows faster and would win, but has too few samples to show it.
-    int wrong =
-        count_predictions_of_a((struct program){{100, 20}, {1, 1}}, (struct program){.samples = {1, 1.5}});
+    int wrong = count_predictions_of_a((struct program){{100, 20}, {1, 1}}, (double[FUNCTIONS]){1, 1.5});
     assert_in_range(wrong, 0, TRIALS * 5 / 100);
-    int right =
-        count_predictions_of_a((struct program){{1000, 400}, {1, 1}}, (struct program){.samples = {2, 0}});
+    int right = count_predictions_of_a((struct program){{1000, 400}, {1, 1}}, (double[FUNCTIONS]){2, 0});
     assert_in_range(right, TRIALS * 9 / 10, TRIALS);
 }
 
