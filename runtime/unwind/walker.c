@@ -231,8 +231,9 @@ static enum walker_step follow_frame_pointer(struct walk *walk)
         !stack_load(walk->stack, record, &next) || !stack_load(walk->stack, record + WORD, &address))
         return STEP_FAILED;
     address = plain_address((const void *)address);
+    // A null link ends the chain. Go's last record returns to code that made no call.
     if (!is_return_address(walk, address))
-        return STEP_FAILED;
+        return !next && find_code(walk, address) ? STEP_OUTERMOST : STEP_FAILED;
     registers->values[CPU_PC] = address;
     registers->values[CPU_FP] = next;
     registers->values[CPU_SP] = record + 2 * WORD;

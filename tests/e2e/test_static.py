@@ -60,3 +60,5 @@ class Static(watch_case.WatchCase):
         profile = self.profile()
         self.assertGreater(profile.function("main.outer")["total_percent"], 70)
         self.assertEqual([text for text in profile["warnings"] if "For 100%" in text], [])
+        stacks = self.hprof("--format=folded").stdout.splitlines()
+        self.assertEqual({stack.split(";")[0] for stack in stacks if "main.main;main.outer" in stack}, {"runtime.main"})
