@@ -1,4 +1,5 @@
 // Most of the time is in the standard library's hash table, on behalf of `count`.
+// It runs long enough that one tick during start-up or exit is under 1% of its time.
 use std::collections::HashMap;
 
 #[inline(always)]
@@ -14,7 +15,7 @@ impl Clone for Grid {
     #[inline(never)]
     fn clone(&self) -> Grid {
         let mut state: u64 = 1;
-        let mut left: u64 = if cfg!(debug_assertions) { 4_000_000 } else { 20_000_000 };
+        let mut left: u64 = if cfg!(debug_assertions) { 40_000_000 } else { 200_000_000 };
         while left > 0 {
             state = black_box(state ^ left);
             left -= 1;
@@ -34,5 +35,5 @@ fn count(items: u64) -> usize {
 
 fn main() {
     black_box(Grid.clone());
-    black_box(count(if cfg!(debug_assertions) { 200_000 } else { 4_000_000 }));
+    black_box(count(if cfg!(debug_assertions) { 2_000_000 } else { 40_000_000 }));
 }
