@@ -51,6 +51,7 @@ class Case(harness.Case):
                 command = "node", "--test-reporter=tap", WEB / "tests" / script
                 framed = "1" if harness.FULL and browser == "chromium" else ""
                 result = self.command(*command, env={"BROWSER": browser, "FRAMED": framed}, status=None, timeout=600)
-                failures = re.findall(r"^not ok.*?^  \.\.\.$", result.stdout, re.M | re.S)
+                found = re.findall(r"^(not ok[^\n]*).*?^  error:(.*?)^  \.\.\.$", result.stdout, re.M | re.S)
+                failures = [f"{name}:{error}" for name, error in found]
                 self.assertEqual(result.returncode, 0, "\n".join(failures) or result.stdout + result.stderr)
                 self.assertRegex(result.stdout, r"# pass [1-9]")

@@ -80,17 +80,21 @@ class Reader {
         return element;
     }
 
+    /** Puppeteer's own hover may scroll and point within one frame, and the late scroll event hides the tooltip. */
     async hover(selector, text) {
         const element = await this.element(selector, text);
         if (!(await this.isInSight(selector, text)))
             await element.evaluate((target) => target.scrollIntoView({ block: "start" }));
+        if (!(await element.isIntersectingViewport({ threshold: 1 }))) await element.scrollIntoView();
         await this.settle();
-        await element.hover();
-        return element;
+        const { x, y } = await element.clickablePoint();
+        await this.tab.mouse.move(x, y);
     }
 
     async click(selector, text) {
-        await (await this.hover(selector, text)).click();
+        await this.hover(selector, text);
+        await this.tab.mouse.down();
+        await this.tab.mouse.up();
         await this.settle();
     }
 
@@ -103,6 +107,7 @@ class Reader {
         await this.frame.$eval("input", (box) => (box.focus(), box.select()));
         await this.press("Backspace");
         await this.tab.keyboard.type(text);
+        await this.settle();
     }
 
     focused() {
@@ -111,17 +116,20 @@ class Reader {
         );
     }
 
-    /** Waits until the page has been drawn again. */
+    /** Waits for two frames: a view may scroll in the first, and that scroll's event comes in the second. */
     settle() {
-        return this.frame.evaluate(
-            () => new Promise((done) => requestAnimationFrame(() => setTimeout(done))),
-        );
+        return this.frame.evaluate(async () => {
+            await new Promise(requestAnimationFrame);
+            await new Promise(requestAnimationFrame);
+            await new Promise((done) => setTimeout(done));
+        });
     }
 
     async back() {
         await this.frame.evaluate(
             () => new Promise((done) => (addEventListener("hashchange", () => done()), history.back())),
         );
+        await this.settle();
     }
 
     /** A sandboxed frame may not load a file, so its host makes a new one at the same address. */
