@@ -7,6 +7,7 @@
 //   CPU_RED_ZONE           how many bytes below sp a function may use
 //   CPU_SIGRETURN          the code that a signal handler returns to
 //   CPU_SIGNAL_CONTEXT     the offset of the interrupted context from sp, in that code
+//   CPU_SYSTEM_CALL        the instruction that makes a system call, of CPU_SYSTEM_CALL_SIZE bytes
 //   CPU_PERF_MASK          perf_event's bits for all the registers; cpu_perf_register gives their order
 //   CPU_REWRITES_CALLS     whether hot calls of hooks are rewritten; see rewrite/stubs.h
 //   cpu_register           a register of a context; cpu_register_offset says where in it that lies
@@ -17,8 +18,16 @@
 //   cpu_pops_and_returns   how many bytes the CPU_EPILOGUE_SIZE bytes at an address pop before returning, if
 //                          they are the end of a _init that keeps no frame record; else 0
 //   cpu_context_return     where the function of a context made by makecontext will return to
+//   cpu_may_be_restarting  false if the registers show that a context is not set to restart a system call
+//   cpu_system_call        the call that a context at CPU_SYSTEM_CALL will make
+//   cpu_skip_system_call   moves such a context past the call, and gives it a result
 #pragma once
 #include "compiler_rt/cpu.h"
+
+struct system_call {
+    long number;
+    int arguments[4]; // Enough for descriptors and flags.
+};
 
 #if defined __x86_64__
 #include "runtime/core/x86_64/cpu.h"

@@ -83,6 +83,12 @@ class Commands(GuestCase):
                 self.assertEqual([event["name"] for event in profile["events"] if event["reason"]], [])
                 self.assertGreater(profile["samples"] + sum(event["samples"] for event in profile["events"]), 20)
 
+    def test_the_programs_handler_decides_whether_a_call_restarts(self):
+        program = self.cross_compile("interrupted", *OWN_FLAGS, harness.PROGRAMS / "runtime" / "interrupted.c", linked=False)
+        self.boot({"calls": f"hprof run --raw {program}"})
+        self.profile_of("calls")
+        self.assertEqual(self.output("calls"), "")
+
     def test_run_stat_and_attach(self):
         program = self.cross_compile("counters", *OWN_FLAGS, PROTECTION, COUNTERS, linked=False)
         stat = "hprof stat --format=json -o stat.out"

@@ -35,6 +35,10 @@ class Signals(RuntimeCase):
     def test_a_handler_keeps_its_stack(self):
         self.check("handler_stays_on_the_stack")
 
+    def test_the_programs_handler_decides_whether_a_call_restarts(self):
+        self.record(self.compile("interrupted.c"))
+        self.assertEqual(self.done.stdout, "")
+
 
 class FirstProcess(RuntimeCase):
     def test_signals_that_cannot_kill_it_change_nothing(self):

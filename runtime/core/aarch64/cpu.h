@@ -12,6 +12,8 @@ enum { CPU_SIGNAL_CONTEXT = sizeof(siginfo_t), CPU_REWRITES_CALLS = false, CPU_E
 enum { CPU_RED_ZONE = 0, CPU_GOT_RELOCATION = R_AARCH64_GLOB_DAT, CPU_PLT_RELOCATION = R_AARCH64_JUMP_SLOT };
 enum { CPU_COPY_RELOCATION = R_AARCH64_COPY };
 #define CPU_SIGRETURN "\x68\x11\x80\xd2\x01\x00\x00\xd4" // mov x8, 139; svc 0
+#define CPU_SYSTEM_CALL "\x01\x00\x00\xd4"
+enum { CPU_SYSTEM_CALL_SIZE = sizeof CPU_SYSTEM_CALL - 1 };
 
 // sp and pc follow the numbered registers.
 static inline size_t cpu_register_offset(int number)
@@ -67,4 +69,25 @@ static inline uintptr_t cpu_pops_and_returns(const uint8_t *code)
 static inline uintptr_t cpu_context_return(const ucontext_t *context)
 {
     return cpu_register(context, CPU_LINK);
+}
+
+// A system call leaves no trace in the registers.
+static inline bool cpu_may_be_restarting(const ucontext_t *context)
+{
+    (void)context;
+    return true;
+}
+
+static inline struct system_call cpu_system_call(const ucontext_t *context)
+{
+    const mcontext_t *machine = &context->uc_mcontext;
+    return (struct system_call){
+        (long)machine->regs[8],
+        {(int)machine->regs[0], (int)machine->regs[1], (int)machine->regs[2], (int)machine->regs[3]}};
+}
+
+static inline void cpu_skip_system_call(ucontext_t *context, long result)
+{
+    context->uc_mcontext.regs[0] = (uint64_t)result;
+    context->uc_mcontext.pc += CPU_SYSTEM_CALL_SIZE;
 }

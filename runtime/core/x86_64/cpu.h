@@ -11,6 +11,8 @@ enum { CPU_PERF_MASK = 0xff01ff }; // Without the flags and the segments.
 enum { CPU_RED_ZONE = 128, CPU_GOT_RELOCATION = R_X86_64_GLOB_DAT, CPU_PLT_RELOCATION = R_X86_64_JUMP_SLOT };
 enum { CPU_COPY_RELOCATION = R_X86_64_COPY };
 #define CPU_SIGRETURN "\x48\xc7\xc0\x0f\x00\x00\x00\x0f\x05" // mov $15, %rax; syscall
+#define CPU_SYSTEM_CALL "\x0f\x05"
+enum { CPU_SYSTEM_CALL_SIZE = sizeof CPU_SYSTEM_CALL - 1 };
 
 static inline size_t cpu_register_offset(int number)
 {
@@ -87,4 +89,25 @@ static inline uintptr_t cpu_pops_and_returns(const uint8_t *code)
 static inline uintptr_t cpu_context_return(const ucontext_t *context)
 {
     return *(const uintptr_t *)cpu_register(context, CPU_SP);
+}
+
+// The instruction leaves the address of the next one in rcx.
+static inline bool cpu_may_be_restarting(const ucontext_t *context)
+{
+    const greg_t *registers = context->uc_mcontext.gregs;
+    return registers[REG_RCX] == registers[REG_RIP] + CPU_SYSTEM_CALL_SIZE;
+}
+
+static inline struct system_call cpu_system_call(const ucontext_t *context)
+{
+    const greg_t *registers = context->uc_mcontext.gregs;
+    return (struct system_call){
+        registers[REG_RAX],
+        {(int)registers[REG_RDI], (int)registers[REG_RSI], (int)registers[REG_RDX], (int)registers[REG_R10]}};
+}
+
+static inline void cpu_skip_system_call(ucontext_t *context, long result)
+{
+    context->uc_mcontext.gregs[REG_RAX] = result;
+    context->uc_mcontext.gregs[REG_RIP] += CPU_SYSTEM_CALL_SIZE;
 }

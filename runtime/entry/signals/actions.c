@@ -143,6 +143,7 @@ static void summon_watcher(void *unused)
 
 static void on_sampling_signal(int signal, siginfo_t *info, void *context)
 {
+    restart_cancel_if_interrupted(context);
     if (clocks_sent(this_sampling() ? &this_sampling()->clocks : NULL, info)) {
         sampler_receive(info, context);
         mask_catch_up(context);
@@ -196,6 +197,18 @@ static bool is_ours(const struct sigaction *action)
 {
     return action->sa_sigaction == on_sampling_signal || action->sa_sigaction == on_fatal_signal ||
            action->sa_sigaction == relay || action->sa_sigaction == relay_and_watch;
+}
+
+// Asks the kernel, which also knows the handlers that were set behind our back.
+bool actions_interrupts(int signal)
+{
+    struct {
+        uintptr_t handler, flags, restorer, mask;
+    } now = {0};
+    SYS(rt_sigaction, signal, 0, &now, sizeof now.mask);
+    return now.handler != (uintptr_t)SIG_DFL && now.handler != (uintptr_t)SIG_IGN &&
+           !(now.flags & SA_RESTART) && now.handler != (uintptr_t)on_sampling_signal &&
+           now.handler != (uintptr_t)on_fatal_signal;
 }
 
 // The program may have set its action behind our back.

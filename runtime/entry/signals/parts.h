@@ -49,6 +49,14 @@ void signal_put_back(int signal, siginfo_t *info);
 void actions_mind_stack(size_t size);
 // Really ignores the sampling signals that the program ignores, or handles them again.
 void actions_show_ignored(bool shown);
+// Whether the program has a handler for the signal that makes a waiting system call fail with EINTR.
+bool actions_interrupts(int signal);
+
+// ---- restart.c
+
+// In the sampling handler: fails the system call that the context would restart, if a pending signal of the
+// program's would have done so.
+void restart_cancel_if_interrupted(ucontext_t *context);
 
 // ---- stack.c
 
