@@ -193,9 +193,9 @@ struct stack_totals stacks_add_process(struct builder *builder)
         totals.ns += ns;
     }
     add_counts(builder, map, &cpus);
+    slices_finish(builder, &cpus);
     if (heap_has_highest_peak(builder))
         add_heap_history(builder, map);
-    cpu_index_free(&cpus);
     add_lock_uses(builder, map);
     builder->profile->has_timeline |= process->moment_count > 0;
     if (builder->request->timeline && process->moment_count)

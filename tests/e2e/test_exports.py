@@ -271,7 +271,9 @@ int main(void) { touch(); spin(); nap(); }
         self.assertGreater(total["nap"], 0.1)
         by_cpu = self.profile("--group-by=cpu")
         self.assertAlmostEqual(whole(by_cpu), whole(self.profile()), delta=1e-6)
+        spent = {row["name"] for row in self.profile("--group-by=cpu,function")["functions"] if row["self_seconds"]}
         self.assertIn(by_cpu["functions"][0]["name"], [f"CPU {cpu}" for cpu in os.sched_getaffinity(0)])
+        self.assertEqual({name for name in spent if "unknown CPU" in name}, set())
 
 
 class Hostile(Consumers):

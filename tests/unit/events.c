@@ -12,7 +12,7 @@
 enum { CYCLES, INSTRUCTIONS, MISSES, REFUSED };
 enum { NO_STACK, FAST, SLOW, RARE };
 
-// Instructions had a counter for half the time. FAST's cycles came in samples of unequal periods.
+// Instructions had a counter for half the time. FAST's time and cycles came in samples of unequal periods.
 static struct gmon_file *supplied_file(void)
 {
     static struct gmon_module modules[] = {{0},
@@ -24,7 +24,8 @@ static struct gmon_file *supplied_file(void)
                                        {0, GMON_NODE_INSTRUCTION, {1, 0x110}},
                                        {0, GMON_NODE_INSTRUCTION, {1, 0x210}},
                                        {0, GMON_NODE_INSTRUCTION, {1, 0x310}}};
-    static struct gmon_sample samples[] = {{0, FAST, 2, 3000, 0}, {0, SLOW, 1, 1000, 0}};
+    static struct gmon_sample samples[] = {
+        {0, FAST, 1, 2000, 0}, {0, FAST, 1, 1000, 0}, {0, SLOW, 1, 1000, 0}};
     static struct gmon_event events[] = {
         {.name = "cycles", .throttles = 2},
         {.name = "instructions", .lost_samples = 5, .enabled_ns = 4000, .running_ns = 2000},
