@@ -75,6 +75,7 @@ static bool interruption_is_pending(ucontext_t *context)
     return false;
 }
 
+// Byte by byte: memcmp becomes one wide load, which could reach past the end of the mapped code.
 static bool is_at_system_call(const ucontext_t *context)
 {
     const char *code = (const char *)cpu_register(context, CPU_PC);
